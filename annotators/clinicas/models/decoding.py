@@ -1,0 +1,102 @@
+"""Finds the best well-formed tag sequence or tree for a model's scores."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Scores = NDArray[np.float32]
+
+
+def best_bio(scores: Scores, starts: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Decodes tag sequences in which every `I-` tag continues a span.
+
+    Args:
+        scores: Shape (words, tags), for sequences laid end to end, with tags in `bio_inventory` order.
+        starts: The row at which each sequence starts.
+    """
+    tags: NDArray[np.intp] = scores.argmax(1)
+    previous = np.roll(tags, 1)
+    previous[starts] = 0
+    is_stray = (tags > 0) & (tags % 2 == 0) & (previous != tags) & (previous != tags - 1)
+    bounds = [*starts.tolist(), len(tags)]
+    # The best tag of each word is nearly always a valid sequence, so only the others are searched.
+    for sequence in set((np.searchsorted(starts, is_stray.nonzero()[0], side="right") - 1).tolist()):
+        rows = slice(bounds[sequence], bounds[sequence + 1])
+        tags[rows] = _viterbi(scores[rows])
+    return tags
+
+
+def _viterbi(scores: Scores) -> list[int]:
+    totals = scores.copy()
+    totals[0, 2::2] = -np.inf
+    begins, insides = totals[:, 1::2], totals[:, 2::2]
+    for row in range(1, len(totals)):
+        # Every total is kept relative to the best one before, which `O` and `B-` tags follow.
+        insides[row] += np.maximum(begins[row - 1], insides[row - 1]) - totals[row - 1].max()
+    best = totals.argmax(1).tolist()
+    for row in range(len(totals) - 1, 0, -1):
+        if (tag := best[row]) and tag % 2 == 0:
+            best[row - 1] = tag if totals[row - 1, tag] > totals[row - 1, tag - 1] else tag - 1
+    return list(best)
+
+
+def best_trees(scores: Scores, lengths: NDArray[np.int32]) -> NDArray[np.intp]:
+    """Picks each word's head so that every sentence is a tree with one top word.
+
+    Args:
+        scores: Shape (sentences, dependents, heads). Position 0 is the root. Overwritten.
+        lengths: Each sentence's length with its root.
+    """
+    positions = np.arange(scores.shape[1])
+    is_padding = positions >= lengths[:, None]
+    np.copyto(scores, -np.inf, where=is_padding[:, None, :])
+    scores[:, positions, positions] = -np.inf
+    heads: NDArray[np.intp] = scores.argmax(2)
+    heads[is_padding] = 0
+    heads[:, 0] = 0
+    ancestors = heads
+    sentences = np.arange(len(heads))[:, None]
+    for _ in range(len(positions).bit_length()):
+        ancestors = ancestors[sentences, ancestors]
+    n_tops = ((heads == 0) & ~is_padding).sum(1) - 1
+    for sentence in (ancestors.any(1) | (n_tops != 1)).nonzero()[0]:
+        length = lengths[sentence]
+        heads[sentence, :length] = _repair_tree(scores[sentence, :length, :length])
+    return heads
+
+
+def _repair_tree(scores: Scores) -> list[int]:
+    """Keeps the likeliest top word, then breaks each cycle where that costs least."""
+    regret = scores[1:] - scores[1:].max(1, keepdims=True)
+    margins = scores[1:, 0] - scores[1:, 1:].max(1)
+    top = int(margins.argmax())
+    regret[:, 0] = -np.inf
+    regret[top] = -np.inf
+    regret[top, 0] = 0
+    heads: list[int] = [0, *regret.argmax(1).tolist()]
+    while cycle := _find_cycle(heads):
+        outside = [word for word in range(len(heads)) if not _descends_from(heads, word, cycle[0])]
+        options = regret[np.array(cycle) - 1][:, outside]
+        word, head = divmod(int(options.argmax()), len(outside))
+        heads[cycle[word]] = outside[head]
+    return heads
+
+
+def _find_cycle(heads: list[int]) -> list[int]:
+    rooted = {0}
+    for word in range(1, len(heads)):
+        path = []
+        while word not in rooted:
+            if word in path:
+                return path[path.index(word) :]
+            path.append(word)
+            word = heads[word]
+        rooted.update(path)
+    return []
+
+
+def _descends_from(heads: list[int], word: int, ancestor: int) -> bool:
+    seen = set()
+    while word != ancestor and word not in seen:
+        seen.add(word)
+        word = heads[word]
+    return word == ancestor

@@ -1,0 +1,50 @@
+"""Label schemes shared by training and inference: BIO spans and lemma rules."""
+
+from collections.abc import Iterable, Sequence
+from os.path import commonprefix
+
+LabelledSpan = tuple[int, int, str]
+
+
+def spans_from_bio(tags: Sequence[str]) -> list[LabelledSpan]:
+    """Returns (first, last + 1, label) for each span. A stray `I-` tag opens a span."""
+    spans: list[LabelledSpan] = []
+    for index, tag in enumerate(tags):
+        if tag == "O":
+            continue
+        label = tag[2:]
+        if tag[0] == "I" and spans and spans[-1][1:] == (index, label):
+            spans[-1] = (spans[-1][0], index + 1, label)
+        else:
+            spans.append((index, index + 1, label))
+    return spans
+
+
+def bio_from_spans(spans: Iterable[LabelledSpan], length: int) -> list[str]:
+    tags = ["O"] * length
+    for start, stop, label in spans:
+        tags[start:stop] = [f"B-{label}"] + [f"I-{label}"] * (stop - start - 1)
+    return tags
+
+
+def bio_inventory(labels: Iterable[str]) -> list[str]:
+    """Lists `O`, then `B-` and `I-` for each label. The decoder relies on this order."""
+    return ["O"] + [f"{prefix}-{label}" for label in labels for prefix in "BI"]
+
+
+def lemma_rule(word: str, lemma: str) -> str:
+    """Describes a lemma as `ending to remove>ending to add`, in lower case."""
+    word, lemma = _fold(word), _fold(lemma)
+    shared = len(commonprefix([word, lemma]))
+    return f"{word[shared:]}>{lemma[shared:]}"
+
+
+def apply_lemma_rule(word: str, rule: str) -> str:
+    """Returns the lemma, or the word in lower case if the rule does not fit it."""
+    word = _fold(word)
+    remove, _, add = rule.partition(">")
+    return (word.removesuffix(remove) + add if word.endswith(remove) else word) or word
+
+
+def _fold(word: str) -> str:
+    return word.lower().replace("’", "'")

@@ -1,0 +1,1 @@
+"""Models, the dictionary and rule files."""

@@ -1,0 +1,1 @@
+"""Builds everything in resources/ that is not written by hand."""

@@ -1,0 +1,35 @@
+"""Opens the compressed files of the data folder."""
+
+import json
+import lzma
+import tarfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+
+def read_text(path: Path) -> str:
+    return lzma.decompress(path.read_bytes()).decode()
+
+
+def read_lines(path: Path) -> list[str]:
+    return read_text(path).rstrip("\n").split("\n")
+
+
+def read_jsonl(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in read_lines(path)]
+
+
+def read_archive(path: Path) -> dict[str, str]:
+    """Maps the base name of each file in a tar archive to its text."""
+    with tarfile.open(path) as archive:
+        streams = ((Path(member.name).name, archive.extractfile(member)) for member in archive)
+        return {name: stream.read().decode() for name, stream in streams if stream}
+
+
+def read_columns(path: Path) -> Iterator[tuple[dict[str, str], list[list[str]]]]:
+    """Yields each CoNLL sentence as its `# key = value` comments and its rows."""
+    for block in read_text(path).strip("\n").split("\n\n"):
+        lines = block.split("\n")
+        comments = dict(line[2:].partition(" = ")[::2] for line in lines if line.startswith("# "))
+        yield comments, [line.split("\t") for line in lines if not line.startswith("# ")]

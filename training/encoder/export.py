@@ -1,0 +1,130 @@
+"""Writes the network as three int8 ONNX graphs: the encoder, and two heads that need its decisions."""
+
+from pathlib import Path
+
+import torch
+
+from clinicas.models import word_features as columns
+from training.encoder.graph import FLOAT, INT32, Graph, Weights, read_weights
+from training.encoder.network import N_ATTENTION_HEADS, WIDTH, Network, WordEmbedding
+
+
+def export(network: Network, folder: Path) -> None:
+    weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
+    _encoder(weights, len(network.layers)).save(folder / "encoder.onnx")
+    _deprels(weights).save(folder / "deprels.onnx")
+    _roles(weights, network.role_context.num_layers).save(folder / "roles.onnx")
+
+
+def import_weights(network: Network, folder: Path) -> None:
+    """Loads an exported model. The corpus styles are not exported, and are learnt again."""
+    weights = {name: values for path in folder.glob("*.onnx") for name, values in read_weights(path).items()}
+    styles = {name: tensor for name, tensor in network.state_dict().items() if "_styles" in name}
+    network.load_state_dict(styles | {name: torch.tensor(values) for name, values in weights.items()})
+
+
+def _embed(graph: Graph) -> str:
+    features = graph.input("features", INT32, "distinct words", columns.N_COLUMNS)
+
+    def column(index: int | list[int]) -> str:
+        return graph.apply("Gather", features, graph.constant(index), axis=1)
+
+    slots = graph.constant(WordEmbedding.slot_weights().numpy())
+    gates = graph.apply("Mul", graph.parameter("embedding.gates"), slots)
+    pieces = graph.lookup("embedding.pieces", column(list(range(columns.N_PIECES))))
+    pieces = graph.apply("Mul", pieces, graph.apply("Gather", gates, column(columns.COUNT_COLUMN)))
+    words = graph.apply(
+        "Sum",
+        graph.apply("ReduceSum", pieces, graph.constant([1]), keepdims=0),
+        graph.lookup("embedding.suffixes", column(columns.SUFFIX_COLUMN)),
+        graph.apply("Gather", graph.parameter("embedding.shapes"), column(columns.SHAPE_COLUMN)),
+    )
+    tokens = graph.apply("Gather", words, graph.input("word_numbers", INT32, "tokens"))
+    positions = graph.input("positions", INT32, "tokens")
+    places = graph.apply("Gather", graph.parameter("embedding.positions"), positions)
+    return graph.add_and_norm("embedding.norm", tokens, places)
+
+
+def _encoder(weights: Weights, n_layers: int) -> Graph:
+    """Tokens lie flat, without padding. Only attention, the LSTM and the arcs see a padded grid."""
+    graph = Graph(weights)
+    tokens = _embed(graph)
+    grid = graph.input("grid", INT32, "sentences", "longest")
+    cells = graph.input("cells", INT32, "tokens")
+    lengths = graph.input("lengths", INT32, "sentences")
+
+    def pad(flat: str) -> str:
+        return graph.apply("Gather", flat, grid)
+
+    def unpad(padded: str) -> str:
+        return graph.apply("Gather", graph.reshape(padded, -1, WIDTH), cells)
+
+    for layer in (f"layers.{number}" for number in range(n_layers)):
+        qkv = map(pad, graph.split(graph.linear(f"{layer}.qkv", tokens), 3))
+        attended = graph.apply("MultiHeadAttention", *qkv, "", lengths, num_heads=N_ATTENTION_HEADS)
+        tokens = graph.add_and_norm(
+            f"{layer}.attention_norm", tokens, graph.linear(f"{layer}.merge", unpad(attended))
+        )
+        hidden = graph.apply("Gelu", graph.linear(f"{layer}.expand", tokens))
+        tokens = graph.add_and_norm(f"{layer}.output_norm", tokens, graph.linear(f"{layer}.contract", hidden))
+    context = graph.lstm("context", 0, graph.apply("Gather", tokens, graph.apply("Transpose", grid)), lengths)
+    vectors = graph.add_and_norm(
+        "context_norm", tokens, unpad(graph.apply("Transpose", context, perm=[1, 0, 2]))
+    )
+
+    graph.output("vectors", vectors)
+    for head in ("pos", "lemma_rules", "predicates"):
+        graph.output(head, graph.argmax(graph.linear(head, vectors)), INT32)
+    graph.output("chunks", graph.linear("chunks", vectors))
+    entities = graph.linear("entities", graph.apply("Relu", graph.linear("entity_hidden", vectors)))
+    graph.output("entities", graph.apply("LogSoftmax", entities))
+    dependents = graph.linear("arc_bilinear", graph.apply("Relu", graph.linear("arc_dependent", vectors)))
+    heads = graph.apply(
+        "Transpose", pad(graph.apply("Relu", graph.linear("arc_head", vectors))), perm=[0, 2, 1]
+    )
+    graph.output("arcs", graph.apply("MatMul", pad(dependents), heads))
+    return graph
+
+
+def _pair(graph: Graph, layer: str, vectors: str, words: str, others: str) -> str:
+    word_sum, word_product = (
+        graph.apply("Gather", half, words) if words else half
+        for half in graph.split(graph.linear(f"{layer}.word", vectors), 2)
+    )
+    other_sum, other_product = graph.split(
+        graph.linear(f"{layer}.other", graph.apply("Gather", vectors, others)), 2
+    )
+    product = graph.apply("Mul", word_product, other_product)
+    return graph.apply("Add", graph.apply("Add", word_sum, other_sum), product)
+
+
+def _deprels(weights: Weights) -> Graph:
+    graph = Graph(weights)
+    vectors = graph.input("vectors", FLOAT, "tokens", WIDTH)
+    pairs = _pair(graph, "deprel_pair", vectors, "", graph.input("heads", INT32, "tokens"))
+    graph.output("deprels", graph.linear("deprels", graph.apply("Relu", pairs)))
+    return graph
+
+
+def _roles(weights: Weights, n_layers: int) -> Graph:
+    graph = Graph(weights)
+    vectors = graph.input("vectors", FLOAT, "tokens", WIDTH)
+    predicates = graph.input("predicates", INT32, "predicates")
+    lengths = graph.input("lengths", INT32, "predicates")
+    pairs = _pair(
+        graph, "role_pair", vectors, graph.input("words", INT32, "longest", "predicates"), predicates
+    )
+    distances = graph.input("distances", INT32, "longest", "predicates")
+    pairs = graph.apply(
+        "Add", pairs, graph.apply("Gather", graph.parameter("role_distances.weight"), distances)
+    )
+    states = graph.apply("Relu", pairs)
+    for depth in range(n_layers):
+        states = graph.lstm("role_context", depth, states, lengths)
+    graph.output("roles", graph.linear("roles", states))
+
+    queries = graph.linear("sense_query", graph.apply("Gather", vectors, predicates))
+    rolesets = graph.lookup("rolesets", graph.input("candidates", INT32, "predicates", "choices"))
+    scores = graph.apply("MatMul", rolesets, graph.reshape(queries, 0, -1, 1))
+    graph.output("senses", graph.argmax(graph.reshape(scores, 0, 0)), INT32)
+    return graph

@@ -1,0 +1,50 @@
+"""Collects the label inventory from the training examples."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from clinicas.models.labels import Labels
+from clinicas.models.tags import bio_inventory, lemma_rule
+from training.corpora.chunks import CHUNK_TYPES
+from training.corpora.entities import ENTITY_GROUPS
+from training.corpora.example import Example, Proposition
+
+# Tags for typing errors and web addresses, which cTAKES' models do not know.
+_FOREIGN_TAGS = {"GW", "XX", "ADD", "NFP", "CODE", "SU"}
+
+
+def _frequent(values: Iterable[str | None], minimum: int) -> list[str]:
+    return sorted(value for value, count in Counter(values).items() if value and count >= minimum)
+
+
+def sense_keys(example: Example, proposition: Proposition) -> list[str]:
+    """Returns the roleset's own first word, and the word or lemma seen to evoke it."""
+    lemma = example.lemmas[proposition.predicate] if example.lemmas else None
+    word = lemma or example.words[proposition.predicate].lower()
+    return [proposition.roleset.partition(".")[0].partition("_")[0], word]
+
+
+def collect_labels(examples: list[Example]) -> Labels:
+    propositions = [(example, proposition) for example in examples for proposition in example.propositions]
+    rolesets = sorted({proposition.roleset for _, proposition in propositions})
+    numbers = {roleset: number for number, roleset in enumerate(rolesets)}
+    counts: dict[str, Counter[int]] = defaultdict(Counter)
+    for example, proposition in propositions:
+        for key in sense_keys(example, proposition):
+            counts[key][numbers[proposition.roleset]] += 1
+    rules = (
+        lemma_rule(word, lemma)
+        for example in examples
+        for word, lemma in zip(example.words, example.lemmas or [], strict=False)
+        if lemma
+    )
+    return Labels(
+        pos=_frequent((tag for e in examples for tag in e.pos or [] if tag not in _FOREIGN_TAGS), 20),
+        lemma_rules=_frequent(rules, 3),
+        chunks=bio_inventory(CHUNK_TYPES),
+        entities=bio_inventory(ENTITY_GROUPS),
+        deprels=_frequent((label for example in examples for label in example.deprels or []), 1),
+        roles=bio_inventory(_frequent((span[2] for _, p in propositions for span in p.arguments), 30)),
+        rolesets=rolesets,
+        senses={key: [number for number, _ in counts[key].most_common()] for key in sorted(counts)},
+    )

@@ -1,0 +1,224 @@
+"""The encoder and its heads in PyTorch. `export.py` writes the same computation for ONNX Runtime."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+from clinicas.models import word_features as columns
+from clinicas.models.labels import MAX_DISTANCE, Labels
+
+WIDTH = 384
+N_ATTENTION_HEADS = 12
+NORM_EPSILON = 1e-12
+# Corpora differ in where spans end and what they leave out. A head is told which one it is reading, and
+# is exported as it reads style 0.
+ENTITY_STYLES = {"chia": 1, "bc5cdr": 2, "ncbi-disease": 3}
+ROLE_STYLES = {"masc": 1, "frames": 2}
+_DROPOUT = 0.1
+
+# The sentence count and padded length of each run of equally long sentences in a flat batch.
+Shapes = list[tuple[int, int]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Size:
+    n_layers: int
+    n_role_layers: int
+
+
+@cache
+def _noise(rate: float, dtype: torch.dtype) -> Tensor:
+    return functional.dropout(torch.ones(1 << 23, dtype=dtype), rate)
+
+
+def _dropout(values: Tensor, rate: float, training: bool) -> Tensor:
+    """Cuts its mask from stored noise, since drawing a new one costs a tenth of a training step."""
+    if not training:
+        return values
+    noise = _noise(rate, values.dtype)
+    if values.numel() >= len(noise):
+        return functional.dropout(values, rate)
+    start = int(torch.randint(len(noise) - values.numel(), ()))
+    return values * noise[start : start + values.numel()].view_as(values)
+
+
+def unflatten(flat: Tensor, shapes: Shapes) -> list[Tensor]:
+    parts = flat.split([count * length for count, length in shapes])
+    return [part.unflatten(0, shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
+def _run_lstm(lstm: nn.LSTM, flat: Tensor, shapes: Shapes) -> Tensor:
+    return torch.cat([lstm(part)[0].flatten(0, 1) for part in unflatten(flat, shapes)])
+
+
+class WordEmbedding(nn.Module):
+    """Pools a word's pieces before the first layer, so that the layers run once a word, not once a piece."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pieces = nn.Embedding(30522, WIDTH, sparse=True)
+        self.suffixes = nn.Embedding.from_pretrained(
+            torch.zeros(columns.N_SUFFIXES, WIDTH), freeze=False, sparse=True
+        )
+        self.shapes = nn.Parameter(torch.zeros(columns.N_SHAPES, WIDTH))
+        self.gates = nn.Parameter(torch.ones(columns.N_PIECES + 1, columns.N_PIECES, WIDTH))
+        self.positions = nn.Parameter(torch.zeros(512, WIDTH))
+        self.norm = nn.LayerNorm(WIDTH, NORM_EPSILON)
+
+    @staticmethod
+    def slot_weights() -> Tensor:
+        """For each count of pieces, the weight of each slot. It keeps the sum's scale and hides padding."""
+        counts = torch.arange(columns.N_PIECES + 1)[:, None]
+        return ((torch.arange(columns.N_PIECES) < counts) / counts.clamp(min=1).sqrt())[..., None]
+
+    def forward(self, features: Tensor, word_numbers: Tensor, positions: Tensor) -> Tensor:
+        gates = (self.gates * self.slot_weights()).index_select(0, features[:, columns.COUNT_COLUMN])
+        words = (self.pieces(features[:, : columns.N_PIECES]) * gates).sum(1)
+        words = words + self.suffixes(features[:, columns.SUFFIX_COLUMN])
+        words = words + self.shapes.index_select(0, features[:, columns.SHAPE_COLUMN])
+        tokens = words.index_select(0, word_numbers) + self.positions.index_select(0, positions)
+        return _dropout(self.norm(tokens), _DROPOUT, self.training)
+
+
+class Layer(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.qkv = nn.Linear(WIDTH, 3 * WIDTH)
+        self.merge = nn.Linear(WIDTH, WIDTH)
+        self.attention_norm = nn.LayerNorm(WIDTH, NORM_EPSILON)
+        self.expand = nn.Linear(WIDTH, 4 * WIDTH)
+        self.contract = nn.Linear(4 * WIDTH, WIDTH)
+        self.output_norm = nn.LayerNorm(WIDTH, NORM_EPSILON)
+
+    def forward(self, tokens: Tensor, shapes: Shapes) -> Tensor:
+        attended = []
+        for part in unflatten(self.qkv(tokens), shapes):
+            query, key, value = part.float().unflatten(2, (3, N_ATTENTION_HEADS, -1)).permute(2, 0, 3, 1, 4)
+            # On a CPU this kernel's backward pass is five times faster in float32 than in bfloat16.
+            with torch.autocast("cpu", enabled=False):
+                context = functional.scaled_dot_product_attention(query, key, value)
+            attended.append(context.transpose(1, 2).reshape(-1, WIDTH).to(part.dtype))
+        update = self.merge(torch.cat(attended))
+        tokens = self.attention_norm(tokens + _dropout(update, _DROPOUT, self.training))
+        update = self.contract(functional.gelu(self.expand(tokens)))
+        output: Tensor = self.output_norm(tokens + _dropout(update, _DROPOUT, self.training))
+        return output
+
+
+class Pair(nn.Module):
+    """Describes a word in relation to another, its head or its predicate."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.word = nn.Linear(WIDTH, 2 * width)
+        self.other = nn.Linear(WIDTH, 2 * width)
+
+    def forward(self, vectors: Tensor, words: Tensor, others: Tensor) -> Tensor:
+        word_sum, word_product = self.word(vectors).index_select(0, words).chunk(2, -1)
+        other_sum, other_product = self.other(vectors).index_select(0, others).chunk(2, -1)
+        mixed: Tensor = word_sum + other_sum + word_product * other_product
+        return mixed
+
+
+class Network(nn.Module):
+    def __init__(self, size: Size, labels: Labels) -> None:
+        super().__init__()
+        self.embedding = WordEmbedding()
+        self.layers = nn.ModuleList(Layer() for _ in range(size.n_layers))
+        self.context = nn.LSTM(WIDTH, WIDTH // 2, bidirectional=True, batch_first=True)
+        self.context_norm = nn.LayerNorm(WIDTH, NORM_EPSILON)
+        self.pos = nn.Linear(WIDTH, len(labels.pos))
+        self.lemma_rules = nn.Linear(WIDTH, len(labels.lemma_rules))
+        self.chunks = nn.Linear(WIDTH, len(labels.chunks))
+        self.predicates = nn.Linear(WIDTH, 2)
+        self.entity_hidden = nn.Linear(WIDTH, 128)
+        self.entity_styles = nn.Embedding(len(ENTITY_STYLES) + 1, 128, padding_idx=0)
+        self.entities = nn.Linear(128, len(labels.entities))
+        self.arc_dependent = nn.Linear(WIDTH, 192)
+        self.arc_head = nn.Linear(WIDTH, 192)
+        self.arc_bilinear = nn.Linear(192, 192)
+        self.deprel_pair = Pair(96)
+        self.deprels = nn.Linear(96, len(labels.deprels))
+        self.role_pair = Pair(128)
+        self.role_distances = nn.Embedding(2 * MAX_DISTANCE + 1, 128)
+        self.role_styles = nn.Embedding(len(ROLE_STYLES) + 1, 128, padding_idx=0)
+        self.role_context = nn.LSTM(128, 128, size.n_role_layers, bidirectional=True, batch_first=True)
+        self.roles = nn.Linear(256, len(labels.roles))
+        self.sense_query = nn.Linear(WIDTH, 48)
+        self.rolesets = nn.Embedding(len(labels.rolesets), 48)
+        for table in (self.entity_styles, self.role_styles, self.rolesets, self.arc_bilinear):
+            nn.init.zeros_(table.weight)
+
+    def encode(self, features: Tensor, word_numbers: Tensor, positions: Tensor, shapes: Shapes) -> Tensor:
+        """Returns one vector a token, shaped (tokens, WIDTH)."""
+        tokens = self.embedding(features, word_numbers, positions)
+        if torch.is_autocast_enabled("cpu"):
+            tokens = tokens.bfloat16()
+        for layer in self.layers:
+            tokens = layer(tokens, shapes)
+        tokens = self.context_norm(tokens + _run_lstm(self.context, self._drop(tokens), shapes))
+        return self._drop(tokens)
+
+    def entity_scores(self, vectors: Tensor, styles: Tensor) -> Tensor:
+        scores: Tensor = self.entities((self.entity_hidden(vectors) + self.entity_styles(styles)).relu())
+        return scores
+
+    def arc_scores(self, vectors: Tensor, shapes: Shapes) -> list[Tensor]:
+        """Returns scores shaped (sentences, dependents, heads) for each run of sentences."""
+        dependents = unflatten(self.arc_bilinear(self._drop(self.arc_dependent(vectors).relu())), shapes)
+        heads = unflatten(self._drop(self.arc_head(vectors).relu()), shapes)
+        return [dependent @ head.transpose(1, 2) for dependent, head in zip(dependents, heads, strict=True)]
+
+    def deprel_scores(self, vectors: Tensor, words: Tensor, heads: Tensor) -> Tensor:
+        scores: Tensor = self.deprels(self.deprel_pair(vectors, words, heads).relu())
+        return scores
+
+    def role_scores(
+        self, vectors: Tensor, words: Tensor, predicates: Tensor, styles: Tensor, shapes: Shapes
+    ) -> Tensor:
+        """Scores a BIO tag for each pair of a word and a predicate of its sentence."""
+        distances = (words - predicates).clamp(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE
+        pairs = self.role_pair(vectors, words, predicates) + self.role_distances(distances)
+        pairs = (pairs + self.role_styles(styles)).relu()
+        scores: Tensor = self.roles(self._drop(_run_lstm(self.role_context, pairs, shapes)))
+        return scores
+
+    def sense_scores(self, vectors: Tensor, predicates: Tensor, candidates: Tensor) -> Tensor:
+        queries = self.sense_query(vectors.index_select(0, predicates))
+        scores: Tensor = (self.rolesets(candidates) * queries[:, None]).sum(-1)
+        return scores
+
+    def _drop(self, values: Tensor) -> Tensor:
+        return _dropout(values, 1.5 * _DROPOUT, self.training)
+
+    def load_pretrained(self, name: str) -> None:
+        """Takes the embeddings and the lowest layers of a 384-wide BERT model."""
+        source = load_file(hf_hub_download(name, "model.safetensors"))
+        segment = source["embeddings.token_type_embeddings.weight"][0]
+        state = {
+            "embedding.pieces.weight": source["embeddings.word_embeddings.weight"],
+            "embedding.positions": source["embeddings.position_embeddings.weight"] + segment,
+        }
+        for part in ("weight", "bias"):
+            state[f"embedding.norm.{part}"] = source[f"embeddings.LayerNorm.{part}"]
+            for number in range(len(self.layers)):
+                theirs = f"encoder.layer.{number}"
+                qkv = [source[f"{theirs}.attention.self.{role}.{part}"] for role in ("query", "key", "value")]
+                state[f"layers.{number}.qkv.{part}"] = torch.cat(qkv)
+                for ours, suffix in _BERT_NAMES.items():
+                    state[f"layers.{number}.{ours}.{part}"] = source[f"{theirs}.{suffix}.{part}"]
+        self.load_state_dict(state, strict=False)
+
+
+_BERT_NAMES = {
+    "merge": "attention.output.dense",
+    "attention_norm": "attention.output.LayerNorm",
+    "expand": "intermediate.dense",
+    "contract": "output.dense",
+    "output_norm": "output.LayerNorm",
+}

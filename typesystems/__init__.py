@@ -1,0 +1,1 @@
+"""UIMA type system descriptors."""
