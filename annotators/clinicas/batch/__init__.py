@@ -1,0 +1,1 @@
+"""Annotates many files, on all cores."""

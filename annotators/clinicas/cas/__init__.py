@@ -1,0 +1,1 @@
+"""The document model, and its translation to and from cTAKES XMI."""

@@ -1,0 +1,49 @@
+"""The `clinicas` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from clinicas.cli import annotate, validate
+from clinicas.errors import ClinicasError
+
+_EPILOG = """\
+start here:
+  clinicas annotate notes -o out     write out/NAME.xmi for each note in the folder
+  clinicas validate out              check that cTAKES can read those files
+
+Run `clinicas COMMAND --help` for a command's options and examples. Nothing uses the network."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="clinicas",
+        description="Annotate clinical notes, and write the result as Apache cTAKES XMI.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"clinicas {version('clinicas')}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, module in {"annotate": annotate, "validate": validate}.items():
+        command = commands.add_parser(
+            name,
+            help=module.SUMMARY,
+            description=module.DESCRIPTION,
+            epilog=module.EPILOG,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    options = parser.parse_args(arguments)
+    if "run" not in options:
+        parser.print_help(sys.stderr)
+        return 2
+    try:
+        return int(options.run(options))
+    except ClinicasError as error:
+        print(f"clinicas: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("clinicas: interrupted; the files written so far are complete", file=sys.stderr)
+        return 130

@@ -1,0 +1,1 @@
+"""Finds clinical entities and their codes."""

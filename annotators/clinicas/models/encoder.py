@@ -183,13 +183,14 @@ class Encoding:
         words = firsts + np.minimum(steps, lengths - 1)
         choices = [candidates[predicate] or [0] for predicate in predicates]
         width = max(map(len, choices))
+        choices = [row + row[:1] * (width - len(row)) for row in choices]
         inputs = {
             "vectors": batch.outputs["vectors"],
             "predicates": rows,
             "lengths": lengths,
             "words": words,
             "distances": (words - rows).clip(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE,
-            "candidates": np.array([row + row[:1] * (width - len(row)) for row in choices], np.int32),
+            "candidates": np.array(choices, np.int32),
         }
         scores, senses = self._encoder.sessions["roles"].run(["roles", "senses"], inputs)
         # No argument covers its own predicate.
@@ -198,9 +199,8 @@ class Encoding:
         numbers = best_bio(scores.transpose(1, 0, 2)[(steps < lengths).T], starts).tolist()
         tags = list(map(self._labels.roles.__getitem__, numbers))
         extents = zip(starts.tolist(), lengths.tolist(), batch.words[firsts].tolist(), strict=True)
-        for predicate, sense, (start, length, shift) in zip(
-            predicates, senses.tolist(), extents, strict=True
-        ):
-            roleset = self._labels.rolesets[candidates[predicate][sense]] if candidates[predicate] else None
+        chosen = [row[sense] for row, sense in zip(choices, senses.tolist(), strict=True)]
+        for predicate, number, (start, length, shift) in zip(predicates, chosen, extents, strict=True):
+            roleset = self._labels.rolesets[number] if candidates[predicate] else None
             spans = spans_from_bio(tags[start : start + length])
             yield predicate, (roleset, [(first + shift, stop + shift, label) for first, stop, label in spans])

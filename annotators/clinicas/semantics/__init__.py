@@ -1,0 +1,1 @@
+"""PropBank roles, and relations between mentions."""

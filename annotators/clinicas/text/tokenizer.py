@@ -2,7 +2,7 @@
 
 import re
 
-from clinicas.text.characters import BLANKS, LINE_BREAK
+from clinicas.text.characters import BLANKS
 
 _PREFIXES = (
     "e a u x agro ante anti arch be bi bio co counter cross cyber de eco ex extra inter intra macro mega "
@@ -24,7 +24,6 @@ _TOKEN = re.compile(
         [
             # Most tokens are a plain word before a space or comma, so that is tried first.
             r"(?!cannot|gonna|gotta|lemme|wanna|wha[dt])[a-z]++(?=[ ,])",
-            LINE_BREAK,
             rf"(?:https?://|ftp://|mailto:)[^{BLANKS}]+",
             r"[a-z0-9][a-z0-9._+-]{0,63}+@[a-z0-9-]{1,63}+(?:\.[a-z0-9-]{1,63}+){1,8}",
             rf"(?:\d-\d{{3}}-\d{{3}}|\d{{3}}-\d{{3}}|\d{{5}}|\d{{3}}|\d)-\d{{4}}{_END}",
@@ -46,5 +45,5 @@ _TOKEN = re.compile(
 
 
 def token_spans(text: str, begin: int, end: int) -> list[tuple[int, int]]:
-    """Cuts one sentence, `text[begin:end]`, into tokens. Each line break is a token too."""
+    """Cuts one sentence, `text[begin:end]`, into tokens."""
     return [match.span() for match in _TOKEN.finditer(text, begin, end)]

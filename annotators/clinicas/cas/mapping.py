@@ -1,0 +1,130 @@
+"""Which cTAKES types and features each layer is. Reading, writing and replacing all run from this."""
+
+from dataclasses import dataclass, field
+
+CTAKES = "org.apache.ctakes.typesystem.type."
+GOLD_DISCOVERY = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A type, with its subtypes, seen as named columns."""
+
+    type: str
+    # Our column's name, and the feature that holds it.
+    features: dict[str, str] = field(default_factory=dict)
+    # Features that are the same in everything we write.
+    constants: dict[str, str] = field(default_factory=dict)
+
+
+def _table(short_name: str, constants: dict[str, str] | None = None, **features: str) -> Table:
+    return Table(CTAKES + short_name, features, constants or {})
+
+
+def _span_table(short_name: str, constants: dict[str, str] | None = None, **features: str) -> Table:
+    return _table(short_name, constants, begin="begin", end="end", **features)
+
+
+DOCUMENT = Table(
+    "uima.tcas.DocumentAnnotation", {"begin": "begin", "end": "end"}, {"language": "x-unspecified"}
+)
+DOCUMENT_ID = _table("structured.DocumentID", name="documentID")
+DOCUMENT_FOLDER = _table("structured.DocumentIdPrefix", folder="documentIdPrefix")
+SECTION = _span_table("textspan.Segment", name="id", title="preferredText", heading="tagText")
+SENTENCE = _span_table("textspan.Sentence", number="sentenceNumber")
+TOKEN = _span_table(
+    "syntax.BaseToken",
+    number="tokenNumber",
+    pos="partOfSpeech",
+    lemma="normalizedForm",
+    capitalization="capitalization",
+    digit_position="numPosition",
+    number_type="numType",
+)
+LINE_BREAK = _span_table("syntax.NewlineToken", number="tokenNumber")
+CHUNK = _span_table("syntax.Chunk", label="chunkType")
+ROOT_NODE = _span_table("syntax.ConllDependencyNode")
+NODE = _span_table(
+    "syntax.ConllDependencyNode",
+    {"feats": "_", "pdeprel": "_"},
+    number="id",
+    word="form",
+    lemma="lemma",
+    coarse_pos="cpostag",
+    pos="postag",
+    head="head",
+    deprel="deprel",
+)
+PREDICATE = _span_table("textsem.Predicate", roleset="frameSet", links="relations")
+ARGUMENT = _span_table("textsem.SemanticArgument", label="label", link="relation")
+ROLE_LINK = _table(
+    "textsem.SemanticRoleRelation", label="category", predicate="predicate", argument="argument"
+)
+CONCEPT = _table(
+    "refsem.UmlsConcept", name="preferredText", scheme="codingScheme", code="code", cui="cui", tui="tui"
+)
+STATUS = {
+    "polarity": "polarity",
+    "uncertainty": "uncertainty",
+    "history": "historyOf",
+    "conditional": "conditional",
+    "generic": "generic",
+    "subject": "subject",
+}
+MENTION = _span_table(
+    "textsem.IdentifiedAnnotation",
+    None,
+    type_id="typeID",
+    concepts="ontologyConceptArr",
+    discovery="discoveryTechnique",
+    allergy="medicationAllergy",
+    event="event",
+    **STATUS,
+)
+ALLERGY = _span_table("textsem.MedicationAllergyModifier", {"indicated": "true"})
+MODIFIER = _span_table("textsem.Modifier", {"typeID": "2"})
+RELATION = _table("relation.BinaryTextRelation", category="category", first="arg1", second="arg2")
+RELATION_END = _table("relation.RelationArgument", target="argument", role="role")
+
+# A group's type and typeID.
+GROUPS = {
+    group: (f"{CTAKES}textsem.{name}", type_id)
+    for group, name, type_id in [
+        ("drug", "MedicationMention", 1),
+        ("disorder", "DiseaseDisorderMention", 2),
+        ("finding", "SignSymptomMention", 3),
+        ("procedure", "ProcedureMention", 5),
+        ("anatomy", "AnatomicalSiteMention", 6),
+        ("device", "EntityMention", 8),
+        ("lab", "LabMention", 9),
+    ]
+}
+# Mentions of these types can be of any other group.
+GENERAL_MENTION_TYPES = {
+    f"{CTAKES}textsem.{name}"
+    for name in ("IdentifiedAnnotation", "EntityMention", "EventMention", "MedicationEventMention")
+}
+RELATION_TYPES = {
+    "location_of": f"{CTAKES}relation.LocationOfTextRelation",
+    "degree_of": f"{CTAKES}relation.DegreeOfTextRelation",
+}
+RELATION_ROLES = ("Argument", "Related_to")
+
+# The types that make up a layer. Mentions are picked by `reading.select_mentions`.
+LAYER_TYPES = {
+    "sections": [SECTION.type],
+    "sentences": [SENTENCE.type],
+    "tokens": [TOKEN.type],
+    "chunks": [CHUNK.type],
+    "dependencies": [NODE.type],
+    "roles": [PREDICATE.type, ARGUMENT.type, ROLE_LINK.type],
+    "relations": list(RELATION_TYPES.values()),
+}
+# Layers that are columns of another layer's table.
+LAYER_COLUMNS = {
+    "pos": [(TOKEN, "pos")],
+    "lemmas": [(NODE, "lemma"), (TOKEN, "lemma")],
+    "assertion": [(MENTION, column) for column in (*STATUS, "allergy")],
+}
+# Indexed types that exist only for whatever points at them, and go when it goes.
+PART_TYPES = {RELATION_END.type, MODIFIER.type, ALLERGY.type}

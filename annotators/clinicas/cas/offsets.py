@@ -1,0 +1,32 @@
+"""Converts between Python's code-point offsets and UIMA's UTF-16 offsets."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+
+_WIDE = re.compile("[\U00010000-\U0010ffff]")
+
+
+class Offsets:
+    def __init__(self, text: str) -> None:
+        # Where each character that takes two UTF-16 units starts, counted both ways.
+        self._wide = [] if text.isascii() else [match.start() for match in _WIDE.finditer(text)]
+        self._wide_units = [start + count for count, start in enumerate(self._wide)]
+        self._n_units = len(text) + len(self._wide)
+
+    def to_utf16(self, offsets: Sequence[int]) -> Sequence[int]:
+        return [offset + bisect_left(self._wide, offset) for offset in offsets] if self._wide else offsets
+
+    def span_from_utf16(self, begin: int, end: int) -> tuple[int, int]:
+        """Raises ValueError, with the reason, for offsets that no span of the text has."""
+        if not 0 <= begin <= end <= self._n_units:
+            raise ValueError(
+                f"offsets {begin}-{end} are not a span of the text, whose length is {self._n_units}"
+            )
+        return (self._from_utf16(begin), self._from_utf16(end)) if self._wide else (begin, end)
+
+    def _from_utf16(self, offset: int) -> int:
+        n_before = bisect_left(self._wide_units, offset)
+        if n_before and self._wide_units[n_before - 1] == offset - 1:
+            raise ValueError(f"offset {offset} splits a character; XMI offsets count UTF-16 units")
+        return offset - n_before

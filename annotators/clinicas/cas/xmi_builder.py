@@ -1,0 +1,168 @@
+"""Writes rows of feature structures as XMI, into a new file or beside the content of an existing one.
+
+Each type is written from a string template, which is ten times faster than building XML elements.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from itertools import compress
+from typing import Any
+
+from lxml import etree
+
+from clinicas.cas.mapping import CTAKES, Table
+from clinicas.cas.offsets import Offsets
+from clinicas.cas.typesystem import PRIMITIVES, SOFA, ctakes_types
+from clinicas.cas.xmi_file import DEFAULT_VIEW, VIEW, XMI_NAMESPACE, XmiFile, namespace_of
+
+_PACKAGES = ["uima.cas", "uima.tcas"] + [
+    CTAKES + name for name in ("structured", "textspan", "syntax", "textsem", "refsem", "relation")
+]
+_NAMESPACES = {"xmi": XMI_NAMESPACE} | {
+    name.rpartition(".")[2]: namespace_of(f"{name}.") for name in _PACKAGES
+}
+_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
+# Characters that XML 1.0 cannot hold. Each becomes a space, which keeps every offset.
+_ILLEGAL = "\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff"
+_SPECIAL = re.compile(f"[{''.join(_ESCAPES)}{_ILLEGAL}]")
+_DEFAULTS = {int: "0", float: "0.0", bool: "false"}
+_NEW_SOFA_ID = 1
+
+
+def _escape(text: str) -> str:
+    return _SPECIAL.sub(lambda match: _ESCAPES.get(match[0], " "), text)
+
+
+def _lexical(value: Any) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return " ".join(map(str, value)) if isinstance(value, list | range) else str(value)
+
+
+@cache
+def _string_writer(feature: str) -> Any:
+    """Returns a function from a value to its attribute. Words and tags repeat, so results are cached."""
+
+    @lru_cache(maxsize=50_000)
+    def attribute(value: str | None) -> str:
+        return "" if value is None else f' {feature}="{_escape(value)}"'
+
+    return attribute
+
+
+@cache
+def _template(table: Table, type_name: str, columns: tuple[str, ...]) -> tuple[str, list[tuple[str, Any]]]:
+    """Returns a type's template, and for each of its slots the column and the function that fill it."""
+    column_of = {table.features[column]: column for column in columns}
+    prefix, name = type_name.split(".")[-2:]
+    parts = [f'<{prefix}:{name} xmi:id="%d"']
+    slots: list[tuple[str, Any]] = []
+    for key, feature in ctakes_types().features(type_name).items():
+        kind = PRIMITIVES.get(feature.range)
+        if key == "sofa":
+            parts.append(' sofa="{sofa}"')
+        elif key not in column_of:
+            # Java writes every numeric and boolean feature, and some consumers rely on that.
+            value = table.constants.get(key) or (kind and _DEFAULTS.get(kind))
+            parts.append(f' {key}="{value}"' if value else "")
+        elif kind in _DEFAULTS:
+            parts.append(f' {key}="%s"')
+            slots.append((column_of[key], _lexical if kind is bool else None))
+        elif kind is str:
+            parts.append("%s")
+            slots.append((column_of[key], _string_writer(key)))
+        else:
+            parts.append("%s")
+            slots.append(
+                (column_of[key], lambda ids, key=key: "" if ids is None else f' {key}="{_lexical(ids)}"')
+            )
+    return "".join(parts) + "/>", slots
+
+
+class XmiBuilder:
+    def __init__(self, text: str, source: bytes | None) -> None:
+        self.file = XmiFile(source) if source is not None else None
+        self._text = text
+        self._offsets = Offsets(text)
+        self._sofa_id = self.file.sofa_id if self.file else _NEW_SOFA_ID
+        self._next_id = max(self.file.elements) + 1 if self.file else _NEW_SOFA_ID + 1
+        self._lines: list[str] = []
+        self._members: list[int] = []
+
+    def new_ids(self, count: int) -> range:
+        self._next_id += count
+        return range(self._next_id - count, self._next_id)
+
+    def add(
+        self,
+        table: Table,
+        ids: Sequence[int],
+        *,
+        types: Sequence[str] = (),
+        is_indexed: bool = True,
+        **columns: Sequence[Any],
+    ) -> None:
+        """Adds a row for each id. `types` gives each row's subtype; a column it lacks is left out."""
+        for edge in columns.keys() & {"begin", "end"}:
+            columns[edge] = self._offsets.to_utf16(columns[edge])
+        for type_name in dict.fromkeys(types) or [table.type]:
+            template, slots = _template(table, type_name, tuple(columns))
+            values: list[Iterable[Any]] = [ids, *(columns[column] for column, _ in slots)]
+            if types:
+                is_chosen = list(map(type_name.__eq__, types))
+                values = [compress(column, is_chosen) for column in values]
+            for position, (_, write) in enumerate(slots, 1):
+                if write:
+                    values[position] = map(write, values[position])
+            self._lines += map(template.format(sofa=self._sofa_id).__mod__, zip(*values, strict=True))
+        if is_indexed:
+            self._members += ids
+
+    def fill(self, table: Table, ids: Sequence[int], **columns: Sequence[Any]) -> None:
+        """Sets features of the source's own rows, but only those that it left unset or at their default."""
+        assert self.file
+        for column, values in columns.items():
+            feature = table.features[column]
+            for xmi_id, value in zip(ids, values, strict=True):
+                if xmi_id and value is not None:
+                    element = self.file.elements[xmi_id]
+                    if element.get(feature, "") in ("", *_DEFAULTS.values()):
+                        element.set(feature, _lexical(value))
+
+    def finish(self) -> bytes:
+        members = " ".join(map(str, self._members))
+        rows = "".join(["\n".join(self._lines), "\n"]) if self._lines else ""
+        head, tail = self._around_source(self.file, members) if self.file else self._around_new_text(members)
+        return f"{_DECLARATION}{head}{rows}{tail}\n".encode()
+
+    def _around_new_text(self, members: str) -> tuple[str, str]:
+        namespaces = " ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in _NAMESPACES.items())
+        return (
+            f'<xmi:XMI {namespaces} xmi:version="2.0">\n<cas:NULL xmi:id="0"/>\n',
+            f'<cas:Sofa xmi:id="{self._sofa_id}" sofaNum="1" sofaID="{DEFAULT_VIEW}" mimeType="text" '
+            f'sofaString="{_escape(self._text)}"/>\n'
+            f'<cas:View sofa="{self._sofa_id}" members="{members}"/>\n</xmi:XMI>',
+        )
+
+    def _around_source(self, file: XmiFile, members: str) -> tuple[str, str]:
+        # The templates need our prefixes, so the source's elements move under a root that declares them.
+        theirs = {
+            f"{prefix}_" if prefix in _NAMESPACES else prefix: uri
+            for prefix, uri in file.root.nsmap.items()
+            if prefix and uri not in _NAMESPACES.values()
+        }
+        root = etree.Element(file.root.tag, dict(file.root.attrib), theirs | _NAMESPACES)
+        root.text = file.root.text
+        root.extend(file.root)
+        view = file.view
+        if view is None:
+            view = etree.SubElement(root, f"{{{namespace_of(VIEW)}}}View", sofa=str(self._sofa_id))
+        view.set("members", f"{view.get('members', '')} {members}".strip())
+        marker = etree.PI("rows")
+        next(root.iterchildren(f"{{{namespace_of(SOFA)}}}Sofa")).addprevious(marker)
+        head, _, tail = etree.tostring(root, encoding="unicode").partition(
+            etree.tostring(marker, encoding="unicode")
+        )
+        return head, tail

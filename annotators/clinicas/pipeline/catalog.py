@@ -1,0 +1,37 @@
+"""Every stage, in the order they run, with the engines that can do it."""
+
+from clinicas.assertion.stage import add_assertion
+from clinicas.concepts.stage import add_dictionary_entities, add_entities
+from clinicas.errors import UsageError
+from clinicas.semantics.relations import add_relations
+from clinicas.semantics.roles import add_roles
+from clinicas.stage import Stage
+from clinicas.syntax.stages import add_chunks, add_dependencies, add_lemmas, add_pos
+from clinicas.text.stages import add_sections, add_sentences, add_tokens
+
+DEFAULT_ENGINE = "default"
+_WORDS = ("sentences", "tokens")
+_DEFAULTS = [
+    Stage("sections", (), add_sections),
+    Stage("sentences", ("sections",), add_sentences),
+    Stage("tokens", ("sections", "sentences"), add_tokens),
+    Stage("pos", _WORDS, add_pos),
+    Stage("lemmas", _WORDS, add_lemmas),
+    Stage("chunks", (*_WORDS, "pos"), add_chunks),
+    Stage("dependencies", (*_WORDS, "pos", "lemmas"), add_dependencies),
+    Stage("entities", _WORDS, add_entities),
+    Stage("assertion", ("entities",), add_assertion),
+    Stage("roles", (*_WORDS, "pos", "lemmas", "dependencies"), add_roles),
+    Stage("relations", (*_WORDS, "pos", "lemmas", "dependencies", "entities"), add_relations),
+]
+_ENGINES = {stage.name: {DEFAULT_ENGINE: stage} for stage in _DEFAULTS}
+_ENGINES["entities"]["dictionary"] = Stage("entities", _WORDS, add_dictionary_entities)
+STAGE_NAMES = tuple(_ENGINES)
+
+
+def find_stage(name: str, engine: str = DEFAULT_ENGINE) -> Stage:
+    if name not in _ENGINES:
+        raise UsageError(f"there is no stage '{name}'; the stages are {', '.join(STAGE_NAMES)}")
+    if engine not in _ENGINES[name]:
+        raise UsageError(f"the {name} stage has no engine '{engine}'; it has {', '.join(_ENGINES[name])}")
+    return _ENGINES[name][engine]

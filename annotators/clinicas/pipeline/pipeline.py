@@ -1,0 +1,76 @@
+"""Decides, for each document, which stages it still needs, and runs them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from clinicas.cas.document import Document
+from clinicas.cas.reading import read_xmi
+from clinicas.cas.removal import without_layers
+from clinicas.pipeline.catalog import STAGE_NAMES, find_stage
+from clinicas.pipeline.job_file import read_job
+from clinicas.stage import Settings, Stage
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pipeline:
+    """Adds layers to notes. Make one with `load`."""
+
+    # Every stage in running order, with its chosen engine, since any may be needed as a prerequisite.
+    stages: tuple[Stage, ...]
+    wanted: frozenset[str]
+    replace: frozenset[str] = frozenset()
+    settings: Settings = field(default_factory=Settings)
+
+    def __call__(self, note: str | Document) -> Document:
+        """Annotates a text, or a document from `clinicas.read`, keeping the layers that it already has.
+
+        Raises:
+            InputError: Replacing a layer would delete gold annotations, or some that others refer to.
+        """
+        document = Document(note) if isinstance(note, str) else note
+        wanted = set(self.wanted | self.replace)
+        if self.replace and document.layers:
+            outdated = self._with_dependents(self.replace)
+            wanted |= outdated & document.layers
+            document = read_xmi(without_layers(document.to_xmi(), sorted(outdated)), document.name)
+        for stage in self._missing(wanted, document.layers):
+            stage.run(document, self.settings)
+            document.layers.add(stage.name)
+        document.scratch.clear()
+        return document
+
+    def _with_dependents(self, layers: frozenset[str]) -> set[str]:
+        found = set(layers)
+        for stage in self.stages:
+            if found.intersection(stage.reads):
+                found.add(stage.name)
+        return found
+
+    def _missing(self, wanted: set[str], present: set[str]) -> list[Stage]:
+        needed = wanted - present
+        for stage in reversed(self.stages):
+            if stage.name in needed:
+                needed.update(set(stage.reads) - present)
+        return [stage for stage in self.stages if stage.name in needed]
+
+
+def load(
+    pipeline: str | Path = "default", *, stages: Iterable[str] = (), replace: Iterable[str] = ()
+) -> Pipeline:
+    """Returns a pipeline. Its models are read when a note first needs them.
+
+    Args:
+        pipeline: `default`, `fast`, or the path of a job file.
+        stages: Run only these, and whichever of their prerequisites a note lacks.
+        replace: Recompute these layers, and those built on them, even if a note has them.
+
+    Raises:
+        UsageError: The pipeline or a stage does not exist, or the job file is wrong.
+    """
+    chosen = {stage.name: stage for stage in read_job(pipeline)}
+    return Pipeline(
+        stages=tuple(chosen.get(name) or find_stage(name) for name in STAGE_NAMES),
+        wanted=frozenset([find_stage(name).name for name in stages] or chosen),
+        replace=frozenset(find_stage(name).name for name in replace),
+    )

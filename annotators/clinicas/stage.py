@@ -1,0 +1,26 @@
+"""The contract that every annotator keeps."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from clinicas import resources
+from clinicas.cas.document import Document
+
+RESOURCES = Path(resources.__file__).parent
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    encoder: Path = RESOURCES / "encoder"
+    dictionary: Path = RESOURCES / "dictionary"
+    relations: Path = RESOURCES / "relations"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Writes the layer that it is named after, from the layers that it reads."""
+
+    name: str
+    reads: tuple[str, ...]
+    run: Callable[[Document, Settings], None]

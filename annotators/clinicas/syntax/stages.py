@@ -1,0 +1,36 @@
+"""The `pos`, `lemmas`, `chunks` and `dependencies` stages."""
+
+from clinicas.cas.document import Chunk, Document
+from clinicas.models.shared import encode
+from clinicas.stage import Settings
+
+
+def _fill(given: list[str | None], predicted: list[str]) -> list[str | None]:
+    return [value or prediction for value, prediction in zip(given, predicted, strict=True)]
+
+
+def add_pos(document: Document, settings: Settings) -> None:
+    document.tokens.pos = _fill(document.tokens.pos, encode(document, settings).pos())
+
+
+def add_lemmas(document: Document, settings: Settings) -> None:
+    document.tokens.lemmas = _fill(document.tokens.lemmas, encode(document, settings).lemmas())
+
+
+def add_chunks(document: Document, settings: Settings) -> None:
+    tokens = document.tokens
+    spans = encode(document, settings).chunks()
+    # As in cTAKES, a token outside every phrase is an O chunk, unless it ends its sentence.
+    outside = set(range(len(tokens))).difference(
+        (sentence[-1] for sentence in document.sentence_ranges()),
+        (index for start, stop, _ in spans for index in range(start, stop)),
+    )
+    spans += [(index, index + 1, "O") for index in outside]
+    document.chunks = [
+        Chunk(tokens.begins[start], tokens.ends[stop - 1], label) for start, stop, label in sorted(spans)
+    ]
+
+
+def add_dependencies(document: Document, settings: Settings) -> None:
+    heads, labels = encode(document, settings).dependencies()
+    document.tokens.heads, document.tokens.deprels = heads, list(labels)
