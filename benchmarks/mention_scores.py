@@ -39,21 +39,15 @@ def maccrobat_scores(settings: Settings, data: Path, split: str) -> Iterator[tup
         correct += _overlaps(ours, gold)
     recall, precision = sum(found) / len(found), sum(correct) / len(correct)
     yield "maccrobat_overlap_f1", 2 * precision * recall / (precision + recall)
-    pairs = [
-        (n, pair)
-        for n, case in enumerate(cases)
-        for pair in related_pairs(case.document, case.spans, settings)
-    ]
+    pairs = [(n, pair) for n, case in enumerate(cases) for pair in related_pairs(case.document, case.spans, settings)]
     for category in ARGUMENT_GROUPS:
         gold_links = [(n, gold_link) for n, case in enumerate(cases) for gold_link in case.links[category]]
-        our_links = [
-            (n, link(pair.first.span, pair.second.span)) for n, pair in pairs if pair.category == category
-        ]
+        our_links = [(n, link(pair.first.span, pair.second.span)) for n, pair in pairs if pair.category == category]
         yield f"{category}_f1", f1(gold_links, our_links)
 
 
 def negex_scores(data: Path) -> Iterator[tuple[str, float]]:
-    """The kit has no split and is for scoring only. Rows whose phrase is not in their sentence are skipped."""
+    """The kit has no split and is for scoring only. A row whose sentence lacks its phrase is skipped."""
     pipeline = load(stages=["assertion"])
     rows = []
     for line in read_lines(data / "clinical/negex-context-kit/rsAnnotations-1-120-random.txt.xz"):

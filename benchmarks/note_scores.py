@@ -35,14 +35,13 @@ def sentence_ends(
 ) -> tuple[set[tuple[str, int]], set[tuple[str, int]]]:
     """Returns the labelled ends and ours."""
     pipeline = load(stages=["sentences"])
-    gold, ours = set(), set()
+    gold: set[tuple[str, int]] = set()
+    ours: set[tuple[str, int]] = set()
     for note, begin, end, ends, unscored in read_rules(_LABELS / "mtsamples-sentences.tsv"):
         if note in notes:
             gold.update((note, int(offset)) for offset in ends.split())
             found = (sentence.end for sentence in pipeline(retype(notes[note])).sentences)
-            ours.update(
-                (note, e) for e in found if int(begin) < e <= int(end) and str(e) not in unscored.split()
-            )
+            ours.update((note, e) for e in found if int(begin) < e <= int(end) and str(e) not in unscored.split())
     return gold, ours
 
 

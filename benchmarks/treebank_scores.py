@@ -32,12 +32,8 @@ def _annotate(pipeline: Pipeline, examples: list[Example]) -> list[_Pair]:
         starts = list(accumulate((len(example.words) for example in sentences), initial=0))
         edges = accumulate((len(word) + 1 for word in words), initial=0)
         document = Document(" ".join(words), layers={"sentences", "tokens"})
-        tokens = document.tokens = Tokens.over(
-            document.text, [(begin, end - 1) for begin, end in pairwise(edges)]
-        )
-        document.sentences = [
-            Span(tokens.begins[start], tokens.ends[stop - 1]) for start, stop in pairwise(starts)
-        ]
+        tokens = document.tokens = Tokens.over(document.text, [(begin, end - 1) for begin, end in pairwise(edges)])
+        document.sentences = [Span(tokens.begins[start], tokens.ends[stop - 1]) for start, stop in pairwise(starts)]
         pairs.append(_Pair(list(zip(starts, sentences, strict=False)), pipeline(document)))
     return pairs
 
@@ -55,9 +51,7 @@ def _attachment(pairs: list[_Pair]) -> tuple[float, float]:
     for pair in pairs:
         tokens = pair.ours.tokens
         for start, example in pair.gold:
-            for index, (head, label) in enumerate(
-                zip(example.heads or [], example.deprels or [], strict=True), start
-            ):
+            for index, (head, label) in enumerate(zip(example.heads or [], example.deprels or [], strict=True), start):
                 if head is not None:
                     is_attached = tokens.heads[index] == (start + head - 1 if head else -1)
                     n_words += 1
@@ -75,12 +69,8 @@ def _chunk_f1(pairs: list[_Pair]) -> float:
     gold: list[_Labelled] = []
     ours: list[_Labelled] = []
     for number, pair in enumerate(pairs):
-        gold += [
-            (number, s + a, s + b, label) for s, example in pair.gold for a, b, label in example.chunks or []
-        ]
-        ours += [
-            _token_span(number, pair.ours.tokens, c, c.label) for c in pair.ours.chunks if c.label != "O"
-        ]
+        gold += [(number, s + a, s + b, label) for s, example in pair.gold for a, b, label in example.chunks or []]
+        ours += [_token_span(number, pair.ours.tokens, c, c.label) for c in pair.ours.chunks if c.label != "O"]
     return f1(gold, ours)
 
 
@@ -88,9 +78,7 @@ def _role_scores(pipeline: Pipeline, pairs: list[_Pair]) -> Iterator[tuple[str, 
     gold_roles, our_roles, gold_senses, our_senses, our_predicates = [], [], [], [], []
     for number, pair in enumerate(pairs):
         tokens = pair.ours.tokens
-        given = {
-            start + p.predicate: (start, p) for start, example in pair.gold for p in example.propositions
-        }
+        given = {start + p.predicate: (start, p) for start, example in pair.gold for p in example.propositions}
         for index, (start, gold) in given.items():
             gold_senses.append((number, index, gold.roleset))
             gold_roles += [(index, number, start + a, start + b, label) for a, b, label in gold.arguments]

@@ -32,26 +32,20 @@ def link(first: Span, second: Span) -> Link:
 
 
 def gold_cases(parser: Pipeline, data: Path, split: str) -> Iterator[GoldCase]:
-    """A MODIFY relation from a structure is taken as `location_of`, and one from a severity as `degree_of`."""
+    """MODIFY from a structure is taken as `location_of`, and from a severity as `degree_of`."""
     groups = {kind: names.partition("|")[0] for kind, names in GROUPS_BY_SOURCE["maccrobat"].items()}
     for case in read_brat(data / "clinical/maccrobat/all.tar.xz"):
         if split_of("maccrobat", case.name) != split:
             continue
         spans = {
-            key: (Span(begin, end), groups[kind])
-            for key, (begin, end, kind) in case.spans.items()
-            if kind in groups
+            key: (Span(begin, end), groups[kind]) for key, (begin, end, kind) in case.spans.items() if kind in groups
         }
         modified = [
-            (spans[b], spans[a])
-            for kind, a, b in case.relations
-            if kind == "MODIFY" and {a, b} <= spans.keys()
+            (spans[b], spans[a]) for kind, a, b in case.relations if kind == "MODIFY" and {a, b} <= spans.keys()
         ]
         links = {
             category: {
-                link(first[0], second[0])
-                for first, second in modified
-                if first[1] in firsts and second[1] == group
+                link(first[0], second[0]) for first, second in modified if first[1] in firsts and second[1] == group
             }
             for category, (firsts, group) in ARGUMENT_GROUPS.items()
         }
@@ -65,14 +59,10 @@ def fit(rows: list[list[str]], answers: list[bool], regularization: float) -> Li
 
     counts = Counter(feature for row in rows for feature in set(row))
     vectorizer = DictVectorizer()
-    matrix = vectorizer.fit_transform(
-        [Counter(f for f in row if counts[f] >= _MIN_FEATURE_COUNT) for row in rows]
-    )
+    matrix = vectorizer.fit_transform([Counter(f for f in row if counts[f] >= _MIN_FEATURE_COUNT) for row in rows])
     model = LogisticRegression(C=regularization, max_iter=1000).fit(matrix, answers)
     weights = zip(vectorizer.feature_names_, model.coef_[0].round(3).tolist(), strict=True)
-    return LinearModel(
-        {name: weight for name, weight in weights if weight}, round(float(model.intercept_[0]), 3)
-    )
+    return LinearModel({name: weight for name, weight in weights if weight}, round(float(model.intercept_[0]), 3))
 
 
 def train(data: Path, folder: Path) -> None:

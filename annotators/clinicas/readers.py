@@ -54,9 +54,7 @@ def read(path: str | Path, *, name: str | None = None, max_characters: int = MAX
 
 
 def _too_long(limit: int) -> InputError:
-    return InputError(
-        f"it is larger than the limit of {limit:,} characters a note; raise it with --max-characters"
-    )
+    return InputError(f"it is larger than the limit of {limit:,} characters a note; raise it with --max-characters")
 
 
 def _decode(data: bytes) -> str:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 
-from clinicas import resources
 from clinicas.cas.document import Document
 
-RESOURCES = Path(resources.__file__).parent
+RESOURCES = Path(str(files("clinicas.resources")))
 
 
 @dataclass(frozen=True, kw_only=True)

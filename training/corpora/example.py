@@ -44,6 +44,4 @@ def save_examples(examples: Iterable[Example], path: Path) -> None:
 def load_examples(path: Path) -> list[Example]:
     with path.open() as file:
         rows = [json.loads(line) for line in file]
-    return [
-        Example(**row | {"propositions": [Proposition(**p) for p in row["propositions"]]}) for row in rows
-    ]
+    return [Example(**row | {"propositions": [Proposition(**p) for p in row["propositions"]]}) for row in rows]

@@ -12,9 +12,7 @@ from training.corpora.splits import split_of
 
 def read_mtsamples(data: Path, split: str) -> dict[str, str]:
     notes = read_jsonl(data / "clinical/mtsamples/notes.jsonl.xz")
-    return {
-        str(note["id"]): note["text"] for note in notes if split_of("mtsamples", str(note["id"])) == split
-    }
+    return {str(note["id"]): note["text"] for note in notes if split_of("mtsamples", str(note["id"])) == split}
 
 
 def training_notes(data: Path) -> Iterator[tuple[str, str]]:

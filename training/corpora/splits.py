@@ -63,9 +63,7 @@ def _documents(clinical: Path) -> dict[str, list[str]]:
 def freeze(data: Path) -> dict[str, dict[str, str]]:
     splits = {}
     for corpus, documents in _documents(data / "clinical").items():
-        units = sorted(
-            {_unit(corpus, d) for d in documents}, key=lambda u: hashlib.sha256(u.encode()).digest()
-        )
+        units = sorted({_unit(corpus, d) for d in documents}, key=lambda u: hashlib.sha256(u.encode()).digest())
         n_dev, n_test = (round(share * len(units)) for share in _SHARES[corpus])
         dev, test = units[:n_dev], units[n_dev : n_dev + n_test]
         splits[corpus] = {"dev": " ".join(sorted(dev)), "test": " ".join(sorted(test))}

@@ -15,10 +15,10 @@ from training.corpora.files import read_jsonl
 from training.dictionary import sources
 from training.dictionary.cui_check import CuiCheck
 from training.dictionary.sources import SourceConcept
+from training.dictionary.supplement import SUPPLEMENT, read_supplement
 
 Parts = tuple[int, ...]
 Row = tuple[Parts, Entry, int]
-SUPPLEMENT = Path(__file__).with_name("supplement.tsv")
 _STOP_TERMS = Path(__file__).with_name("stop_terms.tsv")
 _FAMILIES = {"finding": "disorder", "chemical": "drug", "lab": "drug"}
 _SUPPLEMENT_TUIS = {
@@ -62,9 +62,7 @@ def _choose_cui(members: list[SourceConcept], check: CuiCheck) -> str | None:
 
 def _entry(members: list[SourceConcept], cui: str | None) -> Entry:
     # A MeSH chemical that is no known drug is mostly met as something measured.
-    lead = next(
-        (member for member in members if member.group != "chemical"), replace(members[0], group="lab")
-    )
+    lead = next((member for member in members if member.group != "chemical"), replace(members[0], group="lab"))
     if lead.tui == "T046" and any(member.group == "disorder" for member in members):
         lead = next(member for member in members if member.group == "disorder")
     counts = Counter(member.scheme for member in members)
@@ -109,9 +107,7 @@ def _claims(member: SourceConcept, entry: Entry) -> Iterator[tuple[Parts, int, E
             yield parts, 2, Entry(entry.group, tuple(codes))
 
 
-def _vocabulary_rows(
-    meanings: list[tuple[list[SourceConcept], Entry]], english: Counter[Parts]
-) -> Iterator[Row]:
+def _vocabulary_rows(meanings: list[tuple[list[SourceConcept], Entry]], english: Counter[Parts]) -> Iterator[Row]:
     """A term goes to the meanings with the best claim to it."""
     claims: dict[Parts, dict[Entry, int]] = defaultdict(dict)
     for members, meaning in meanings:
@@ -123,20 +119,15 @@ def _vocabulary_rows(
         entries = [entry for entry, rank in ranks.items() if rank == best]
         for group, count in Counter(entry.group for entry in entries).items():
             # Rival meanings in one group cannot be told apart, so the term gives a mention without a code.
-            entry = (
-                next(entry for entry in entries if entry.group == group) if count == 1 else Entry(group, ())
-            )
+            entry = next(entry for entry in entries if entry.group == group) if count == 1 else Entry(group, ())
             is_ordinary = english[parts] >= _ORDINARY_COUNT * _TOLERANCE.get(group, 1)
             yield parts, entry, AMBIGUOUS if is_ordinary or group == "lab" or not entry.concepts else 0
 
 
-def read_supplement() -> Iterator[tuple[str, str | None, list[str]]]:
-    """Yields each concept's group, CUI and terms. Its name is the first term."""
-    for group, cui, terms in read_rules(SUPPLEMENT):
-        yield group, None if cui == "-" else cui, terms.split("|")
-
-
-def _supplement_rows(by_name: dict[tuple[str, Parts], Entry], check: CuiCheck) -> Iterator[Row]:
+def _supplement_rows(
+    by_name: dict[tuple[str, Parts], Entry], check: CuiCheck, improved: dict[Entry, Entry]
+) -> Iterator[Row]:
+    """Also notes in `improved` each vocabulary entry that gains a CUI, so that its other terms gain it too."""
     for group, cui, terms in read_supplement():
         name = terms[0].lstrip("?=!")
         if cui and not check.confirms(cui, name):
@@ -144,14 +135,12 @@ def _supplement_rows(by_name: dict[tuple[str, Parts], Entry], check: CuiCheck) -
         known = by_name.get((_family(group), term_parts(name)), Entry(group, ()))
         if group == "lab":
             # The vocabularies have the substance, which is not the test for it.
-            known = Entry(
-                group, tuple(replace(c, cui=None, tui=None) for c in known.concepts if c.scheme == "MSH")
-            )
-        tui = (
-            known.concepts[0].tui if known.concepts and known.group == group else _SUPPLEMENT_TUIS.get(group)
-        )
-        concepts = known.concepts or ((Concept(name),) if cui else ())
+            known = Entry(group, tuple(replace(c, cui=None, tui=None) for c in known.concepts if c.scheme == "MSH"))
+        tui = known.concepts[0].tui if known.concepts and known.group == group else _SUPPLEMENT_TUIS.get(group)
+        concepts = known.concepts or ((Concept(name, "UMLS"),) if cui else ())
         entry = Entry(group, tuple(replace(concept, cui=cui or concept.cui, tui=tui) for concept in concepts))
+        if cui and known.concepts:
+            improved[known] = entry
         for term in terms:
             if not term.startswith("!"):
                 bare = term.lstrip("?=")
@@ -171,11 +160,11 @@ def build(wheels: Path, data: Path, folder: Path) -> None:
         ]
     )
     entries = {key: _entry(members, _choose_cui(members, check)) for key, members in meanings.items()}
-    rows = list(
-        _vocabulary_rows([(meanings[key], entry) for key, entry in entries.items()], _general_english(data))
-    )
+    rows = list(_vocabulary_rows([(meanings[key], entry) for key, entry in entries.items()], _general_english(data)))
     by_term = {(_family(entry.group), parts): entry for parts, entry, _ in rows}
-    supplement = list(dict.fromkeys(_supplement_rows(by_term | entries, check)))
+    improved: dict[Entry, Entry] = {}
+    supplement = list(dict.fromkeys(_supplement_rows(by_term | entries, check, improved)))
+    rows = [(parts, improved.get(entry, entry), flags) for parts, entry, flags in rows]
     overruled = {parts for parts, _, _ in supplement}
     overruled.update(term_parts(term) for (terms,) in read_rules(_STOP_TERMS) for term in terms.split("|"))
     write_dictionary(folder, supplement + [row for row in rows if row[0] not in overruled])

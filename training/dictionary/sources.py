@@ -30,7 +30,7 @@ class SourceConcept:
 
 
 # The first matching MeSH tree decides. An empty group leaves the descriptor out.
-_MESH_TREES = [
+_MESH_TREES: list[tuple[str | tuple[str, ...], str, str | None]] = [
     ("C23.888", "finding", "T184"),
     ("C04", "disorder", "T191"),
     ("C26", "disorder", "T037"),
@@ -87,9 +87,7 @@ def read_mesh(wheels: Path) -> Iterator[SourceConcept]:
         _, group, tui = next(matches, ("", "", None))
         if group:
             # Inverted entry terms, such as "Pain, Chest", would match across the commas of a list.
-            yield SourceConcept(
-                "MSH", code, name, group, tui, [s for s in synonyms.split("|") if s and ", " not in s]
-            )
+            yield SourceConcept("MSH", code, name, group, tui, [s for s in synonyms.split("|") if s and ", " not in s])
 
 
 def read_disease_ontology(wheels: Path, scheme: str) -> Iterator[SourceConcept]:
@@ -126,9 +124,7 @@ def read_uberon(wheels: Path) -> Iterator[SourceConcept]:
         ancestors = {code, *term["ancestors"]}
         is_wanted = ancestors & _UBERON_ANATOMY and not ancestors & _UBERON_EXCLUDED
         if code.startswith("UBERON:") and is_wanted and not term["deprecated"]:
-            yield SourceConcept(
-                "UBERON", code, term["label"], "anatomy", "T023", term.get("synonyms", []), True
-            )
+            yield SourceConcept("UBERON", code, term["label"], "anatomy", "T023", term.get("synonyms", []), True)
 
 
 class _DataUnpickler(pickle.Unpickler):

@@ -12,9 +12,7 @@ _BE = {"is", "are", "was", "were"}
 
 
 def augment(example: Example, random: Random) -> Example:
-    if example.source in ("ewt", "gum", "craft") and random.random() < (
-        0.2 if example.source != "craft" else 0.04
-    ):
+    if example.source in ("ewt", "gum", "craft") and random.random() < (0.2 if example.source != "craft" else 0.04):
         example = _clip(example, random)
     if example.words[-1] == "." and len(example.words) > 1 and random.random() < 0.1:
         example = without_words(example, {len(example.words) - 1})
@@ -70,9 +68,7 @@ def without_words(example: Example, dropped: set[int]) -> Example:
         return values and [values[index] for index in kept]
 
     def spans(values: list[LabelledSpan]) -> list[LabelledSpan]:
-        return [
-            (moved[start], moved[stop], label) for start, stop, label in values if moved[start] < moved[stop]
-        ]
+        return [(moved[start], moved[stop], label) for start, stop, label in values if moved[start] < moved[stop]]
 
     heads = example.heads and [None if h is None or h - 1 in dropped else moved[h] for h in example.heads]
     return replace(

@@ -62,15 +62,11 @@ def _encoder(weights: Weights, n_layers: int) -> Graph:
     for layer in (f"layers.{number}" for number in range(n_layers)):
         qkv = map(pad, graph.split(graph.linear(f"{layer}.qkv", tokens), 3))
         attended = graph.apply("MultiHeadAttention", *qkv, "", lengths, num_heads=N_ATTENTION_HEADS)
-        tokens = graph.add_and_norm(
-            f"{layer}.attention_norm", tokens, graph.linear(f"{layer}.merge", unpad(attended))
-        )
+        tokens = graph.add_and_norm(f"{layer}.attention_norm", tokens, graph.linear(f"{layer}.merge", unpad(attended)))
         hidden = graph.apply("Gelu", graph.linear(f"{layer}.expand", tokens))
         tokens = graph.add_and_norm(f"{layer}.output_norm", tokens, graph.linear(f"{layer}.contract", hidden))
     context = graph.lstm("context", 0, graph.apply("Gather", tokens, graph.apply("Transpose", grid)), lengths)
-    vectors = graph.add_and_norm(
-        "context_norm", tokens, unpad(graph.apply("Transpose", context, perm=[1, 0, 2]))
-    )
+    vectors = graph.add_and_norm("context_norm", tokens, unpad(graph.apply("Transpose", context, perm=[1, 0, 2])))
 
     graph.output("vectors", vectors)
     for head in ("pos", "lemma_rules", "predicates"):
@@ -79,9 +75,7 @@ def _encoder(weights: Weights, n_layers: int) -> Graph:
     entities = graph.linear("entities", graph.apply("Relu", graph.linear("entity_hidden", vectors)))
     graph.output("entities", graph.apply("LogSoftmax", entities))
     dependents = graph.linear("arc_bilinear", graph.apply("Relu", graph.linear("arc_dependent", vectors)))
-    heads = graph.apply(
-        "Transpose", pad(graph.apply("Relu", graph.linear("arc_head", vectors))), perm=[0, 2, 1]
-    )
+    heads = graph.apply("Transpose", pad(graph.apply("Relu", graph.linear("arc_head", vectors))), perm=[0, 2, 1])
     graph.output("arcs", graph.apply("MatMul", pad(dependents), heads))
     return graph
 
@@ -91,9 +85,7 @@ def _pair(graph: Graph, layer: str, vectors: str, words: str, others: str) -> st
         graph.apply("Gather", half, words) if words else half
         for half in graph.split(graph.linear(f"{layer}.word", vectors), 2)
     )
-    other_sum, other_product = graph.split(
-        graph.linear(f"{layer}.other", graph.apply("Gather", vectors, others)), 2
-    )
+    other_sum, other_product = graph.split(graph.linear(f"{layer}.other", graph.apply("Gather", vectors, others)), 2)
     product = graph.apply("Mul", word_product, other_product)
     return graph.apply("Add", graph.apply("Add", word_sum, other_sum), product)
 
@@ -111,13 +103,9 @@ def _roles(weights: Weights, n_layers: int) -> Graph:
     vectors = graph.input("vectors", FLOAT, "tokens", WIDTH)
     predicates = graph.input("predicates", INT32, "predicates")
     lengths = graph.input("lengths", INT32, "predicates")
-    pairs = _pair(
-        graph, "role_pair", vectors, graph.input("words", INT32, "longest", "predicates"), predicates
-    )
+    pairs = _pair(graph, "role_pair", vectors, graph.input("words", INT32, "longest", "predicates"), predicates)
     distances = graph.input("distances", INT32, "longest", "predicates")
-    pairs = graph.apply(
-        "Add", pairs, graph.apply("Gather", graph.parameter("role_distances.weight"), distances)
-    )
+    pairs = graph.apply("Add", pairs, graph.apply("Gather", graph.parameter("role_distances.weight"), distances))
     states = graph.apply("Relu", pairs)
     for depth in range(n_layers):
         states = graph.lstm("role_context", depth, states, lengths)

@@ -81,9 +81,7 @@ class Graph:
         return self.constant(integers, name), self.constant(scale, f"{name}/scale")
 
     def lookup(self, table: str, rows: str) -> str:
-        integers, scale = self._quantize(
-            f"{table}.weight", self._weights[f"{table}.weight"], -1, _TABLE_LEVELS
-        )
+        integers, scale = self._quantize(f"{table}.weight", self._weights[f"{table}.weight"], -1, _TABLE_LEVELS)
         found = self.apply("Cast", self.apply("Gather", integers, rows), to=FLOAT)
         return self.apply("Mul", found, self.apply("Gather", scale, rows))
 
@@ -93,9 +91,7 @@ class Graph:
 
     def add_and_norm(self, layer: str, value: str, update: str) -> str:
         affine = self.parameter(f"{layer}.weight"), self.parameter(f"{layer}.bias")
-        return self.apply(
-            "LayerNormalization", self.apply("Add", value, update), *affine, epsilon=NORM_EPSILON
-        )
+        return self.apply("LayerNormalization", self.apply("Add", value, update), *affine, epsilon=NORM_EPSILON)
 
     def lstm(self, layer: str, depth: int, steps: str, lengths: str) -> str:
         """Runs one bidirectional layer on (steps, sequences, width), and returns the same layout."""
@@ -104,12 +100,8 @@ class Graph:
             names = (f"{layer}.{part}_l{depth}{direction}" for direction in _DIRECTIONS)
             return np.stack([_reorder_gates(self._weights[name], _TO_ONNX_GATES).T for name in names])
 
-        inward, inward_scale = self._quantize(
-            f"{layer}.weight_ih_l{depth}", stacked("weight_ih"), 1, _MATRIX_LEVELS
-        )
-        across, across_scale = self._quantize(
-            f"{layer}.weight_hh_l{depth}", stacked("weight_hh"), 1, _MATRIX_LEVELS
-        )
+        inward, inward_scale = self._quantize(f"{layer}.weight_ih_l{depth}", stacked("weight_ih"), 1, _MATRIX_LEVELS)
+        across, across_scale = self._quantize(f"{layer}.weight_hh_l{depth}", stacked("weight_hh"), 1, _MATRIX_LEVELS)
         biases = np.concatenate([stacked("bias_ih"), stacked("bias_hh")], axis=1)
         width = biases.shape[1] // 8
         zero = self.constant(np.zeros((2, 4 * width), np.int8))
@@ -123,9 +115,7 @@ class Graph:
         return self.reshape(self.apply("Transpose", states, perm=[0, 2, 1, 3]), 0, 0, 2 * width)
 
     def save(self, path: Path) -> None:
-        graph = helper.make_graph(
-            self._nodes, path.stem, self._inputs, self._outputs, list(self._constants.values())
-        )
+        graph = helper.make_graph(self._nodes, path.stem, self._inputs, self._outputs, list(self._constants.values()))
         operator_sets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
         onnx.save(helper.make_model(graph, opset_imports=operator_sets, ir_version=9), path)
 
@@ -141,9 +131,7 @@ def read_weights(path: Path) -> Weights:
         if ".bias_l" in name:
             for direction, row in zip(_DIRECTIONS, values, strict=True):
                 for part, half in zip(("ih", "hh"), np.split(row, 2), strict=True):
-                    weights[name.replace("bias", f"bias_{part}") + direction] = _reorder_gates(
-                        half, _TO_TORCH_GATES
-                    )
+                    weights[name.replace("bias", f"bias_{part}") + direction] = _reorder_gates(half, _TO_TORCH_GATES)
         elif scale is None:
             weights[name] = values
         elif values.ndim == 3:

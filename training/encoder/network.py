@@ -62,9 +62,7 @@ class WordEmbedding(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.pieces = nn.Embedding(30522, WIDTH, sparse=True)
-        self.suffixes = nn.Embedding.from_pretrained(
-            torch.zeros(columns.N_SUFFIXES, WIDTH), freeze=False, sparse=True
-        )
+        self.suffixes = nn.Embedding.from_pretrained(torch.zeros(columns.N_SUFFIXES, WIDTH), freeze=False, sparse=True)
         self.shapes = nn.Parameter(torch.zeros(columns.N_SHAPES, WIDTH))
         self.gates = nn.Parameter(torch.ones(columns.N_PIECES + 1, columns.N_PIECES, WIDTH))
         self.positions = nn.Parameter(torch.zeros(512, WIDTH))
@@ -178,9 +176,7 @@ class Network(nn.Module):
         scores: Tensor = self.deprels(self.deprel_pair(vectors, words, heads).relu())
         return scores
 
-    def role_scores(
-        self, vectors: Tensor, words: Tensor, predicates: Tensor, styles: Tensor, shapes: Shapes
-    ) -> Tensor:
+    def role_scores(self, vectors: Tensor, words: Tensor, predicates: Tensor, styles: Tensor, shapes: Shapes) -> Tensor:
         """Scores a BIO tag for each pair of a word and a predicate of its sentence."""
         distances = (words - predicates).clamp(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE
         pairs = self.role_pair(vectors, words, predicates) + self.role_distances(distances)

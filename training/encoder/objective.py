@@ -55,8 +55,7 @@ class Objective:
             return _cross_entropy(scores, self._targets(inventory, examples, columns))
 
         rules = (
-            e.lemmas
-            and [lemma and lemma_rule(word, lemma) for word, lemma in zip(e.words, e.lemmas, strict=True)]
+            e.lemmas and [lemma and lemma_rule(word, lemma) for word, lemma in zip(e.words, e.lemmas, strict=True)]
             for e in examples
         )
         chunks = (None if e.chunks is None else bio_from_spans(e.chunks, len(e.words)) for e in examples)
@@ -64,9 +63,7 @@ class Objective:
         starts = [root for root, e in zip(roots, examples, strict=False) for _ in range(len(e.words) + 1)]
         head_rows = torch.tensor([start + (head or 0) for start, head in zip(starts, heads, strict=True)])
         deprels = (
-            e.heads
-            and e.deprels
-            and [None if h is None else d for h, d in zip(e.heads, e.deprels, strict=True)]
+            e.deprels and [None if h is None else d for h, d in zip(e.heads or [], e.deprels, strict=True)]
             for e in examples
         )
         losses = {
@@ -101,14 +98,10 @@ class Objective:
         """Outside its mentions, a corpus leaves open the groups that it does not annotate."""
         if tag != "O":
             return [t[0] == tag[0] and t[2:] in tag[2:].split("|") for t in self._labels.entities]
-        annotated = "|".join(
-            GROUPS_BY_SOURCE[source].values() if source in GROUPS_BY_SOURCE else ENTITY_GROUPS
-        )
+        annotated = "|".join(GROUPS_BY_SOURCE[source].values() if source in GROUPS_BY_SOURCE else ENTITY_GROUPS)
         return [t[2:] not in annotated.split("|") for t in self._labels.entities]
 
-    def _entity_loss(
-        self, network: Network, vectors: Tensor, examples: list[Example], roots: list[int]
-    ) -> Tensor:
+    def _entity_loss(self, network: Network, vectors: Tensor, examples: list[Example], roots: list[int]) -> Tensor:
         rows, styles, allowed = [], [], []
         for example, root in zip(examples, roots, strict=False):
             if example.entities is not None:
@@ -121,9 +114,7 @@ class Objective:
         scores = network.entity_scores(vectors[rows], torch.tensor(styles)).float()
         return (scores.logsumexp(1) - scores.masked_fill(~torch.tensor(allowed), -1e4).logsumexp(1)).sum()
 
-    def _role_loss(
-        self, network: Network, vectors: Tensor, examples: list[Example], roots: list[int]
-    ) -> Tensor:
+    def _role_loss(self, network: Network, vectors: Tensor, examples: list[Example], roots: list[int]) -> Tensor:
         words: list[int] = []
         predicates, styles, targets = [], [], []
         shapes: Shapes = []
@@ -142,9 +133,7 @@ class Objective:
         )
         return _cross_entropy(scores, targets)
 
-    def _sense_loss(
-        self, network: Network, vectors: Tensor, examples: list[Example], roots: list[int]
-    ) -> Tensor:
+    def _sense_loss(self, network: Network, vectors: Tensor, examples: list[Example], roots: list[int]) -> Tensor:
         rows, choices = [], []
         for example, root in zip(examples, roots, strict=False):
             for proposition in example.propositions:

@@ -22,11 +22,12 @@ from training.encoder.gold import training_examples
 from training.encoder.inventory import collect_labels
 from training.encoder.network import Network, Size
 from training.encoder.objective import Batch, Objective
+from training.encoder.written import written_examples
 
 # How often a sentence of each source is seen in one pass.
 _SAMPLING = {
     "craft": 0.9, "ewt": 1.5, "gum": 0.6, "masc": 1.0, "frames": 0.3, "maccrobat": 1.5, "chia": 0.4,
-    "bc5cdr": 0.4, "ncbi-disease": 0.25, "written": 6.0, "silver": 0.7,
+    "bc5cdr": 0.4, "ncbi-disease": 0.25, "written": 1.0, "silver": 0.7,
 }  # fmt: skip
 _MAX_WORDS = 100
 _WORDS_A_RUN = 400
@@ -102,7 +103,7 @@ def train(options: argparse.Namespace) -> None:
     folder: Path = options.folder
     folder.mkdir(parents=True, exist_ok=True)
     extra = [example for path in options.silver for example in load_examples(path)]
-    examples = LeakFilter(options.data).keep(training_examples(options.data) + extra)
+    examples = LeakFilter(options.data).keep(training_examples(options.data) + written_examples() + extra)
     examples = [example for example in examples if 0 < len(example.words) <= _MAX_WORDS]
     labels = Labels.load(options.start_from) if options.start_from else collect_labels(examples)
     labels.save(folder)
@@ -120,6 +121,8 @@ def train(options: argparse.Namespace) -> None:
         for optimizer, saved in zip(optimizers, state["optimizers"], strict=True):
             optimizer.load_state_dict(saved)
         seconds, n_words = state["seconds"], state["n_words"]
+    elif options.start_from and (options.start_from / checkpoint.name).exists():
+        network.load_state_dict(torch.load(options.start_from / checkpoint.name)["weights"])
     elif options.start_from:
         import_weights(network, options.start_from)
     else:
@@ -142,9 +145,7 @@ def train(options: argparse.Namespace) -> None:
             torch.save(state, checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
             export(network, folder)
-            losses = " ".join(
-                f"{name} {total / (n_words - words_before):.3f}" for name, total in totals.items()
-            )
+            losses = " ".join(f"{name} {total / (n_words - words_before):.3f}" for name, total in totals.items())
             print(f"{seconds / 60:.1f} min, {n_words:,} words: {losses}", flush=True)
             totals, saved_at, words_before = Counter(), seconds, n_words
         if progress >= 1:
@@ -161,11 +162,9 @@ def main() -> None:
     parser.add_argument("--base", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--layers", type=int, default=3)
     parser.add_argument("--role-layers", type=int, default=1)
-    parser.add_argument(
-        "--rate", type=float, default=3e-4, help="peak learning rate of the pretrained layers"
-    )
-    parser.add_argument("--start-from", type=Path, help="an exported model to continue, instead of --base")
-    parser.add_argument("--silver", type=Path, nargs="*", default=[], help="files from label_notes")
+    parser.add_argument("--rate", type=float, default=3e-4, help="peak learning rate of the pretrained layers")
+    parser.add_argument("--start-from", type=Path, help="a trained or shipped model to continue")
+    parser.add_argument("--silver", type=Path, nargs="*", default=[], help="files from label_text")
     parser.add_argument("--seed", type=int, default=0)
     train(parser.parse_args())
 

@@ -14,6 +14,7 @@ _WORD = re.compile(r"[^\W_]+?(?=n['’]t\b)|n['’]t\b|\d+\.\d+|[^\W_]+|\S", re.
 _ALTERNATIVES = re.compile(r"\(([^()]*\|[^()]*)\)")
 _ALL_BUT_ANATOMY = frozenset(["disorder", "finding", "procedure", "drug", "lab", "device", "other"])
 _RULES = ""
+_ANY_WORD = "*"
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,13 +63,14 @@ def _trie() -> dict[str, Any]:
 
 
 def _phrases_at(words: Sequence[str], start: int) -> Iterator[tuple[int, list[Rule]]]:
-    node = _trie()
+    """Yields the end and the rules of each phrase that starts here, shortest first."""
+    nodes = [_trie()]
     for index in range(start, len(words)):
-        if words[index] not in node:
+        keys = (words[index], _ANY_WORD) if words[index].isalpha() else (words[index],)
+        if not (nodes := [node[key] for node in nodes for key in keys if key in node]):
             return
-        node = node[words[index]]
-        if _RULES in node:
-            yield index + 1, node[_RULES]
+        if rules := [rule for node in nodes for rule in node.get(_RULES, ())]:
+            yield index + 1, rules
 
 
 def find_cues(words: Sequence[str], in_mention: Container[int]) -> list[Cue]:

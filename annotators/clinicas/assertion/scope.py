@@ -32,7 +32,7 @@ _STATEMENT_WORDS = frozenset(
 )
 _SUBJECTS = frozenset("he she they we i the patient pt there has".split())
 # A backward cue does not reach past these.
-_CLAUSE_WORDS = frozenset("; : but with who which that when while because after for since".split())
+_CLAUSE_WORDS = frozenset("; but with who which that when while because after for since".split())
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,12 +56,8 @@ class Clause:
         for cue in cues:
             if cue.rule.reach in ("end", "pause"):
                 self._limits[cue.start].append(cue)
-        self._answers = {
-            cue.start for cue in self._cues if cue.rule.reach == "answer" and self._is_answer(cue)
-        }
-        self._negations = {
-            c.start for c in self._cues if c.rule.effect == "negated" and c.rule.reach == "forward"
-        }
+        self._answers = {cue.start for cue in self._cues if cue.rule.reach == "answer" and self._is_answer(cue)}
+        self._negations = {c.start for c in self._cues if c.rule.effect == "negated" and c.rule.reach == "forward"}
 
     def effects(self) -> list[set[str]]:
         """Returns the effects on each mention."""
@@ -80,9 +76,7 @@ class Clause:
         return [
             cue
             for cue in self._cues
-            if cue.rule.reach == "forward"
-            and cue.start >= tail
-            and len(self._words) - cue.stop <= _MAX_NEXT_GAP + 1
+            if cue.rule.reach == "forward" and cue.start >= tail and len(self._words) - cue.stop <= _MAX_NEXT_GAP + 1
         ]
 
     def states_something(self) -> bool:
@@ -143,7 +137,7 @@ class Clause:
             is_stale = index - progress > _MAX_GAP * (1 if effect in ("negated", "uncertain") else 2)
             if "end" in limits or depth < 0 or is_stale or self._ends_negation(cue, index):
                 break
-            if "pause" in limits and start is not None and index > cue.stop + 1:
+            if "pause" in limits and start is not None and (progress in self._in_mention or index > cue.stop + 1):
                 yield start, index
                 start = None
             elif word in _LIST_WORDS and start is None and (word != "and" or effect != "negated"):
@@ -158,11 +152,11 @@ class Clause:
         if cue.rule.effect not in ("negated", "uncertain") or index == cue.stop:
             return False
         if words[index] == ":":
-            return index > cue.stop + _MAX_NEXT_GAP or any(
-                i in self._in_mention for i in range(cue.stop, index)
-            )
+            return index > cue.stop + _MAX_NEXT_GAP or any(i in self._in_mention for i in range(cue.stop, index))
         if words[index] != "," or index + 1 == len(words):
             return False
+        if index + 1 in self._negations:
+            return True
         if _ALTERNATIVE_WORDS.intersection(words[index : index + _MAX_SCOPE]):
             return False
         # Where each denied item has its own "no", an item without one is not denied.
@@ -173,9 +167,7 @@ class Clause:
             and any(start in self._negations for start in range(max(0, cue.start - _MAX_GAP), cue.start))
         )
         is_final = not _LIST_WORDS.intersection(words[index + 1 : index + _MAX_GAP])
-        return (
-            (is_itemised and is_final) or words[index + 1] in _STATEMENT_WORDS or self._opens_label(index + 1)
-        )
+        return (is_itemised and is_final) or words[index + 1] in _STATEMENT_WORDS or self._opens_label(index + 1)
 
     def _next(self, cue: Cue) -> Iterator[int]:
         is_mark = not self._words[cue.start][0].isalnum() or cue.rule.effect == "history"
@@ -185,9 +177,7 @@ class Clause:
                 after = self._targets[numbers[0]].stop
                 is_site = self._targets[numbers[0]].group == "anatomy"
                 if is_site and after < len(self._words) and self._words[after].isalpha():
-                    yield from (
-                        n for n in self._starting_in(after, after + 1) if self._targets[n].group != "anatomy"
-                    )
+                    yield from (n for n in self._starting_in(after, after + 1) if self._targets[n].group != "anatomy")
                 else:
                     yield numbers[0]
                 return
@@ -197,9 +187,7 @@ class Clause:
     def _before(self, cue: Cue) -> Iterator[int]:
         """Walks back from the cue over the mentions that it speaks of."""
         reach = cue.rule.reach
-        numbers = range(
-            bisect_left(self._starts, cue.start - _MAX_SCOPE), bisect_right(self._starts, cue.start - 1)
-        )
+        numbers = range(bisect_left(self._starts, cue.start - _MAX_SCOPE), bisect_right(self._starts, cue.start - 1))
         edge = cue.start
         is_first = True
         has_conjunction = False
@@ -216,7 +204,7 @@ class Clause:
                 is_near = (
                     len(gap) <= _MAX_BACKWARD_GAP
                     and not _CLAUSE_WORDS.intersection(gap)
-                    and "," not in gap[:-1]
+                    and not {",", ":"}.intersection(gap[:-1])
                 )
             else:
                 # Commas alone join a list only if a conjunction closes it.

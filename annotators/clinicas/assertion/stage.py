@@ -18,9 +18,7 @@ _SECTION_EFFECTS = {
     "allergies": ("allergy", {"drug"}),
     "differential": ("uncertain", {"disorder", "finding", "other"}),
 }
-_NEGATING_PREFIX = re.compile(
-    r"non-? ?(?:tender|distended|erythematous|icteric|edematous|painful)", re.IGNORECASE
-)
+_NEGATING_PREFIX = re.compile(r"non-? ?(?:tender|distended|erythematous|icteric|edematous|painful)", re.IGNORECASE)
 _BLANK_LINE = re.compile(r"\n\s*\n|\r\s*\r")
 
 
@@ -73,9 +71,7 @@ def _section_effects(
 
 def _record(mention: Mention, effects: set[str]) -> None:
     """Adds to whatever status the mention came with."""
-    is_negated = ("negated" in effects and "affirmed" not in effects) or _NEGATING_PREFIX.fullmatch(
-        mention.text
-    )
+    is_negated = ("negated" in effects and "affirmed" not in effects) or _NEGATING_PREFIX.fullmatch(mention.text)
     mention.polarity = -1 if is_negated else 1
     mention.uncertainty = mention.uncertainty or int("uncertain" in effects and not is_negated)
     mention.history = mention.history or int("history" in effects)

@@ -86,9 +86,7 @@ def run(job: Job, tasks: Sequence[Task], n_workers: int) -> Iterator[Outcome]:
     while waiting:
         yield from _run_pool(job, waiting, n_workers)
         # A worker died, and took the pool with it. Each unfinished note is tried alone, to find the cause.
-        suspects = [
-            task for _ in range(min(len(waiting), _CALLS_AHEAD * n_workers)) for task in waiting.popleft()
-        ]
+        suspects = [task for _ in range(min(len(waiting), _CALLS_AHEAD * n_workers)) for task in waiting.popleft()]
         alone: deque[Sequence[Task]] = deque([task] for task in suspects)
         while alone:
             yield from _run_pool(job, alone, 1)

@@ -25,9 +25,7 @@ def _span_table(short_name: str, constants: dict[str, str] | None = None, **feat
     return _table(short_name, constants, begin="begin", end="end", **features)
 
 
-DOCUMENT = Table(
-    "uima.tcas.DocumentAnnotation", {"begin": "begin", "end": "end"}, {"language": "x-unspecified"}
-)
+DOCUMENT = Table("uima.tcas.DocumentAnnotation", {"begin": "begin", "end": "end"}, {"language": "x-unspecified"})
 DOCUMENT_ID = _table("structured.DocumentID", name="documentID")
 DOCUMENT_FOLDER = _table("structured.DocumentIdPrefix", folder="documentIdPrefix")
 SECTION = _span_table("textspan.Segment", name="id", title="preferredText", heading="tagText")
@@ -57,12 +55,8 @@ NODE = _span_table(
 )
 PREDICATE = _span_table("textsem.Predicate", roleset="frameSet", links="relations")
 ARGUMENT = _span_table("textsem.SemanticArgument", label="label", link="relation")
-ROLE_LINK = _table(
-    "textsem.SemanticRoleRelation", label="category", predicate="predicate", argument="argument"
-)
-CONCEPT = _table(
-    "refsem.UmlsConcept", name="preferredText", scheme="codingScheme", code="code", cui="cui", tui="tui"
-)
+ROLE_LINK = _table("textsem.SemanticRoleRelation", label="category", predicate="predicate", argument="argument")
+CONCEPT = _table("refsem.UmlsConcept", name="preferredText", scheme="codingScheme", code="code", cui="cui", tui="tui")
 STATUS = {
     "polarity": "polarity",
     "uncertainty": "uncertainty",

@@ -20,9 +20,7 @@ class Offsets:
     def span_from_utf16(self, begin: int, end: int) -> tuple[int, int]:
         """Raises ValueError, with the reason, for offsets that no span of the text has."""
         if not 0 <= begin <= end <= self._n_units:
-            raise ValueError(
-                f"offsets {begin}-{end} are not a span of the text, whose length is {self._n_units}"
-            )
+            raise ValueError(f"offsets {begin}-{end} are not a span of the text, whose length is {self._n_units}")
         return (self._from_utf16(begin), self._from_utf16(end)) if self._wide else (begin, end)
 
     def _from_utf16(self, offset: int) -> int:

@@ -56,7 +56,7 @@ def read_xmi(data: bytes, name: str = "") -> Document:
 
 def _record(kind: type[Record], row: Row, **values: Any) -> Record:
     columns = {field.name: row[field.name] for field in fields(kind) if field.name in row}
-    return kind(**columns | values)  # type: ignore[return-value]
+    return kind(**columns | values)
 
 
 def _tokens(file: XmiFile) -> Tokens:

@@ -38,7 +38,7 @@ def _capitalization(word: str) -> int:
     n_capitals = sum(map(str.isupper, word))
     if n_capitals in (0, len(word)):
         return 3 if n_capitals else 0
-    return 1 if n_capitals == 1 and word[0].isupper() else 2
+    return 1 if n_capitals == 1 and word[0].isupper() and not word[1:].isdigit() else 2
 
 
 def _digit_position(word: str) -> int:

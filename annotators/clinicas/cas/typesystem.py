@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 
-from clinicas import typesystems
 from clinicas.cas.safe_xml import parse_xml
 from clinicas.errors import InputError, UsageError
 
-CTAKES_DESCRIPTOR = Path(typesystems.__file__).with_name("ctakes-6.0.0.xml")
+CTAKES_DESCRIPTOR = Path(str(files("clinicas.typesystems"))) / "ctakes-6.0.0.xml"
 TOP, ANNOTATION, SOFA = "uima.cas.TOP", "uima.tcas.Annotation", "uima.cas.Sofa"
 STRING, BOOLEAN, INTEGER = "uima.cas.String", "uima.cas.Boolean", "uima.cas.Integer"
 FS_ARRAY, FS_LIST = "uima.cas.FSArray", "uima.cas.FSList"
@@ -74,9 +74,7 @@ class TypeSystem:
         if root.find(".//{*}types") is None and root.find(".//{*}imports") is None:
             raise InputError("it is not a UIMA type system descriptor")
         for description in root.iter("{*}typeDescription"):
-            name, supertype = (
-                description.findtext(f"{{*}}{tag}", "").strip() for tag in ("name", "supertypeName")
-            )
+            name, supertype = (description.findtext(f"{{*}}{tag}", "").strip() for tag in ("name", "supertypeName"))
             features = self._types.setdefault(name, (supertype, {}))[1]
             for feature in description.iter("{*}featureDescription"):
                 parts = {str(part.tag).rpartition("}")[2]: (part.text or "").strip() for part in feature}

@@ -58,9 +58,7 @@ class _Checker:
             if name not in features:
                 yield f"unknown feature {name} of {type_of(element)}"
             elif value is not None:
-                yield from (
-                    f"{describe(element)}: {name} {fault}" for fault in self._faults(features[name], value)
-                )
+                yield from (f"{describe(element)}: {name} {fault}" for fault in self._faults(features[name], value))
 
     def _faults(self, feature: Feature, value: str) -> Iterator[str]:
         kind = PRIMITIVES.get(feature.range)
@@ -92,9 +90,7 @@ class _Checker:
         begin, end = element.get("begin", "0"), element.get("end", "0")
         if "sofa" not in element.attrib:
             yield f"{describe(element)} has no sofa"
-        elif (
-            (offsets := self._offsets.get(element.get("sofa"))) and _parses(int, begin) and _parses(int, end)
-        ):
+        elif (offsets := self._offsets.get(element.get("sofa"))) and _parses(int, begin) and _parses(int, end):
             try:
                 offsets.span_from_utf16(int(begin), int(end))
             except ValueError as error:

@@ -142,9 +142,7 @@ def _add_mentions(builder: XmiBuilder, document: Document) -> dict[int, int]:
         unassessed = [(m, row) for m, row in zip(assessed, rows, strict=True) if not row["polarity"]]
         allergies += [mention for mention, row in unassessed if mention.allergy and row["allergy"] == 0]
         assessed = [mention for mention, _ in unassessed]
-    allergy_ids = dict(
-        zip(map(id, allergies), _add_records(builder, mapping.ALLERGY, allergies), strict=True)
-    )
+    allergy_ids = dict(zip(map(id, allergies), _add_records(builder, mapping.ALLERGY, allergies), strict=True))
     if assessed:
         builder.fill(
             mapping.MENTION,
@@ -171,12 +169,8 @@ def _add_propositions(builder: XmiBuilder, propositions: list[Proposition]) -> N
     counts = [len(proposition.roles) for proposition in propositions]
     labels = [role.label for role in roles]
     link_ids = builder.new_ids(len(roles))
-    predicate_ids = _add_records(
-        builder, mapping.PREDICATE, propositions, links=list(_runs(link_ids, counts))
-    )
-    argument_ids = _add_records(
-        builder, mapping.ARGUMENT, [role.head for role in roles], label=labels, link=link_ids
-    )
+    predicate_ids = _add_records(builder, mapping.PREDICATE, propositions, links=list(_runs(link_ids, counts)))
+    argument_ids = _add_records(builder, mapping.ARGUMENT, [role.head for role in roles], label=labels, link=link_ids)
     predicates = [xmi_id for xmi_id, count in zip(predicate_ids, counts, strict=True) for _ in range(count)]
     builder.add(mapping.ROLE_LINK, link_ids, label=labels, predicate=predicates, argument=argument_ids)
 
@@ -184,9 +178,7 @@ def _add_propositions(builder: XmiBuilder, propositions: list[Proposition]) -> N
 def _add_relations(builder: XmiBuilder, relations: list[Relation], new_ids: dict[int, int]) -> None:
     ends = [end for relation in relations for end in (relation.first, relation.second)]
     modifiers = list({id(end): end for end in _new(ends) if isinstance(end, Modifier)}.values())
-    new_ids = new_ids | dict(
-        zip(map(id, modifiers), _add_records(builder, mapping.MODIFIER, modifiers), strict=True)
-    )
+    new_ids = new_ids | dict(zip(map(id, modifiers), _add_records(builder, mapping.MODIFIER, modifiers), strict=True))
     end_ids = builder.new_ids(len(ends))
     targets = [end.xmi_id or new_ids[id(end)] for end in ends]
     builder.add(mapping.RELATION_END, end_ids, target=targets, role=mapping.RELATION_ROLES * len(relations))

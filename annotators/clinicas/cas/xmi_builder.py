@@ -4,7 +4,7 @@ Each type is written from a string template, which is ten times faster than buil
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import compress
 from typing import Any
@@ -13,15 +13,13 @@ from lxml import etree
 
 from clinicas.cas.mapping import CTAKES, Table
 from clinicas.cas.offsets import Offsets
-from clinicas.cas.typesystem import PRIMITIVES, SOFA, ctakes_types
+from clinicas.cas.typesystem import FS_ARRAY, FS_LIST, PRIMITIVES, SOFA, ctakes_types
 from clinicas.cas.xmi_file import DEFAULT_VIEW, VIEW, XMI_NAMESPACE, XmiFile, namespace_of
 
 _PACKAGES = ["uima.cas", "uima.tcas"] + [
     CTAKES + name for name in ("structured", "textspan", "syntax", "textsem", "refsem", "relation")
 ]
-_NAMESPACES = {"xmi": XMI_NAMESPACE} | {
-    name.rpartition(".")[2]: namespace_of(f"{name}.") for name in _PACKAGES
-}
+_NAMESPACES = {"xmi": XMI_NAMESPACE} | {name.rpartition(".")[2]: namespace_of(f"{name}.") for name in _PACKAGES}
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
 # Characters that XML 1.0 cannot hold. Each becomes a space, which keeps every offset.
@@ -36,13 +34,17 @@ def _escape(text: str) -> str:
 
 
 def _lexical(value: Any) -> str:
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return " ".join(map(str, value)) if isinstance(value, list | range) else str(value)
+    return "true" if value is True else "false" if value is False else str(value)
+
+
+def _reference_writer(feature: str, holds_many: bool) -> Callable[[Any], str]:
+    if holds_many:
+        return lambda ids: "" if ids is None else f' {feature}="{" ".join(map(str, ids))}"'
+    return lambda xmi_id: "" if xmi_id is None else f' {feature}="{xmi_id}"'
 
 
 @cache
-def _string_writer(feature: str) -> Any:
+def _string_writer(feature: str) -> Callable[[Any], str]:
     """Returns a function from a value to its attribute. Words and tags repeat, so results are cached."""
 
     @lru_cache(maxsize=50_000)
@@ -75,9 +77,7 @@ def _template(table: Table, type_name: str, columns: tuple[str, ...]) -> tuple[s
             slots.append((column_of[key], _string_writer(key)))
         else:
             parts.append("%s")
-            slots.append(
-                (column_of[key], lambda ids, key=key: "" if ids is None else f' {key}="{_lexical(ids)}"')
-            )
+            slots.append((column_of[key], _reference_writer(key, feature.range in (FS_ARRAY, FS_LIST))))
     return "".join(parts) + "/>", slots
 
 
@@ -162,7 +162,5 @@ class XmiBuilder:
         view.set("members", f"{view.get('members', '')} {members}".strip())
         marker = etree.PI("rows")
         next(root.iterchildren(f"{{{namespace_of(SOFA)}}}Sofa")).addprevious(marker)
-        head, _, tail = etree.tostring(root, encoding="unicode").partition(
-            etree.tostring(marker, encoding="unicode")
-        )
+        head, _, tail = etree.tostring(root, encoding="unicode").partition(etree.tostring(marker, encoding="unicode"))
         return head, tail

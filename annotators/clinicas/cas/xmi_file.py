@@ -92,8 +92,8 @@ class XmiFile:
         self.offsets = Offsets(self.text)
         self.view = next((view for view in self.views if self._is_note_view(view)), None)
         self._indexed: dict[str, list[int]] = defaultdict(list)
-        for xmi_id in self.members(self.view) if self.view is not None else []:
-            self._indexed[type_of(self.element(xmi_id))].append(xmi_id)
+        for member in self.members(self.view) if self.view is not None else []:
+            self._indexed[type_of(self.element(member))].append(member)
 
     def _find_sofa(self) -> int:
         sofas = {i: e for i, e in self.elements.items() if type_of(e) == SOFA and "sofaString" in e.attrib}
@@ -101,9 +101,7 @@ class XmiFile:
         if not sofas:
             raise InputError("it has no document text: no Sofa has a sofaString")
         if not initial and len(sofas) > 1:
-            raise InputError(
-                f"{DEFAULT_VIEW} has no text and {len(sofas)} other views do; put the note in that view"
-            )
+            raise InputError(f"{DEFAULT_VIEW} has no text and {len(sofas)} other views do; put the note in that view")
         return (initial or list(sofas))[0]
 
     def _is_note_view(self, view: Element) -> bool:

@@ -24,9 +24,7 @@ _MAX_PROBLEMS_SHOWN = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "inputs", nargs="+", type=Path, metavar="INPUT", help="an XMI file, or a folder of .xmi files"
-    )
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="an XMI file, or a folder of .xmi files")
     parser.add_argument(
         "--typesystem",
         type=Path,

@@ -63,9 +63,7 @@ def write_dictionary(folder: Path, terms: Iterable[tuple[tuple[int, ...], Entry,
             file.write(f"{line}\n".encode())
     order = keys.argsort(kind="stable")
     np.save(folder / "keys.npy", keys[order])
-    np.save(
-        folder / "terms.npy", np.array([(offsets[entry], flags) for _, entry, flags in rows], _TERM)[order]
-    )
+    np.save(folder / "terms.npy", np.array([(offsets[entry], flags) for _, entry, flags in rows], _TERM)[order])
     manifest = {"format": FORMAT_VERSION, "terms": len(rows), "entries": len(offsets)}
     (folder / "manifest.json").write_text(json.dumps(manifest) + "\n")
 
@@ -73,9 +71,7 @@ def write_dictionary(folder: Path, terms: Iterable[tuple[tuple[int, ...], Entry,
 class Dictionary:
     def __init__(self, folder: Path) -> None:
         if (version := json.loads((folder / "manifest.json").read_bytes())["format"]) != FORMAT_VERSION:
-            raise ResourceError(
-                f"the dictionary in {folder} has format {version}; upgrade clinicas to use it"
-            )
+            raise ResourceError(f"the dictionary in {folder} has format {version}; upgrade clinicas to use it")
         self._keys = np.asarray(np.load(folder / "keys.npy", mmap_mode="r"))
         self._terms = np.asarray(np.load(folder / "terms.npy", mmap_mode="r"))
         with (folder / "entries.jsonl").open("rb") as file:

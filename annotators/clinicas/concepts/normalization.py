@@ -13,9 +13,7 @@ HYPHENS = frozenset("-‐‑–")
 _POSSESSIVES = frozenset(["'s", "’s"])
 _HYPHEN = re.compile(f"[{''.join(sorted(HYPHENS))}]")
 _IGNORED = re.compile("[\u0300-\u036f\xad]|(?<=[a-z])\\.|(?<=\\w)['’]s$")
-_BRITISH = re.compile(
-    r"(?<=\w\w\w)(?:ae|oe)(?=\w\w)|^(?:oe|ae)(?=\w{3})|(?<=rrh)oe|(?<=pn)oe|(?<=^[fhp])[ao]e(?=\w{3})"
-)
+_BRITISH = re.compile(r"[ao]e(?=\w\w)|(?<=rrh|spn|apn|opn)oe")
 _PLURAL = re.compile(r"(?<=ss|sh|ch)(?<!ach)es$|(?<=x)es$|(?<=\w\w[^sui])s$")
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -41,9 +39,7 @@ def _hash_parts(word: str) -> tuple[int, ...]:
     return tuple(int.from_bytes(digest, "little") for digest in digests)
 
 
-def hash_words(
-    words: Sequence[str], begins: Sequence[int], ends: Sequence[int]
-) -> tuple[list[int], list[int]]:
+def hash_words(words: Sequence[str], begins: Sequence[int], ends: Sequence[int]) -> tuple[list[int], list[int]]:
     """Returns a hash for each part of each word that counts, and the index of the word it came from."""
     hashes: list[int] = []
     owners: list[int] = []

@@ -46,12 +46,7 @@ def _covered(hits: Iterable[Hit]) -> set[int]:
 
 def _is_well_formed(words: list[str]) -> bool:
     has_letters = sum(character.isalpha() for word in words for character in word) > 1
-    return (
-        has_letters
-        and words[0][:1].isalnum()
-        and words[-1][:1].isalnum()
-        and words.count("(") == words.count(")")
-    )
+    return has_letters and words[0][:1].isalnum() and words[-1][:1].isalnum() and words.count("(") == words.count(")")
 
 
 def _choose_hits(document: Document, settings: Settings, predicted: list[str]) -> list[Hit]:
@@ -69,9 +64,7 @@ def _choose_hits(document: Document, settings: Settings, predicted: list[str]) -
         hit = next((hit for hit in hits if hit.entry.group == predicted[stop - 1]), hits[0])
         rivals = sites if hit.entry.group == "anatomy" else taken
         # "Gall bladder" holds no other mention, while "chest pain" holds a site.
-        if rivals.isdisjoint(range(start, stop)) and (
-            rivals is sites or not sites.issuperset(range(start, stop))
-        ):
+        if rivals.isdisjoint(range(start, stop)) and (rivals is sites or not sites.issuperset(range(start, stop))):
             rivals.update(range(start, stop))
             sites.update(range(start, stop) if hit.entry.group == NO_GROUP else ())
             chosen.append(hit)

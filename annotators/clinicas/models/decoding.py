@@ -1,12 +1,14 @@
 """Finds the best well-formed tag sequence or tree for a model's scores."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 Scores = NDArray[np.float32]
 
 
-def best_bio(scores: Scores, starts: NDArray[np.intp]) -> NDArray[np.intp]:
+def best_bio(scores: Scores, starts: NDArray[np.signedinteger[Any]]) -> NDArray[np.intp]:
     """Decodes tag sequences in which every `I-` tag continues a span.
 
     Args:
@@ -84,7 +86,7 @@ def _repair_tree(scores: Scores) -> list[int]:
 def _find_cycle(heads: list[int]) -> list[int]:
     rooted = {0}
     for word in range(1, len(heads)):
-        path = []
+        path: list[int] = []
         while word not in rooted:
             if word in path:
                 return path[path.index(word) :]

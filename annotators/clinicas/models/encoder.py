@@ -22,6 +22,8 @@ _MAX_PADDING = 1.45
 _MIN_BATCH_CELLS = 96
 _OUTPUTS = ["vectors", "pos", "lemma_rules", "predicates", "chunks", "entities", "arcs"]
 Integers = NDArray[np.int32]
+# A predicate's roleset, if it has a known one, and its arguments.
+Analysis = tuple[str | None, list[LabelledSpan]]
 
 
 class Encoder:
@@ -163,11 +165,11 @@ class Encoding:
         senses = self._labels.senses
         return senses.get(lemma) or senses.get(self._words[word].lower(), [])
 
-    def roles(self, candidates: dict[int, list[int]]) -> dict[int, tuple[str | None, list[LabelledSpan]]]:
+    def roles(self, candidates: dict[int, list[int]]) -> dict[int, Analysis]:
         """For each predicate, picks one of its candidate rolesets, if it has any, and finds its arguments."""
         is_predicate = np.zeros(len(self._words) + 1, bool)
         is_predicate[list(candidates)] = True
-        found = {}
+        found: dict[int, Analysis] = {}
         for batch in self._batches:
             if len(rows := is_predicate[batch.words].nonzero()[0].astype(np.int32)):
                 found.update(self._batch_roles(batch, rows, candidates))
@@ -175,7 +177,7 @@ class Encoding:
 
     def _batch_roles(
         self, batch: _Batch, rows: Integers, candidates: dict[int, list[int]]
-    ) -> Iterator[tuple[int, tuple[str | None, list[LabelledSpan]]]]:
+    ) -> Iterator[tuple[int, Analysis]]:
         predicates = batch.words[rows].tolist()
         windows = np.searchsorted(batch.roots, rows) - 1
         firsts, lengths = batch.roots[windows] + 1, batch.lengths[windows] - 1

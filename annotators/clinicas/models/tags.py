@@ -1,7 +1,6 @@
 """Label schemes shared by training and inference: BIO spans and lemma rules."""
 
 from collections.abc import Iterable, Sequence
-from os.path import commonprefix
 
 LabelledSpan = tuple[int, int, str]
 
@@ -35,7 +34,7 @@ def bio_inventory(labels: Iterable[str]) -> list[str]:
 def lemma_rule(word: str, lemma: str) -> str:
     """Describes a lemma as `ending to remove>ending to add`, in lower case."""
     word, lemma = _fold(word), _fold(lemma)
-    shared = len(commonprefix([word, lemma]))
+    shared = next(n for n in range(len(word), -1, -1) if lemma.startswith(word[:n]))
     return f"{word[shared:]}>{lemma[shared:]}"
 
 

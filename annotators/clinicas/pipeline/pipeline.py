@@ -55,9 +55,7 @@ class Pipeline:
         return [stage for stage in self.stages if stage.name in needed]
 
 
-def load(
-    pipeline: str | Path = "default", *, stages: Iterable[str] = (), replace: Iterable[str] = ()
-) -> Pipeline:
+def load(pipeline: str | Path = "default", *, stages: Iterable[str] = (), replace: Iterable[str] = ()) -> Pipeline:
     """Returns a pipeline. Its models are read when a note first needs them.
 
     Args:

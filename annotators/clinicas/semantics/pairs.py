@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from clinicas.cas.document import Document, Span, Tokens
 
@@ -103,14 +104,12 @@ def describe(tokens: Tokens, pair: Pair) -> list[str]:
         f"second {lemma(second.ancestors[0])}",
         f"labels {tokens.deprels[first.ancestors[0]]} {tokens.deprels[second.ancestors[0]]} {order}",
         f"second tag {tokens.pos[second.ancestors[0]]} {order}",
-        *(f"step {step} {order}" for step in set(steps)),
-        *(f"steps {a}{b}" for a, b in zip(plain, plain[1:], strict=False)),
+        *(f"step {step} {order}" for step in dict.fromkeys(steps)),
+        *(f"steps {a}{b}" for a, b in pairwise(plain)),
         *(f"via {lemma(index)} {kind}" for index in passed[:_MAX_PATH]),
-        *{
-            f"between {lemma(index)}"
-            for index in gap
-            if not (tokens.pos[index] or "").startswith(("NN", "JJ", "CD"))
-        },
+        *dict.fromkeys(
+            f"between {lemma(index)}" for index in gap if not (tokens.pos[index] or "").startswith(("NN", "JJ", "CD"))
+        ),
     ]
     if len(plain) <= _MAX_PATH:
         features += [f"path {''.join(steps)}", f"plain path {''.join(plain)} {kind}"]

@@ -13,15 +13,14 @@ UNTITLED = "SIMPLE_SEGMENT"
 _WORDS = r"[A-Za-z][A-Za-z/&()'’ \t\xa0,-]{0,58}+"
 _CANDIDATE = re.compile(
     # At the start of a line, perhaps in Markdown; or in capitals after a sentence, as in one-line exports.
-    rf"(?:\A|(?<=[\r\n\f]))[ \t\xa0\ufeff#*_]*+(?P<title>{_WORDS})[*_]*+(?:(?P<colon>:)[*_]*+|[ \t]*+(?=[\r\n]|\Z))"
+    rf"(?:\A|(?<=[\r\n\f]))[ \t\xa0\ufeff#*_]*+(?P<title>{_WORDS})[*_]*+"
+    r"(?:(?P<colon>:)[*_]*+|[ \t]*+(?=[\r\n]|\Z))"
     r"|(?:(?<=[.!?,] )|(?<=  )|(?<=\.,))(?P<inline>[A-Z][A-Z/& -]{1,58}+):"
 )
 _SPACE = re.compile(rf"[{BLANKS}]*")
 _AFTER_BLANK_LINE = re.compile(r"(?:\n[ \t\r]*\n|\r[ \t]*\r|\f)\Z")
 # "P: 72" is a pulse and "PE: ruled out" an embolism.
-_VALUE = re.compile(
-    r"[ \t]*(?:\d+(?![\d.)/-]| ?(?:y|day|week|month))|(?:yes|no|ruled out)[ \t.]*(?:[\r\n]|\Z))", re.I
-)
+_VALUE = re.compile(r"[ \t]*(?:\d+(?![\d.)/-]| ?(?:y|day|week|month))|(?:yes|no|ruled out)[ \t.]*(?:[\r\n]|\Z))", re.I)
 _MAX_ABBREVIATION = 2
 
 
@@ -41,9 +40,7 @@ def _rules() -> tuple[list[tuple[re.Pattern[str], str, str]], re.Pattern[str]]:
         (re.compile(pattern, re.IGNORECASE), name, role)
         for name, role, pattern in read_rules(RESOURCES / "rules/sections.tsv")
     ]
-    return [rule for rule in rules if rule[2] != "subheading"], next(
-        r[0] for r in rules if r[2] == "subheading"
-    )
+    return [rule for rule in rules if rule[2] != "subheading"], next(r[0] for r in rules if r[2] == "subheading")
 
 
 def find_sections(text: str) -> list[FoundSection]:
@@ -65,9 +62,7 @@ def _section_starts(text: str) -> Iterator[FoundSection]:
         title = " ".join((match["title"] or match["inline"]).split())
         has_colon = bool(match["colon"] or match["inline"])
         is_short = len(title) <= _MAX_ABBREVIATION
-        if (is_short and _VALUE.match(text, match.end())) or not (
-            has_colon or (title[0].isupper() and not is_short)
-        ):
+        if (is_short and _VALUE.match(text, match.end())) or not (has_colon or (title[0].isupper() and not is_short)):
             continue
         is_subheading = subheading.fullmatch(title)
         if is_subheading and current.role == "systems":

@@ -17,10 +17,11 @@ _STOP = re.compile(
 _NUMBERING = r"[(#]?(?:\d{1,2}|[a-zA-Z]|[ivxIVX]{2,4})"
 _ITEM = re.compile(rf"[-*•·▪●◦‣–—>+#☐☑☒□■✓]|\[.?\]|\([-+ ]\)|{_NUMBERING}(?:\.?\)|\.(?!\S))")
 _ITEM_NUMBER = re.compile(_NUMBERING)
+_FIRST_ITEM = re.compile(r":\s+1\Z")
 _LABEL = re.compile(r"(?:[A-Z][\w/&'’()-]*(?:,? [\w/&'’()#-]+){0,5}|[a-z]+(?: [a-z]+)?) ?:(?!\d\d\b)")
 _LAST_WORD = re.compile(r"[\w.]*\Z")
 _FIRST_WORD = re.compile(r"[\"'“‘(\[]*([\w’']*)")
-_ANSWER = re.compile(r"(?:yes|no)\b(?! *\w)", re.IGNORECASE)
+_ANSWER = re.compile(r"(?:yes|no)\b(?![ ,]*\w)", re.IGNORECASE)
 _DOTTED = re.compile(r"(?:[a-z\d]{1,3}\.)+[a-z]{1,2}|q\.?\d+h")
 
 # These always lead into more text.
@@ -107,13 +108,13 @@ def _runs_on(line: str, following: str, fills_width: bool, reaches_stop: bool) -
     last = _last_word(line)
     is_answer = line[: -len(last) or None].rstrip().endswith((":", "?", "-", "="))
     # "Hepatitis A" and "Fever: no" end in a joiner's letters without being one.
-    dangles = (
-        last.lower() in _JOINERS and not is_answer and (last.islower() or (line.isupper() and last != "A"))
-    )
+    dangles = last.lower() in _JOINERS and not is_answer and (last.islower() or (line.isupper() and last != "A"))
     if _starts_item(following):
         return dangles and fills_width and following[0].isalnum()
     if _ends_with_stop(line):
-        return _is_abbreviation(last.rstrip(".")) and (fills_width or following[0].islower())
+        # Whether the stop of an abbreviation ends the sentence is decided as it is within a line.
+        word = last.rstrip(".")
+        return _is_abbreviation(word) and (fills_width or following[0].islower() or word.lower() in _TITLES)
     if dangles or line.endswith(","):
         return True
     if line.endswith(":"):
@@ -153,9 +154,12 @@ def _ends_sentence(text: str, begin: int, stop: re.Match[str]) -> bool:
         is_answered = stop[1] == "?" and _ANSWER.match(text, stop.end())
         return not (before[-1].isspace() or following[:1].islower() or is_answered)
     word = _last_word(before)
-    if _ITEM_NUMBER.fullmatch(before) or (word.isdigit() and before.removesuffix(word).endswith(":  ")):
+    if _ITEM_NUMBER.fullmatch(before) or _FIRST_ITEM.search(before):
         return False
-    if word.lower() in _TITLES or (word in ("Ms", "St") and following.lower() not in _OPENERS - {"a"}):
+    # Capitals before a word that has none are no title: "mild MR. Gait is slow."
+    if (word.lower() in _TITLES and not (word.isupper() and following.istitle() and len(following) > 1)) or (
+        word in ("Ms", "St") and following.lower() not in _OPENERS - {"a"}
+    ):
         return False
     if word.lower() in ("no", "nos") and following[:1].isdigit():
         return False
@@ -168,4 +172,8 @@ def _ends_sentence(text: str, begin: int, stop: re.Match[str]) -> bool:
     if is_spaced or following.lower() in _OPENERS:
         return True
     # An initial stands before a name; a dose or unit is followed by a capital only at a new sentence.
-    return word.islower() and following.istitle() and word not in ("pt", "q")
+    return (
+        (word.islower() or (word.isalpha() and not is_letter))
+        and following.istitle()
+        and word.lower() not in ("pt", "q", "mt")
+    )

@@ -18,9 +18,7 @@ _LINE_BREAK = re.compile(LINE_BREAK)
 def add_sections(document: Document, _: Settings) -> None:
     found = find_sections(document.text)
     if not (document.sentences or document.tokens):
-        document.sections = [
-            _section(document.text, s, s.begin, s.end) for s in found if s.begin < s.end or not s.end
-        ]
+        document.sections = [_section(document.text, s, s.begin, s.end) for s in found if s.begin < s.end or not s.end]
         return
     # The input's sentences and tokens must each lie in one section, so headings stay in and cuts avoid them.
     given = document.sentences or list(map(Span, document.tokens.begins, document.tokens.ends))
@@ -45,9 +43,7 @@ def _inside(spans: Sequence[Span]) -> Callable[[int], bool]:
 def _disjoint(spans: Sequence[Span]) -> list[tuple[int, int]]:
     """Trims overlaps, which XMI input may have, so that no text is read twice."""
     reach = accumulate((span.end for span in spans), max, initial=0)
-    return [
-        (max(span.begin, done), span.end) for span, done in zip(spans, reach, strict=False) if span.end > done
-    ]
+    return [(max(span.begin, done), span.end) for span, done in zip(spans, reach, strict=False) if span.end > done]
 
 
 def add_sentences(document: Document, _: Settings) -> None:
@@ -70,7 +66,5 @@ def add_tokens(document: Document, _: Settings) -> None:
         spans = [span for sentence in _disjoint(document.sentences) for span in token_spans(text, *sentence)]
         document.tokens = Tokens.over(text, spans)
     document.line_breaks = [
-        match.span()
-        for section in _disjoint(document.sections)
-        for match in _LINE_BREAK.finditer(text, *section)
+        match.span() for section in _disjoint(document.sections) for match in _LINE_BREAK.finditer(text, *section)
     ]

@@ -23,7 +23,7 @@ _TOKEN = re.compile(
     "|".join(
         [
             # Most tokens are a plain word before a space or comma, so that is tried first.
-            r"(?!cannot|gonna|gotta|lemme|wanna|wha[dt])[a-z]++(?=[ ,])",
+            r"(?!cannot|gonna|gotta|lemme|wanna|wha[dt]|ddya|tcha)[a-z]++(?=[ ,])",
             rf"(?:https?://|ftp://|mailto:)[^{BLANKS}]+",
             r"[a-z0-9][a-z0-9._+-]{0,63}+@[a-z0-9-]{1,63}+(?:\.[a-z0-9-]{1,63}+){1,8}",
             rf"(?:\d-\d{{3}}-\d{{3}}|\d{{3}}-\d{{3}}|\d{{5}}|\d{{3}}|\d)-\d{{4}}{_END}",
@@ -33,7 +33,7 @@ _TOKEN = re.compile(
             rf"wha(?=(?:ddya|tcha){_END})|(?<=\bwha)(?:dd(?=ya{_END})|t(?=cha{_END}))",
             rf"{_LETTER}{{1,8}}?(?={_NOT})|{_NOT}",
             rf"{_APOSTROPHE}(?:(?:s|ve|re|ll|d|n|m){_END}|t(?=(?:is|was){_END}))",
-            rf"\d{{1,3}}(?:,\d{{3}})++(?!\d)(?:\.\d++)?|\d*+\.\d++",
+            r"\d{1,3}(?:,\d{3})++(?!\d)(?:\.\d++)?|\d*+\.\d++",
             rf"(?:(?:{_PREFIXES})-(?={_ALNUM}))*+{_RUN}(?:-(?:{_SUFFIXES}){_END})?",
             r"\.\.\.",
             r"[\U0001f1e6-\U0001f1ff]{2}",

@@ -1,0 +1,53 @@
+PYTHON ?= python3
+DATA ?= ../shared
+TASK ?= syntax
+SPLIT ?= test
+BIN := .venv/bin
+PEERS := .venv-peers
+
+.PHONY: demo test lint test-uima test-wheel accuracy bench dictionary
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed-%: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@
+
+# The spaCy model is not on PyPI, and medspaCy needs Python 3.12 and an older srsly.
+$(PEERS)/installed:
+	micromamba create --yes --quiet --prefix ./$(PEERS) --channel conda-forge \
+		python=3.12 pip spacy=3.8 'srsly<2.5.3' spacy-model-en_core_web_sm
+	$(PEERS)/bin/python -m pip install --quiet medspacy==1.3.1 dkpro-cassis
+	touch $@
+
+demo: .venv/installed
+	$(BIN)/clinicas annotate examples/notes -o out
+	@$(BIN)/python examples/summarize.py out
+
+test: .venv/installed-test
+	$(BIN)/python -m pytest --quiet
+
+lint: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Needs a JDK and Debian's libuima-core-java, or UIMA_CLASSPATH.
+test-uima: .venv/installed-test
+	$(BIN)/python -m pytest --quiet -m slow tests/slow/test_java_uima.py
+
+test-wheel: .venv/installed-test
+	$(BIN)/python -m pytest --quiet -m slow tests/slow/test_wheel.py
+
+accuracy: .venv/installed
+	@$(BIN)/python -m benchmarks.accuracy $(TASK) $(DATA) --split $(SPLIT)
+
+bench: .venv/installed $(PEERS)/installed
+	@$(BIN)/python -m benchmarks.speed $(DATA) --peer-python $(PEERS)/bin/python
+
+dictionary: .venv/installed-dictionary
+	$(BIN)/python -m pip download --quiet --no-deps --dest work/wheels -r training/dictionary/requirements.txt
+	$(BIN)/python -m training.dictionary.build work/wheels $(DATA)

@@ -1,0 +1,24 @@
+"""Times one system in its own process, from text files to XMI files, and prints the result as JSON."""
+
+import json
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+
+def report(annotate: Callable[[list[Path]], Iterable[bytes]]) -> None:
+    """Takes the work folder from the command line. `annotate` yields the XMI of each file."""
+    folder = Path(sys.argv[1])
+
+    def run(part: str) -> Iterator[int]:
+        paths = sorted((folder / part).iterdir())
+        for path, xmi in zip(paths, annotate(paths), strict=True):
+            yield (folder / "out" / f"{path.name}.xmi").write_bytes(xmi)
+
+    sum(run("warm-up"))
+    started = time.process_time()
+    sum(run("notes"))
+    seconds = time.process_time() - started
+    print(json.dumps({"seconds": seconds, "megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}))

@@ -1,0 +1,105 @@
+"""A case marks each mention as [text|flags]. Flags: - negated, ? uncertain, h history, c conditional,
+g generic, f family, o another person, a allergy. `{text|flags}` is a drug, and `<text|flags>` a procedure."""
+
+import re
+
+import pytest
+
+from clinicas import Document, load
+from clinicas.cas.document import Mention
+
+MARK = re.compile(r"([\[{<])([^\[\]{}<>|]+)\|([-?hcgfoa]*)[\]}>]")
+GROUPS = {"[": "finding", "{": "drug", "<": "procedure"}
+CASES = [
+    "No [fever|-].",
+    "Denies [fever|-], [chills|-], [night sweats|-], [nausea|-], [vomiting|-], [rash|-] and [joint pain|-].",
+    "She doesn't have any [pain|-]. She does not report [nausea|-]. He has never had a [seizure|-].",
+    "I did not really appreciate any [murmur|-].",
+    "There is no evidence of [pneumonia|-] on <x-ray|>.",
+    "No [fever|-] since the <surgery|>.",
+    "No [pain|-] on palpation or [swelling|-].",
+    "No [rash|-] but she has [itching|].",
+    "No [fever|-], reports [cough|].",
+    "No [fever|-] and she has a [cough|].",
+    "No [fever|-]; [cough|] is worse.",
+    "No [fever|-], [cough|] present.",
+    "No [fever|-], mild [cough|].",
+    "No [fever|-], no [chills|-], [cough|] for a week.",
+    "[Headache|] (no [aura|-]) and [nausea|].",
+    "[Pneumonia|] without [effusion|-].",
+    "The abdomen is not [tender|-] and is [non-distended|-].",
+    "She is [afebrile|-].",
+    "[Fever|-] and [chills|-] are absent.",
+    "Has [cough|], [wheeze|-] not heard.",
+    "[Pneumothorax|-] was ruled out.",
+    "The [rash|-] has resolved. The [cough|] has not resolved.",
+    "[HIV|-] test was negative. <CT|> was negative.",
+    "She is [pain|-] free.",
+    "He declined <colonoscopy|-> and is not taking {aspirin|-}.",
+    "No change in her [pain|].",
+    "{Ibuprofen|} did not give any relief of the [pain|].",
+    "Not only [cough|] but [fever|].",
+    "Gram negative [sepsis|].",
+    "No obvious cause for the [anemia|].",
+    "<MRI|> without contrast showed a [tumor|].",
+    "[Migraine without aura|] and [nausea|].",
+    "Denies problems with [dizziness|-].",
+    "[Fever|-]: no\n[Cough|]: yes\n[Rash|-] - denies\n[Nausea|-]? No\n[Ulceration|-]: not identified",
+    "[Fever|-]: No [Cough|]: Yes [Rash|-]: No",
+    "[Cough|]: no [sputum|-].",
+    "[ ] [fever|-]\n[x] [cough|]\n(-) [rash|-]\n(+) [nausea|]",
+    "Denies:\n- [fever|-]\n- [cough|-]\n\n[Rash|] on the arm.",
+    "No [fever|-]\n[Cough|] since Monday",
+    "She was well on arrival and has no [fever|-], [chest\npain|-] or [dyspnea|-] at this time.",
+    "Possible [pneumonia|?]. Rule out [sepsis|?].",
+    "Cannot exclude [abscess|?]. [Fracture|?] cannot be ruled out. [Embolism|?] is not excluded.",
+    "[Cyst|?] versus [abscess|?].",
+    "History of [asthma|h], now with [cough|].",
+    "A 3-day history of [cough|].",
+    "Status post <appendectomy|h>. Had [pneumonia|h] two years ago.",
+    "PAST MEDICAL HISTORY: [Gout|h], on {allopurinol|}.\n\nASSESSMENT: [Cough|].",
+    "Return if [fever|c] develops. {Ondansetron|} as needed for [nausea|c].",
+    "Risks include [bleeding|c] and [infection|c].",
+    "Seen in the [diabetes|g] clinic.",
+    "Her mother had [breast cancer|f]. [Stroke|f] in her father.",
+    "No family history of [diabetes|-f].",
+    "Mother reports that he has a [fever|]. Brought in by his father with [vomiting|].",
+    "FAMILY HISTORY: [Asthma|f].\n\nPLAN: Treat the [cough|].",
+    "Her roommate has [influenza|o].",
+    "Allergic to {penicillin|a}, takes {aspirin|}.",
+    "ALLERGIES: {Codeine|a}.\nMEDICATIONS: {Aspirin|}.",
+]
+
+
+def flags(mention):
+    values = {
+        "-": mention.negated,
+        "?": mention.uncertainty,
+        "h": mention.history,
+        "c": mention.conditional,
+        "g": mention.generic,
+        "f": mention.subject == "family_member",
+        "o": mention.subject == "other",
+        "a": mention.allergy,
+    }
+    return "".join(flag for flag, is_set in values.items() if is_set)
+
+
+@pytest.mark.parametrize("retype", [str, str.upper, lambda text: text.replace("\n", "\r\n").replace("'", "’")])
+@pytest.mark.parametrize("marked", CASES)
+def test_status(marked, retype):
+    text, mentions, expected, position = "", [], [], 0
+    for mark in MARK.finditer(marked):
+        text += retype(marked[position : mark.start()])
+        words = retype(mark[2])
+        mentions.append(Mention(len(text), len(text) + len(words), words, GROUPS[mark[1]]))
+        expected.append((words, mark[3]))
+        text, position = text + words, mark.end()
+    load(stages=["assertion"])(Document(text + retype(marked[position:]), layers={"entities"}, mentions=mentions))
+    assert [(mention.text, flags(mention)) for mention in mentions] == expected
+    assert all(mention.polarity and mention.subject for mention in mentions)
+
+
+def test_a_site_is_not_negated_with_its_finding(fast):
+    mentions = fast("No chest pain. No mass in the liver.").mentions
+    assert [mention.text for mention in mentions if mention.negated] == ["chest pain", "mass"]

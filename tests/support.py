@@ -1,0 +1,110 @@
+"""Helpers that several test modules use."""
+
+import os
+import random
+import warnings
+from functools import cache
+from pathlib import Path
+
+import cassis
+import pytest
+from lxml import etree
+
+from clinicas.cas.mapping import CTAKES
+from clinicas.cas.typesystem import CTAKES_DESCRIPTOR, ctakes_types
+from clinicas.cas.validation import find_problems
+
+ROOT = Path(__file__).parent.parent
+NOTES = ROOT / "examples/notes"
+DATA = ROOT / os.environ.get("DATA", "../shared")
+needs_data = pytest.mark.skipif(not (DATA / "ctakes").is_dir(), reason="the data folder is absent")
+REAL_XMI = DATA / "ctakes/data/xmi/mts_sample_note_97_1152.txt.xmi"
+XMI_ID = "{http://www.omg.org/XMI}id"
+
+_PIECES = [
+    *"No fever cough denies chest pain , . . : ; ( ) [ ] - / 2.5 mg 120/80 p.o. can't Dr. mild of the".split(),
+    *["PLAN:", "ALLERGIES:", "aspirin", "1.", "&", "<b>", '"', "'", "%s", "{0}", "]]>", "&#10;", "?"],
+    *[
+        "é",
+        "e\u0301",
+        "°C",
+        "≥",
+        "’s",
+        "中文",
+        "🙂",
+        "👍🏽",
+        "👨‍👩‍👧",
+        "𝒳",
+        "İ",
+        "²",
+        "\u200b",
+        "\ufeff",
+        "\xa0",
+        "\u2028",
+    ],
+    *["\n", "\r\n", "\r", "\n\n", "\t", "\f", "\x00", "\x01", "\x1b", "\x7f", "\x85", "\uffff"],
+]
+
+
+def random_note(seed):
+    generator = random.Random(seed)
+    pieces = generator.choices(_PIECES, k=generator.randint(0, 60))
+    return "".join(piece + generator.choice(["", " ", " ", " "]) for piece in pieces)
+
+
+def make_xmi(text, *rows, members=None, extra=""):
+    """Rows are elements in which `@7` stands for `xmi:id="7" sofa="1"`. All are indexed unless told."""
+    packages = ("textspan", "syntax", "textsem", "refsem", "relation", "structured")
+    namespaces = " ".join(f'xmlns:{p}="http:///{CTAKES.replace(".", "/")}{p}.ecore"' for p in packages)
+    ids = [row.split("@")[1].split()[0].rstrip("/>") for row in rows if "@" in row]
+    body = "".join(row for row in rows)
+    for xmi_id in sorted(ids, key=len, reverse=True):
+        body = body.replace(f"@{xmi_id}", f'xmi:id="{xmi_id}" sofa="1"')
+    return (
+        '<xmi:XMI xmlns:xmi="http://www.omg.org/XMI" xmlns:cas="http:///uima/cas.ecore" '
+        f'xmlns:site="http:///org/example/site.ecore" {namespaces} xmi:version="2.0"><cas:NULL xmi:id="0"/>{body}'
+        f'<cas:Sofa xmi:id="1" sofaNum="1" sofaID="_InitialView" mimeType="text" sofaString="{text}"/>'
+        f'<cas:View sofa="1" members="{" ".join(ids) if members is None else members}"/>{extra}</xmi:XMI>'
+    ).encode()
+
+
+@cache
+def _cassis_types():
+    return cassis.load_typesystem(CTAKES_DESCRIPTOR)
+
+
+def load_strictly(xmi):
+    """Fails on anything that our validator or dkpro-cassis objects to."""
+    assert find_problems(xmi, ctakes_types()) == []
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        return cassis.load_cas_from_xmi(xmi.decode(), _cassis_types(), lenient=False)
+
+
+def select(cas, short_name):
+    return cas.select(CTAKES + short_name)
+
+
+def elements(xmi, local_name):
+    return etree.fromstring(xmi).findall(f"{{*}}{local_name}")
+
+
+def assert_keeps(before, after):
+    """Every feature structure, feature and index entry of `before` is in `after`, under the same id."""
+    old, new = etree.fromstring(before), etree.fromstring(after)
+    by_id = {element.get(XMI_ID): element for element in new}
+    for element in old:
+        if XMI_ID in element.attrib:
+            twin = by_id[element.get(XMI_ID)]
+            assert twin.tag == element.tag
+            assert set(element.items()) <= set(twin.items())
+            assert [(c.tag, c.text) for c in twin] == [(c.tag, c.text) for c in element]
+    members = {view.get("sofa"): view.get("members").split() for view in new.findall("{*}View")}
+    for view in old.findall("{*}View"):
+        assert set(view.get("members").split()) <= set(members[view.get("sofa")])
+
+
+def die_on_fever(document, _):
+    """A stage that kills its process. Workers must be able to import it."""
+    if "fever" in document.text:
+        os._exit(1)

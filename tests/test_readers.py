@@ -1,0 +1,31 @@
+import pytest
+
+from clinicas import InputError, read
+from tests.support import make_xmi
+
+NOTE = "Temp 38 °C – “achy”.\r\nNo café au lait spots.\r\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "windows-1252"])
+def test_every_usual_encoding_gives_the_same_text(tmp_path, encoding):
+    (tmp_path / "note").write_bytes(NOTE.encode(encoding))
+    assert read(tmp_path / "note").text == NOTE
+
+
+@pytest.mark.parametrize("content", [b"", b"\xef\xbb\xbf"])
+def test_an_empty_file_is_an_empty_note(tmp_path, content):
+    (tmp_path / "note").write_bytes(content)
+    assert read(tmp_path / "note").text == ""
+
+
+@pytest.mark.parametrize("name", ["note.XMI", "note.xml", "note"])
+def test_xmi_is_known_by_its_content_too(tmp_path, name):
+    (tmp_path / name).write_bytes(b'\xef\xbb\xbf<?xml version="1.0"?>\n<!-- saved -->' + make_xmi("No fever."))
+    assert read(tmp_path / name).text == "No fever."
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (tmp_path / "note").open("wb") as file:
+        file.truncate(1 << 36)
+    with pytest.raises(InputError, match="limit of 2,000,000 characters"):
+        read(tmp_path / "note")

@@ -1,0 +1,62 @@
+import pytest
+
+from clinicas import load
+
+
+def sections(text):
+    document = load(stages=["sections"])(text)
+    return [(section.name, document.covered_text(section).strip()) for section in document.sections]
+
+
+@pytest.mark.parametrize("text", ["", "No heading here.", "Fever: no\nCough: yes", "PE: ruled out", "P: 72"])
+def test_text_without_a_heading_is_one_simple_segment(text):
+    assert sections(text) == [("SIMPLE_SEGMENT", text)]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "FAMILY HISTORY: ",
+        "Family history:\n",
+        "FAMILY HISTORY\n\n",
+        "  FHx:",
+        "## Family History\n",
+        "**Family History:** ",
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_ways_to_write_a_heading(heading, line_end):
+    text = f"Seen today.\n{heading}Stroke.\nPLAN: Rest.".replace("\n", line_end)
+    assert sections(text) == [
+        ("SIMPLE_SEGMENT", "Seen today."),
+        ("Family Medical History", "Stroke."),
+        ("Plan", "Rest."),
+    ]
+
+
+def test_headings_within_one_line():
+    assert sections("CC: Cough. ALLERGIES: None.  PLAN: Rest.") == [
+        ("Chief Complaint", "Cough."),
+        ("Allergies", "None."),
+        ("Plan", "Rest."),
+    ]
+
+
+def test_a_wrapped_word_is_no_heading():
+    assert [name for name, _ in sections("We reviewed all of her\nmedications\nwith her.")] == ["SIMPLE_SEGMENT"]
+
+
+def test_an_unknown_heading_ends_the_section_but_stays_in_the_text():
+    assert sections("FAMILY HISTORY: Stroke.\n\nCHEST PAIN: Since Monday.") == [
+        ("Family Medical History", "Stroke."),
+        ("SIMPLE_SEGMENT", "CHEST PAIN: Since Monday."),
+    ]
+
+
+def test_subheadings_stay_in_their_section():
+    body = "VITAL SIGNS: Stable.\n\nLUNGS: Clear."
+    assert sections(f"EXAM:\n{body}") == [("General Exam", body)]
+
+
+def test_a_heading_without_a_body_gives_no_segment():
+    assert sections("ALLERGIES:\nPLAN: Rest.") == [("Plan", "Rest.")]
