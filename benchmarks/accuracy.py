@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.mention_scores import maccrobat_scores, negex_scores
+from benchmarks.assertion_scores import assertion_scores
+from benchmarks.mention_scores import maccrobat_scores
 from benchmarks.note_scores import note_scores
 from benchmarks.treebank_scores import treebank_scores
 from clinicas import load
@@ -18,13 +19,7 @@ def _syntax(settings: Settings, data: Path, split: str) -> Iterator[tuple[str, f
     yield from note_scores(replace(load(stages=["pos"]), settings=settings), data, split)
 
 
-def _mentions(settings: Settings, data: Path, split: str) -> Iterator[tuple[str, float]]:
-    yield from maccrobat_scores(settings, data, split)
-    if split == "test":
-        yield from negex_scores(data)
-
-
-_TASKS = {"syntax": _syntax, "mentions": _mentions}
+_TASKS = {"syntax": _syntax, "mentions": maccrobat_scores, "assertion": assertion_scores}
 
 
 def main() -> None:
@@ -38,7 +33,7 @@ def main() -> None:
         parser.error(f"{options.data} has no corpora/ folder")
     scores = {}
     for name, score in _TASKS[options.task](Settings(encoder=options.encoder), options.data, options.split):
-        print(f"{name:32}{score:.4f}", flush=True)
+        print(f"{name:36}{score:.4f}", flush=True)
         scores[name] = round(score, 4)
     print(json.dumps(scores))
 

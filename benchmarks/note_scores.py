@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.scoring import accuracy, f1
 from clinicas import Pipeline, load
-from clinicas.rule_files import read_rules
+from clinicas.text_files import read_rules
 from training.corpora.notes import read_mtsamples
 
 _LABELS = Path(__file__).with_name("labels")

@@ -5,5 +5,5 @@
   <stage name="sentences"/>
   <stage name="tokens"/>
   <stage name="entities" engine="dictionary"/>
-  <stage name="assertion"/>
+  <stage name="assertion" engine="rules"/>
 </job>

@@ -3,11 +3,10 @@
 import re
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
-
 from clinicas.cas.document import Document
 from clinicas.cas.reading import read_xmi
 from clinicas.errors import InputError
+from clinicas.text_files import decode
 
 MAX_CHARACTERS = 2_000_000
 # The most that a character of the note can plausibly take up in each kind of file.
@@ -47,7 +46,7 @@ def read(path: str | Path, *, name: str | None = None, max_characters: int = MAX
             raise _too_long(max_characters)
         data = start + file.read()
     name = name or path.name
-    document = read_xmi(data, name) if is_xmi else Document(_decode(data), name)
+    document = read_xmi(data, name) if is_xmi else Document(_note_text(data), name)
     if len(document.text) > max_characters:
         raise _too_long(max_characters)
     return document
@@ -57,8 +56,8 @@ def _too_long(limit: int) -> InputError:
     return InputError(f"it is larger than the limit of {limit:,} characters a note; raise it with --max-characters")
 
 
-def _decode(data: bytes) -> str:
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
+def _note_text(data: bytes) -> str:
+    text = decode(data)
     sample = text[:_SAMPLE].rstrip("\x00")
     if len(_BINARY.findall(sample)) > max(3, len(sample) // 20):
         raise InputError("it is not text, or is UTF-16 without a byte-order mark; save it as UTF-8")

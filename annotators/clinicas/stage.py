@@ -15,6 +15,8 @@ class Settings:
     encoder: Path = RESOURCES / "encoder"
     dictionary: Path = RESOURCES / "dictionary"
     relations: Path = RESOURCES / "relations"
+    # A user's cue files, applied in order after ours.
+    cues: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -24,3 +26,5 @@ class Stage:
     name: str
     reads: tuple[str, ...]
     run: Callable[[Document, Settings], None]
+    # A module that it needs and that only an extra installs. The extra has the engine's name.
+    requires: str | None = None

@@ -6,7 +6,8 @@ import re
 import pytest
 
 from clinicas import Document, load
-from clinicas.cas.document import Mention
+from clinicas.cas.document import Mention, Section, Span
+from tests.support import NOTES
 
 MARK = re.compile(r"([\[{<])([^\[\]{}<>|]+)\|([-?hcgfoa]*)[\]}>]")
 GROUPS = {"[": "finding", "{": "drug", "<": "procedure"}
@@ -24,6 +25,15 @@ CASES = [
     "No [fever|-]; [cough|] is worse.",
     "No [fever|-], [cough|] present.",
     "No [fever|-], mild [cough|].",
+    "No [effusion|-] or [pneumothorax|-] was present. No [edema|-] present. No positive [nodes|-].",
+    "She remains free from [pain|-]. Her [cough|-] and [wheeze|-] resolved.",
+    "Partial resolution of the [rash|]. The [ulcer|] has nearly resolved.",
+    "No film showed a [fracture|-].",
+    "Heart regular, no [m/r/g|-]. Abdomen soft, [NT/ND|-].",
+    "[Rash|-] neg\n[Fever|-] (-)\n[Cough|] pos",
+    "She is not without [pain|]. He does not deny [nausea|].",
+    "If the [pain|c] persists, we will order an <MRI|c>.",
+    "Parents were told that the child has a [murmur|]. Her parents say that the [rash|] is new.",
     "No [fever|-], no [chills|-], [cough|] for a week.",
     "[Headache|] (no [aura|-]) and [nausea|].",
     "[Pneumonia|] without [effusion|-].",
@@ -86,8 +96,9 @@ def flags(mention):
 
 
 @pytest.mark.parametrize("retype", [str, str.upper, lambda text: text.replace("\n", "\r\n").replace("'", "’")])
+@pytest.mark.parametrize("pipeline", ["default", "fast"])
 @pytest.mark.parametrize("marked", CASES)
-def test_status(marked, retype):
+def test_status(marked, retype, pipeline):
     text, mentions, expected, position = "", [], [], 0
     for mark in MARK.finditer(marked):
         text += retype(marked[position : mark.start()])
@@ -95,7 +106,9 @@ def test_status(marked, retype):
         mentions.append(Mention(len(text), len(text) + len(words), words, GROUPS[mark[1]]))
         expected.append((words, mark[3]))
         text, position = text + words, mark.end()
-    load(stages=["assertion"])(Document(text + retype(marked[position:]), layers={"entities"}, mentions=mentions))
+    load(pipeline, stages=["assertion"])(
+        Document(text + retype(marked[position:]), layers={"entities"}, mentions=mentions)
+    )
     assert [(mention.text, flags(mention)) for mention in mentions] == expected
     assert all(mention.polarity and mention.subject for mention in mentions)
 
@@ -103,3 +116,40 @@ def test_status(marked, retype):
 def test_a_site_is_not_negated_with_its_finding(fast):
     mentions = fast("No chest pain. No mass in the liver.").mentions
     assert [mention.text for mention in mentions if mention.negated] == ["chest pain", "mass"]
+
+
+@pytest.mark.parametrize(
+    ("text", "negated"),
+    [
+        ("A man without any past illness developed pneumonia.", []),
+        ("There is no fever and the cough is worse.", ["fever"]),
+        ("The effusion that was described on the film last month is no longer present.", ["effusion"]),
+    ],
+)
+def test_the_parse_corrects_a_scope(nlp, text, negated):
+    assert [m.text for m in nlp(text).mentions if m.negated and m.concepts] == negated
+
+
+def test_each_decision_records_its_cue_or_section(fast):
+    document = fast("FAMILY HISTORY:\nNo history of stroke.")
+    evidence = [(e.effect, e.source, e.text, document.covered_text(e)) for e in document.mentions[0].evidence]
+    assert evidence == [
+        ("family", "section", "FAMILY HISTORY:", "FAMILY HISTORY:"),
+        ("negated", "cue", "No", "No"),
+        ("history", "cue", "history of", "history of"),
+    ]
+
+
+def test_ctakes_own_sections_and_sentences_change_nothing(nlp):
+    text = (NOTES / "clinic_visit.txt").read_text()
+    expected = nlp(text).mentions
+    document = Document(text, layers={"sections", "sentences", "entities"})
+    document.sections = [Section(0, len(text), "SIMPLE_SEGMENT")]
+    document.sentences = [Span(*line.span()) for line in re.finditer(r"\S.*?(?:[.:](?= [A-Z])|$)", text, re.M)]
+    document.mentions = [Mention(m.begin, m.end, m.text, m.group) for m in expected]
+    assert list(map(flags, nlp(document).mentions)) == list(map(flags, expected))
+
+
+def test_a_long_list_is_denied_to_its_end(fast):
+    mentions = fast(f"Denies {', '.join(['fever', 'chest pain', 'nausea'] * 20)} or rash.").mentions
+    assert all(mention.negated for mention in mentions if mention.group == "finding")

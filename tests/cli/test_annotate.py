@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -142,8 +143,8 @@ def test_wrong_usage_changes_nothing(notes, tmp_path, capsys, arguments, message
 
 def outcomes(notes, stage, n_workers):
     pipeline = replace(load(stages=["sections"]), stages=(Stage("sections", (), stage),))
-    job = Job(pipeline=pipeline, output=notes.parent / "out", max_characters=100)
-    return [outcome.error for outcome in run(job, plan([notes], job.output), n_workers)]
+    job = Job(pipeline=pipeline, output=notes.parent / "out", formats=["xmi"], max_characters=100)
+    return [outcome.error for outcome in run(job, plan([notes], job.output, job.formats), n_workers)]
 
 
 def test_an_unexpected_error_does_not_quote_the_note(notes):
@@ -169,3 +170,14 @@ def test_help_names_every_stage(capsys):
     with pytest.raises(SystemExit):
         main(["annotate", "--help"])
     assert set(STAGE_NAMES) <= set(capsys.readouterr().out.split())
+
+
+def test_json_holds_the_cue_behind_a_status(tmp_path):
+    (tmp_path / "cues.tsv").write_text("uncertain\tforward\tproblem\thas a\n")
+    assert annotate("in", "-o", "out", "--format", "jsonl,xmi", "--cues", "cues.tsv") == 0
+    assert set(files(tmp_path / "out")) == {"a.txt.xmi", "a.txt.jsonl", "ward/b.xmi", "ward/b.jsonl"}
+    content = json.loads((tmp_path / "out/ward/b.jsonl").read_text())
+    (mention,) = content["mentions"]
+    assert (content["format"], content["document"], content["tokens"]["pos"]) == (1, "ward/b", ["VBZ", "DT", "NN", "."])
+    assert (mention["uncertainty"], mention["concepts"][0]["cui"]) == (1, "C0010200")
+    assert mention["evidence"] == [{"begin": 0, "end": 5, "text": "Has a", "effect": "uncertain", "source": "cue"}]

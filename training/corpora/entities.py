@@ -43,6 +43,8 @@ class AnnotatedText:
     spans: dict[str, tuple[int, int, str]] = field(default_factory=dict)
     # Type, first argument and second argument.
     relations: list[tuple[str, str, str]] = field(default_factory=list)
+    # By annotation id: MACCROBAT's polarity.
+    polarities: dict[str, str] = field(default_factory=dict)
 
 
 def read_brat(path: Path) -> list[AnnotatedText]:
@@ -56,6 +58,8 @@ def read_brat(path: Path) -> list[AnnotatedText]:
         triggers = dict(re.findall(r"(?m)^(E\d+)\t[^:]+:(T\d+)", annotations))
         for kind, first, second in re.findall(r"(?m)^R\d+\t(\S+) Arg1:(\w+) Arg2:(\w+)", annotations):
             document.relations.append((kind, triggers.get(first, first), triggers.get(second, second)))
+        for key, value in re.findall(r"(?m)^A\d+\tPOLARITY (\w+) (\w+)", annotations):
+            document.polarities[triggers.get(key, key)] = value
         documents.append(document)
     return documents
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from clinicas.cas.document import Concept
 from clinicas.concepts.dictionary import AMBIGUOUS, CAPITALS, Entry, term_parts, write_dictionary
-from clinicas.rule_files import read_rules
 from clinicas.stage import RESOURCES
+from clinicas.text_files import read_rules
 from training.corpora.files import read_jsonl
 from training.dictionary import sources
 from training.dictionary.cui_check import CuiCheck

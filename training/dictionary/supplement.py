@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from clinicas.rule_files import read_rules
+from clinicas.text_files import read_rules
 
 SUPPLEMENT = Path(__file__).with_name("supplement.tsv")
 

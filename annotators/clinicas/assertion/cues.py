@@ -1,27 +1,28 @@
-"""Loads the cue phrases and finds them in a sentence."""
+"""Finds cue phrases in a sentence."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
-from clinicas.rule_files import read_rules
-from clinicas.stage import RESOURCES
-
-# Cues have their own plain tokens, so that they read the same whoever tokenised the note.
-_WORD = re.compile(r"[^\W_]+?(?=n['’]t\b)|n['’]t\b|\d+\.\d+|[^\W_]+|\S", re.IGNORECASE)
-_ALTERNATIVES = re.compile(r"\(([^()]*\|[^()]*)\)")
-_ALL_BUT_ANATOMY = frozenset(["disorder", "finding", "procedure", "drug", "lab", "device", "other"])
+# Cues have their own plain words, so that they read the same whoever tokenised the note.
+_WORD = re.compile(r"[^\W_]{1,8}?(?=n['’]t\b)|n['’]t\b|\d++\.\d+|[^\W_]+|\S", re.IGNORECASE)
 _RULES = ""
-_ANY_WORD = "*"
+ANY_WORD = "*"
+LIMITS = ("end", "pause")
 
 
 @dataclass(frozen=True, slots=True)
 class Rule:
+    """What a phrase does. `resources/rules/cues.tsv` explains the values."""
+
     effect: str
     reach: str
     groups: frozenset[str]
+    max_words: int | None = None
+    max_mentions: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,60 +32,65 @@ class Cue:
     rule: Rule
 
 
-def find_words(text: str, begin: int, end: int) -> list[re.Match[str]]:
-    return list(_WORD.finditer(text, begin, end))
+class Sentence:
+    def __init__(self, text: str, begin: int, end: int) -> None:
+        matches = list(_WORD.finditer(text, begin, end))
+        self.text, self.begin, self.end = text, begin, end
+        self.words = [match[0].lower().replace("’", "'") for match in matches]
+        self.begins = [match.start() for match in matches]
+        self.ends = [match.end() for match in matches]
+
+    def overlapping(self, begin: int, end: int) -> tuple[int, int]:
+        return bisect_right(self.ends, begin), bisect_left(self.begins, end)
 
 
-def fold(word: str) -> str:
-    return word.lower().replace("’", "'")
+class CueIndex:
+    def __init__(self) -> None:
+        # Maps a word to the words that can follow it, and `_RULES` to the rules of a phrase that ends there.
+        self._trie: dict[str, Any] = {}
+        self._patterns: list[tuple[re.Pattern[str], Rule]] = []
 
+    def rules_of(self, phrase: str) -> list[Rule]:
+        """Returns the phrase's own list of rules, to add to or remove from."""
+        node = self._trie
+        for word in Sentence(phrase, 0, len(phrase)).words:
+            node = node.setdefault(word, {})
+        rules: list[Rule] = node.setdefault(_RULES, [])
+        return rules
 
-def _expand(phrase: str) -> Iterator[str]:
-    if choice := _ALTERNATIVES.search(phrase):
-        for option in choice[1].split("|"):
-            yield from _expand(phrase[: choice.start()] + option + phrase[choice.end() :])
-    else:
-        yield phrase
+    def add_pattern(self, pattern: re.Pattern[str], rule: Rule) -> None:
+        self._patterns.append((pattern, rule))
 
-
-@cache
-def _trie() -> dict[str, Any]:
-    """Maps a word to the words that can follow it, and `_RULES` to the rules of a phrase that ends there."""
-    root: dict[str, Any] = {}
-    for effect, reach, names, phrases in read_rules(RESOURCES / "rules/cues.tsv"):
-        groups = frozenset(names.replace("problem", "disorder,finding,other").split(","))
-        rule = Rule(effect, reach, _ALL_BUT_ANATOMY if names == "-" else groups)
-        for phrase in (phrase for pattern in phrases.split("; ") for phrase in _expand(pattern)):
-            node = root
-            for word in _WORD.findall(phrase):
-                node = node.setdefault(word, {})
-            node.setdefault(_RULES, []).append(rule)
-    return root
-
-
-def _phrases_at(words: Sequence[str], start: int) -> Iterator[tuple[int, list[Rule]]]:
-    """Yields the end and the rules of each phrase that starts here, shortest first."""
-    nodes = [_trie()]
-    for index in range(start, len(words)):
-        keys = (words[index], _ANY_WORD) if words[index].isalpha() else (words[index],)
-        if not (nodes := [node[key] for node in nodes for key in keys if key in node]):
-            return
-        if rules := [rule for node in nodes for rule in node.get(_RULES, ())]:
-            yield index + 1, rules
-
-
-def find_cues(words: Sequence[str], in_mention: Container[int]) -> list[Cue]:
-    """Returns the cues in order. One that lies inside a longer cue, or inside a mention, is left out."""
-    root = _trie()
-    cues = []
-    reached = 0
-    for start in [index for index, word in enumerate(words) if word in root]:
-        for stop, rules in reversed(list(_phrases_at(words, start))):
-            if all(index in in_mention for index in range(start, stop)):
-                rules = [rule for rule in rules if rule.reach == "self"]
-            if stop > reached:
+    def find(self, sentence: Sentence, in_mention: Container[int]) -> list[Cue]:
+        """Returns the cues in order. One that lies inside a longer cue, or inside a mention, is left out."""
+        matches = defaultdict(list)
+        for start, stop, rule in self._matches(sentence):
+            if rule.reach == "self" or not all(index in in_mention for index in range(start, stop)):
+                matches[start, stop].append(rule)
+        cues = []
+        reached = hidden = 0
+        for start, stop in sorted(matches, key=lambda span: (span[0], -span[1])):
+            if stop > reached and start >= hidden:
+                rules = matches[start, stop]
                 cues += [Cue(start, stop, rule) for rule in rules if rule.reach != "ignore"]
                 # The end of a scope hides nothing: "and has no" ends one scope and opens another.
-                if any(rule.reach not in ("end", "pause") for rule in rules):
+                if any(rule.reach not in LIMITS for rule in rules):
                     reached = stop
-    return cues
+                if any(rule.reach == "ignore" for rule in rules):
+                    hidden = stop
+        return cues
+
+    def _matches(self, sentence: Sentence) -> Iterator[tuple[int, int, Rule]]:
+        words = sentence.words
+        for start in [index for index, word in enumerate(words) if word in self._trie]:
+            nodes, stop = [self._trie[words[start]]], start + 1
+            while nodes:
+                yield from ((start, stop, rule) for node in nodes for rule in node.get(_RULES, ()))
+                keys = [
+                    key for word in words[stop : stop + 1] for key in ([word, ANY_WORD] if word.isalpha() else [word])
+                ]
+                nodes, stop = [node[key] for node in nodes for key in keys if key in node], stop + 1
+        for pattern, rule in self._patterns:
+            for match in pattern.finditer(sentence.text, sentence.begin, sentence.end):
+                if match[0].strip():
+                    yield *sentence.overlapping(*match.span()), rule

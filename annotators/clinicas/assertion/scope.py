@@ -1,22 +1,23 @@
-"""Works out which mentions of a sentence each cue applies to."""
+"""Works out, from words and list structure, which mentions of a sentence each cue applies to."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
-from clinicas.assertion.cues import Cue, find_cues
+from clinicas.assertion.cues import LIMITS, Cue, CueIndex, Rule, Sentence
 
 # No list in a note runs longer than this, and the bound keeps time linear.
-_MAX_SCOPE = 80
+_MAX_SCOPE = 200
 # A scope is over once this many words pass without a mention or a list separator.
 _MAX_GAP = 10
 _MAX_NEXT_GAP = 3
 _MAX_BACKWARD_GAP = 5
 _LIST_WORDS = frozenset([",", "and", "or", "nor", "/", "&"])
 _ALTERNATIVE_WORDS = frozenset(["or", "nor"])
-_SEPARATORS = frozenset([":", "-", "–", "—", "?", "=", "(", "."])
-_ANSWER_ENDS = frozenset([".", ",", ";", ")", "|", "-", "("])
+_SEPARATORS = frozenset(": - – — ? = ( . | _".split())
+_ANSWER_ENDS = frozenset(". , ; ) | - (".split())
 # What may stand between a cue and the one mention that it reaches.
 _BEFORE_MENTION = frozenset(
     "a an the in any very particularly significantly currently overtly acutely really -".split()
@@ -28,11 +29,13 @@ _AFTER_MENTION = frozenset(
 # After a comma these open a new statement, unless the list goes on to an "or".
 _STATEMENT_WORDS = frozenset(
     "mild mildly moderate minimal slight slightly some occasional trace small stable persistent ongoing normal "
-    "good regular well chronic known likely possible".split()
+    "good regular well chronic known likely possible history multiple several elevated".split()
 )
 _SUBJECTS = frozenset("he she they we i the patient pt there has".split())
 # A backward cue does not reach past these.
 _CLAUSE_WORDS = frozenset("; but with who which that when while because after for since".split())
+# The effects whose scope is one list, rather than the rest of a clause.
+_TIGHT_EFFECTS = ("negated", "uncertain")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,71 +45,60 @@ class Target:
     group: str
 
 
-class Clause:
-    """One sentence's words, its mentions in order of their start, and its cues."""
+class Scopes:
+    """One sentence's cues, and its mentions in order of their start."""
 
-    def __init__(self, words: Sequence[str], targets: Sequence[Target]) -> None:
-        self._words = words
+    def __init__(self, sentence: Sentence, targets: Sequence[Target], index: CueIndex) -> None:
+        self._words = sentence.words
         self._targets = targets
         self._starts = [target.start for target in targets]
-        self._in_mention = {index for target in targets for index in range(target.start, target.stop)}
-        cues = find_cues(words, self._in_mention)
-        self._cues = [cue for cue in cues if cue.rule.reach not in ("end", "pause")]
+        self._in_mention = {position for target in targets for position in range(target.start, target.stop)}
         self._limits: dict[int, list[Cue]] = defaultdict(list)
-        for cue in cues:
-            if cue.rule.reach in ("end", "pause"):
-                self._limits[cue.start].append(cue)
-        self._answers = {cue.start for cue in self._cues if cue.rule.reach == "answer" and self._is_answer(cue)}
-        self._negations = {c.start for c in self._cues if c.rule.effect == "negated" and c.rule.reach == "forward"}
+        cues: list[Cue] = []
+        for cue in index.find(sentence, self._in_mention):
+            (self._limits[cue.start] if cue.rule.reach in LIMITS else cues).append(cue)
+        # The "no" of "Fever: no" is an answer and nothing else; any other "no" is no answer.
+        answers = {cue.start for cue in cues if cue.rule.reach == "answer" and self._is_answer(cue)}
+        self.cues = [cue for cue in cues if (cue.start in answers) == (cue.rule.reach == "answer")]
+        self._negations = {c.start for c in self.cues if (c.rule.effect, c.rule.reach) == ("negated", "forward")}
+        self._affirmations = {cue.start for cue in self.cues if cue.rule.effect == "affirmed"}
 
-    def effects(self) -> list[set[str]]:
-        """Returns the effects on each mention."""
-        found: list[set[str]] = [set() for _ in self._targets]
-        for cue in self._cues:
-            for number in self._reached(cue):
-                if self._targets[number].group in cue.rule.groups:
-                    found[number].add(cue.rule.effect)
-        return found
+    def reached(self, cue: Cue) -> Iterator[int]:
+        """Yields the numbers of the mentions that a cue applies to, nearest first."""
+        if cue.rule.reach == "forward":
+            numbers = (number for span in self._forward_spans(cue) for number in self._starting_in(*span))
+        elif cue.rule.reach == "self":
+            numbers = (n for n in self._starting_in(cue.start, cue.stop) if self._targets[n].stop <= cue.stop)
+        else:
+            numbers = (number for number in (self._next if cue.rule.reach == "next" else self._before)(cue))
+        return islice((n for n in numbers if self._targets[n].group in cue.rule.groups), cue.rule.max_mentions)
 
-    def open_cues(self) -> list[Cue]:
+    def list_openers(self) -> list[Cue]:
         """Returns the cues that introduce a list on the lines below, as "Denies:" does."""
         if self._words[-1] != ":":
             return []
-        tail = self._targets[-1].stop if self._targets else 0
+        tail = max((target.stop for target in self._targets), default=0)
         return [
             cue
-            for cue in self._cues
+            for cue in self.cues
             if cue.rule.reach == "forward" and cue.start >= tail and len(self._words) - cue.stop <= _MAX_NEXT_GAP + 1
         ]
 
-    def states_something(self) -> bool:
-        """Whether it opens as a statement does, and so is no item of a list."""
-        return self._words[0] in _SUBJECTS or any(cue.rule.reach == "end" for cue in self._limits.get(0, ()))
-
-    def _reached(self, cue: Cue) -> Iterator[int]:
-        reach = cue.rule.reach
-        if (cue.start in self._answers) != (reach == "answer"):
-            return
-        if reach == "forward":
-            for start, stop in self._forward_spans(cue):
-                yield from self._starting_in(start, stop)
-        elif reach == "next":
-            yield from self._next(cue)
-        elif reach == "self":
-            yield from self._starting_in(cue.start, cue.stop)
-        else:
-            yield from self._before(cue)
+    def is_list_item(self) -> bool:
+        """Whether it could be an item under such a cue, as a statement or a labelled line cannot."""
+        opens_anew = self._words[0] in _SUBJECTS or any(c.rule.reach == "end" for c in self._limits.get(0, ()))
+        return not opens_anew and ":" not in self._words
 
     def _starting_in(self, start: int, stop: int) -> range:
         return range(bisect_left(self._starts, start), bisect_left(self._starts, stop))
 
     def _is_answer(self, cue: Cue) -> bool:
         """An answer follows a label and is all there is, or is followed by the next label."""
-        rest = self._words[cue.stop : cue.stop + _MAX_NEXT_GAP + 2]
+        rest = self._words[cue.stop : cue.stop + 1]
         is_separated = cue.start > 0 and self._words[cue.start - 1] in _SEPARATORS
         if not rest or rest[0] in _ANSWER_ENDS:
-            is_word = len(self._words[cue.start]) > 1
-            return is_separated or (is_word and cue.start - 1 in self._in_mention and rest[:1] != ["-"])
+            is_plain = len(self._words[cue.start]) > 1 or cue.stop > cue.start + 1
+            return is_separated or (is_plain and cue.start - 1 in self._in_mention and rest != ["-"])
         return is_separated and self._words[cue.start - 1] in (":", "?") and self._opens_label(cue.stop)
 
     def _opens_label(self, start: int) -> bool:
@@ -118,99 +110,100 @@ class Clause:
         return False
 
     def _forward_spans(self, cue: Cue) -> Iterator[tuple[int, int]]:
-        words, effect = self._words, cue.rule.effect
+        effect = cue.rule.effect
+        max_gap = _MAX_GAP if effect in _TIGHT_EFFECTS else 2 * _MAX_GAP
+        stop = min(len(self._words), cue.stop + (cue.rule.max_words or _MAX_SCOPE))
         start: int | None = cue.stop
-        limit = min(len(words), cue.stop + _MAX_SCOPE)
-        progress = cue.stop
-        depth = 0
-        index = cue.stop
-        for index in range(cue.stop, limit):
-            word = words[index]
+        progress, depth = cue.stop, 0
+        for index in range(cue.stop, stop):
+            word = self._words[index]
             depth += (word == "(") - (word == ")")
             if index in self._in_mention or word in _LIST_WORDS:
                 progress = index
-            limits = {
-                other.rule.reach
-                for other in self._limits.get(index, ())
-                if other.rule.effect == effect or (other.rule.effect == "all" and effect != "family")
-            }
-            is_stale = index - progress > _MAX_GAP * (1 if effect in ("negated", "uncertain") else 2)
-            if "end" in limits or depth < 0 or is_stale or self._ends_negation(cue, index):
+            limits = self._limits_at(index, cue.rule) if index in self._limits else ()
+            is_over = "end" in limits or depth < 0 or index - progress > max_gap
+            if is_over or (word in (",", ":", "and") and effect in _TIGHT_EFFECTS and self._ends_list(cue, index)):
+                stop = index
                 break
             if "pause" in limits and start is not None and (progress in self._in_mention or index > cue.stop + 1):
                 yield start, index
                 start = None
             elif word in _LIST_WORDS and start is None and (word != "and" or effect != "negated"):
                 start = index
-        else:
-            index = limit
         if start is not None:
-            yield start, index
+            yield start, stop
 
-    def _ends_negation(self, cue: Cue, index: int) -> bool:
+    def _limits_at(self, index: int, rule: Rule) -> list[str]:
+        effects = (rule.effect, "all") if rule.effect != "family" else (rule.effect,)
+        limits = (cue.rule for cue in self._limits[index])
+        return [limit.reach for limit in limits if limit.effect in effects and limit.groups & rule.groups]
+
+    def _ends_list(self, cue: Cue, index: int) -> bool:
+        """Whether the comma, colon or "and" at `index` closes the list that the cue opened."""
         words = self._words
-        if cue.rule.effect not in ("negated", "uncertain") or index == cue.stop:
+        if index in (cue.stop, len(words) - 1):
             return False
         if words[index] == ":":
             return index > cue.stop + _MAX_NEXT_GAP or any(i in self._in_mention for i in range(cue.stop, index))
-        if words[index] != "," or index + 1 == len(words):
-            return False
         if index + 1 in self._negations:
             return True
-        if _ALTERNATIVE_WORDS.intersection(words[index : index + _MAX_SCOPE]):
+        is_statement = words[index + 1] in _STATEMENT_WORDS or self._opens_label(index + 1) or self._affirms(index)
+        if not is_statement and not self._is_itemised(cue, index):
             return False
-        # Where each denied item has its own "no", an item without one is not denied.
-        is_itemised = (
-            words[cue.start] == "no"
-            and cue.start > 0
-            and words[cue.start - 1] == ","
-            and any(start in self._negations for start in range(max(0, cue.start - _MAX_GAP), cue.start))
+        return _ALTERNATIVE_WORDS.isdisjoint(words[index : index + _MAX_SCOPE])
+
+    def _affirms(self, separator: int) -> bool:
+        """Whether the item after a separator has its own affirming cue: "no fever, cough present"."""
+        for index in range(separator + 1, min(len(self._words), separator + _MAX_GAP)):
+            if index in self._affirmations or self._words[index] in _LIST_WORDS:
+                return index in self._affirmations
+        return False
+
+    def _is_itemised(self, cue: Cue, index: int) -> bool:
+        """Where each denied item has its own "no", a last item without one is not denied."""
+        words = self._words
+        return (
+            words[max(0, cue.start - 1) : cue.stop] == [",", "no"]
+            and not self._negations.isdisjoint(range(cue.start - _MAX_GAP, cue.start))
+            and _LIST_WORDS.isdisjoint(words[index + 1 : index + _MAX_GAP])
         )
-        is_final = not _LIST_WORDS.intersection(words[index + 1 : index + _MAX_GAP])
-        return (is_itemised and is_final) or words[index + 1] in _STATEMENT_WORDS or self._opens_label(index + 1)
 
     def _next(self, cue: Cue) -> Iterator[int]:
-        is_mark = not self._words[cue.start][0].isalnum() or cue.rule.effect == "history"
+        allows_adjectives = not self._words[cue.start][0].isalnum() or cue.rule.effect == "history"
         for index in range(cue.stop, min(len(self._words), cue.stop + _MAX_NEXT_GAP + 1)):
             if numbers := self._starting_in(index, index + 1):
-                # "No chest pain" denies the pain, and the chest only if nothing follows it.
-                after = self._targets[numbers[0]].stop
-                is_site = self._targets[numbers[0]].group == "anatomy"
-                if is_site and after < len(self._words) and self._words[after].isalpha():
-                    yield from (n for n in self._starting_in(after, after + 1) if self._targets[n].group != "anatomy")
-                else:
+                target = self._targets[numbers[0]]
+                # In "absent bowel sounds" it is not the bowel that is absent.
+                if target.group != "anatomy" or not "".join(self._words[target.stop : target.stop + 1]).isalpha():
                     yield numbers[0]
-                return
-            if self._words[index] not in _BEFORE_MENTION and not (is_mark and self._words[index].isalpha()):
+                    return
+            elif self._words[index] not in _BEFORE_MENTION and not (allows_adjectives and self._words[index].isalpha()):
                 return
 
     def _before(self, cue: Cue) -> Iterator[int]:
         """Walks back from the cue over the mentions that it speaks of."""
-        reach = cue.rule.reach
-        numbers = range(bisect_left(self._starts, cue.start - _MAX_SCOPE), bisect_right(self._starts, cue.start - 1))
-        edge = cue.start
-        is_first = True
-        has_conjunction = False
-        for number in reversed(numbers):
+        edge, has_conjunction = cue.start, False
+        for number in reversed(self._starting_in(cue.start - (cue.rule.max_words or _MAX_SCOPE), cue.start)):
             target = self._targets[number]
             if target.group not in cue.rule.groups:
                 continue
-            gap = [self._words[i] for i in range(target.stop, edge) if i not in self._in_mention]
-            if is_first and reach == "last":
-                is_near = _AFTER_MENTION.issuperset(gap) and len(gap) == edge - target.stop
-            elif is_first and reach == "answer":
-                is_near = len(gap) <= _MAX_BACKWARD_GAP and not {",", ";", ":"}.intersection(gap[:-1])
-            elif is_first:
-                is_near = (
-                    len(gap) <= _MAX_BACKWARD_GAP
-                    and not _CLAUSE_WORDS.intersection(gap)
-                    and not {",", ":"}.intersection(gap[:-1])
-                )
+            gap = [self._words[index] for index in range(target.stop, edge) if index not in self._in_mention]
+            if edge == cue.start:
+                is_near = _is_near(cue.rule.reach, gap, skips_mention=len(gap) < edge - target.stop)
             else:
                 # Commas alone join a list only if a conjunction closes it.
-                has_conjunction |= bool(_LIST_WORDS.intersection(gap) - {","})
-                is_near = reach != "last" and has_conjunction and _LIST_WORDS.issuperset(gap)
+                has_conjunction |= not (_LIST_WORDS - {","}).isdisjoint(gap)
+                is_near = cue.rule.reach != "last" and has_conjunction and _LIST_WORDS.issuperset(gap)
             if not is_near:
                 return
             yield number
-            edge, is_first = target.start, False
+            edge = target.start
+
+
+def _is_near(reach: str, gap: list[str], *, skips_mention: bool) -> bool:
+    """Whether a cue reaches back over these words to a mention."""
+    if reach == "last":
+        return _AFTER_MENTION.issuperset(gap) and not skips_mention
+    if len(gap) > _MAX_BACKWARD_GAP or not {",", ";", ":"}.isdisjoint(gap[:-1]):
+        return False
+    return reach == "answer" or _CLAUSE_WORDS.isdisjoint(gap)

@@ -17,9 +17,11 @@ class Task:
     # The path below the input folder, which the output keeps.
     name: str
 
-    @property
-    def output_name(self) -> str:
-        return self.name if self.name.lower().endswith(".xmi") else f"{self.name}.xmi"
+    def output_name(self, extension: str) -> str:
+        stem, _, suffix = self.name.rpartition(".")
+        if suffix.lower() != "xmi":
+            return f"{self.name}.{extension}"
+        return self.name if extension == "xmi" else f"{stem}.{extension}"
 
 
 def find_inputs(inputs: Sequence[Path], excluded: Path | None = None) -> Iterator[Task]:
@@ -51,7 +53,7 @@ def _walk(folder: Path, prefix: str, closed: set[Path]) -> Iterator[Task]:
             yield from _walk(path, f"{prefix}{entry.name}/", closed | {real})
 
 
-def plan(inputs: Sequence[Path], output: Path) -> list[Task]:
+def plan(inputs: Sequence[Path], output: Path, formats: Sequence[str]) -> list[Task]:
     """Raises UsageError if there is nothing to do, or an output would overwrite an input or another output."""
     if output.exists() and not output.is_dir():
         raise UsageError(f"{output} is a file; -o takes a folder")
@@ -62,10 +64,10 @@ def plan(inputs: Sequence[Path], output: Path) -> list[Task]:
         raise UsageError(f"no notes found in {', '.join(map(str, inputs))}")
     sources = {os.path.realpath(task.source): task for task in tasks}
     taken: dict[str, Task] = {}
-    for task in tasks:
-        target = output / task.output_name
+    for task, name in ((task, task.output_name(extension)) for task in tasks for extension in formats):
+        target = output / name
         # Case is ignored because many disks ignore it.
-        if (other := taken.setdefault(task.output_name.casefold(), task)) is not task:
+        if (other := taken.setdefault(name.casefold(), task)) is not task:
             raise UsageError(
                 f"{other.source} and {task.source} would both be written to {target}; "
                 "rename one, or give a folder that holds both"

@@ -12,10 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clinicas.batch.plan import Task
+from clinicas.cas.document import Document
 from clinicas.errors import ClinicasError, InputError
 from clinicas.pipeline import Pipeline
 from clinicas.readers import read
 
+WRITERS = {"xmi": Document.to_xmi, "jsonl": Document.to_json}
 _MAX_TASKS_A_CALL = 8
 _CALLS_AHEAD = 8
 
@@ -32,16 +34,17 @@ class Outcome:
 class Job:
     pipeline: Pipeline
     output: Path
+    formats: Sequence[str]
     max_characters: int
 
     def process(self, tasks: Sequence[Task]) -> list[Outcome]:
         return [self._attempt(task) for task in tasks]
 
     def _attempt(self, task: Task) -> Outcome:
-        target = self.output / task.output_name
         try:
             document = self.pipeline(read(task.source, name=task.name, max_characters=self.max_characters))
-            _write_whole(target, document.to_xmi())
+            for extension in self.formats:
+                _write_whole(self.output / task.output_name(extension), WRITERS[extension](document))
         except InputError as error:
             return Outcome(task, error=str(error))
         except ClinicasError:

@@ -36,6 +36,16 @@ class Concept:
 
 
 @dataclass(slots=True)
+class Evidence(Span):
+    """The words behind one part of a mention's status."""
+
+    text: str
+    effect: str
+    # "cue", or "section" for a heading.
+    source: str
+
+
+@dataclass(slots=True)
 class Mention(Span):
     """A clinical entity. Its status is unassessed while `polarity` is 0."""
 
@@ -51,6 +61,8 @@ class Mention(Span):
     subject: str | None = None
     # A drug that the patient is allergic to, and so does not take.
     allergy: bool = False
+    # XMI has no place for this, so a status that was read from XMI has none.
+    evidence: tuple[Evidence, ...] = field(default=(), compare=False)
 
     @property
     def negated(self) -> bool:
@@ -164,3 +176,9 @@ class Document:
         from clinicas.cas.writing import write_xmi
 
         return write_xmi(self)
+
+    def to_json(self) -> bytes:
+        """Returns the layers as one line of JSON, with code-point offsets."""
+        from clinicas.cas.json_writing import write_json
+
+        return write_json(self)

@@ -34,12 +34,20 @@ examples:
   clinicas annotate notes -o out -p fast             coded mentions and their status only
   clinicas annotate xmi -o out --stages roles        add roles to what cTAKES wrote
   clinicas annotate xmi -o out --replace assertion   redo cTAKES' negation
+  clinicas annotate notes -o out --format jsonl      JSON, with the cue behind each status
 
 exit status: 0 all done, 1 some inputs failed (each is named), 2 wrong usage"""
 
 
 def _names(value: str) -> list[str]:
     return value.replace(",", " ").split()
+
+
+def _formats(value: str) -> list[str]:
+    names = list(dict.fromkeys(_names(value)))
+    if not names or not batch.WRITERS.keys() >= set(names):
+        raise argparse.ArgumentTypeError(f"the formats are {', '.join(batch.WRITERS)}")
+    return names
 
 
 def _positive(value: str) -> int:
@@ -70,6 +78,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="recompute these layers of XMI input, and those built on them",
     )
     add(
+        "--format",
+        dest="formats",
+        type=_formats,
+        default=["xmi"],
+        metavar="A,B",
+        help="xmi (the default), jsonl, or both",
+    )
+    add(
+        "--cues",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="add or remove negation and status cues: a table, or medspaCy's ConText rules",
+    )
+    add(
         "--workers",
         type=_positive,
         default=batch.count_cores(),
@@ -87,13 +111,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     started = time.monotonic()
-    pipeline = load(options.pipeline, stages=options.stages, replace=options.replace)
-    tasks = plan(options.inputs, options.output)
+    pipeline = load(options.pipeline, stages=options.stages, replace=options.replace, cues=options.cues)
+    tasks = plan(options.inputs, options.output, options.formats)
     try:
         options.output.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise UsageError(f"cannot create {options.output}: {error.strerror}") from error
-    job = batch.Job(pipeline=pipeline, output=options.output, max_characters=options.max_characters)
+    job = batch.Job(
+        pipeline=pipeline, output=options.output, formats=options.formats, max_characters=options.max_characters
+    )
     n_failed = n_words = n_mentions = 0
     outcomes = batch.run(job, tasks, options.workers)
     for outcome in tqdm(outcomes, total=len(tasks), unit="note", leave=False, disable=None):

@@ -1,6 +1,8 @@
 """Every stage, in the order they run, with the engines that can do it."""
 
-from clinicas.assertion.stage import add_assertion
+from importlib.util import find_spec
+
+from clinicas.assertion import stage as assertion
 from clinicas.concepts.stage import add_dictionary_entities, add_entities
 from clinicas.errors import UsageError
 from clinicas.semantics.relations import add_relations
@@ -20,12 +22,17 @@ _DEFAULTS = [
     Stage("chunks", (*_WORDS, "pos"), add_chunks),
     Stage("dependencies", (*_WORDS, "pos", "lemmas"), add_dependencies),
     Stage("entities", _WORDS, add_entities),
-    Stage("assertion", ("entities",), add_assertion),
+    Stage("assertion", (*_WORDS, "pos", "dependencies", "entities"), assertion.add_assertion),
     Stage("roles", (*_WORDS, "pos", "lemmas", "dependencies"), add_roles),
     Stage("relations", (*_WORDS, "pos", "lemmas", "dependencies", "entities"), add_relations),
 ]
 _ENGINES = {stage.name: {DEFAULT_ENGINE: stage} for stage in _DEFAULTS}
 _ENGINES["entities"]["dictionary"] = Stage("entities", _WORDS, add_dictionary_entities)
+_ENGINES["assertion"] |= {
+    "rules": Stage("assertion", ("entities",), assertion.add_rule_assertion),
+    "negex": Stage("assertion", ("entities",), assertion.add_negex_assertion, requires="negspacy"),
+    "context": Stage("assertion", ("entities",), assertion.add_context_assertion, requires="medspacy"),
+}
 STAGE_NAMES = tuple(_ENGINES)
 
 
@@ -34,4 +41,7 @@ def find_stage(name: str, engine: str = DEFAULT_ENGINE) -> Stage:
         raise UsageError(f"there is no stage '{name}'; the stages are {', '.join(STAGE_NAMES)}")
     if engine not in _ENGINES[name]:
         raise UsageError(f"the {name} stage has no engine '{engine}'; it has {', '.join(_ENGINES[name])}")
-    return _ENGINES[name][engine]
+    stage = _ENGINES[name][engine]
+    if stage.requires and not find_spec(stage.requires):
+        raise UsageError(f"the {engine} engine needs {stage.requires}; install clinicas with its extra [{engine}]")
+    return stage

@@ -1,9 +1,10 @@
 """Decides, for each document, which stages it still needs, and runs them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from clinicas.assertion.cue_files import load_cues
 from clinicas.cas.document import Document
 from clinicas.cas.reading import read_xmi
 from clinicas.cas.removal import without_layers
@@ -55,20 +56,34 @@ class Pipeline:
         return [stage for stage in self.stages if stage.name in needed]
 
 
-def load(pipeline: str | Path = "default", *, stages: Iterable[str] = (), replace: Iterable[str] = ()) -> Pipeline:
+def load(
+    pipeline: str | Path = "default",
+    *,
+    stages: Iterable[str] = (),
+    replace: Iterable[str] = (),
+    engines: Mapping[str, str] | None = None,
+    cues: Iterable[str | Path] = (),
+) -> Pipeline:
     """Returns a pipeline. Its models are read when a note first needs them.
 
     Args:
         pipeline: `default`, `fast`, or the path of a job file.
         stages: Run only these, and whichever of their prerequisites a note lacks.
         replace: Recompute these layers, and those built on them, even if a note has them.
+        engines: For a stage's name, the engine to use in place of the pipeline's.
+        cues: Files that add assertion cues or remove ours: tables, or medspaCy's ConText rules.
 
     Raises:
-        UsageError: The pipeline or a stage does not exist, or the job file is wrong.
+        UsageError: The pipeline, a stage or an engine does not exist, or a job or cue file is wrong.
     """
     chosen = {stage.name: stage for stage in read_job(pipeline)}
+    overrides = {name: find_stage(name, engine) for name, engine in (engines or {}).items()}
+    settings = Settings(cues=tuple(Path(path).absolute() for path in cues))
+    if settings.cues:
+        load_cues(settings.cues)
     return Pipeline(
-        stages=tuple(chosen.get(name) or find_stage(name) for name in STAGE_NAMES),
+        settings=settings,
+        stages=tuple(overrides.get(name) or chosen.get(name) or find_stage(name) for name in STAGE_NAMES),
         wanted=frozenset([find_stage(name).name for name in stages] or chosen),
         replace=frozenset(find_stage(name).name for name in replace),
     )

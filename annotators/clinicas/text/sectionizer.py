@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from clinicas.rule_files import read_rules
 from clinicas.stage import RESOURCES
 from clinicas.text.characters import BLANKS
+from clinicas.text_files import read_rules
 
 UNTITLED = "SIMPLE_SEGMENT"
 _WORDS = r"[A-Za-z][A-Za-z/&()'’ \t\xa0,-]{0,58}+"

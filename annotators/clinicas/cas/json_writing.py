@@ -1,0 +1,39 @@
+"""Writes a document as one line of JSON, with what XMI has no place for."""
+
+import json
+from dataclasses import fields
+from typing import Any
+
+from clinicas.cas.document import Document, Span
+
+FORMAT_VERSION = 1
+_TOKEN_COLUMNS = {"pos": "pos", "lemmas": "lemmas", "heads": "dependencies", "deprels": "dependencies"}
+
+
+def _record(value: Any) -> dict[str, Any]:
+    return {field.name: getattr(value, field.name) for field in fields(value) if field.name != "xmi_id"}
+
+
+def write_json(document: Document) -> bytes:
+    tokens = document.tokens
+
+    def end(span: Span) -> dict[str, Any]:
+        return {"begin": span.begin, "end": span.end, "text": document.covered_text(span)}
+
+    columns = ["begins", "ends", *(column for column, layer in _TOKEN_COLUMNS.items() if layer in document.layers)]
+    content = {
+        "format": FORMAT_VERSION,
+        "document": document.name,
+        "text": document.text,
+        "layers": sorted(document.layers),
+        "sections": document.sections,
+        "sentences": document.sentences,
+        "tokens": {column: getattr(tokens, column) for column in columns},
+        "chunks": document.chunks,
+        "mentions": document.mentions,
+        "propositions": document.propositions,
+        "relations": [
+            {"category": r.category, "first": end(r.first), "second": end(r.second)} for r in document.relations
+        ],
+    }
+    return json.dumps(content, default=_record, separators=(",", ":")).encode() + b"\n"

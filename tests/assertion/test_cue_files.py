@@ -1,0 +1,87 @@
+import json
+
+import pytest
+
+from clinicas import UsageError, load
+
+TABLE = "# Ours\neffect\treach\tgroups\tphrases\nnegated\tforward\tproblem\tzéro (new|)\nnegated\tremove\t-\tresolved\n"
+
+
+def negated(path, text):
+    return [mention.text for mention in load("fast", cues=[path])(text).mentions if mention.negated]
+
+
+def context_file(tmp_path, *rules):
+    path = tmp_path / "rules.json"
+    path.write_text(json.dumps({"context_rules": [{"category": "NEGATED_EXISTENCE", **rule} for rule in rules]}))
+    return path
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
+@pytest.mark.parametrize("retype", [str, lambda text: text.replace("\n", "\r\n").replace("\t", "    ")])
+def test_a_table_adds_and_removes_cues(tmp_path, fast, encoding, retype):
+    (tmp_path / "cues.tsv").write_bytes(retype(TABLE).encode(encoding))
+    text = "Zéro new fever. The rash resolved. No cough."
+    assert negated(tmp_path / "cues.tsv", text) == ["fever", "cough"]
+    assert [mention.text for mention in fast(text).mentions if mention.negated] == ["rash", "cough"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("negated,forward,-,zero", "line 2: a cue has four columns"),
+        ("denied\tforward\t-\tzero", "line 2: there is no effect 'denied'"),
+        ("negated\tonward\t-\tzero", "line 2: there is no reach 'onward'"),
+        ("negated\tforward\tillness\tzero", "line 2: there is no group 'illness'"),
+        ("negated\tremove\t-\tzero", "line 2: 'zero' is no cue for negated"),
+    ],
+)
+def test_a_wrong_line_is_named(tmp_path, line, message):
+    (tmp_path / "cues.tsv").write_text(f"\n{line}\n")
+    with pytest.raises(UsageError, match=message):
+        load(cues=[tmp_path / "cues.tsv"])
+
+
+@pytest.mark.parametrize(
+    ("rule", "text", "expected"),
+    [
+        ({"literal": "zero", "direction": "FORWARD"}, "Cough, zero fever or rash.", ["fever", "rash"]),
+        ({"literal": "gone", "direction": "backward"}, "Fever gone, cough.", ["Fever"]),
+        ({"literal": "nix"}, "Fever nix rash.", ["Fever", "rash"]),
+        ({"literal": "versus", "direction": "TERMINATE"}, "No fever versus rash.", ["fever"]),
+        ({"literal": "no end of", "direction": "PSEUDO"}, "No end of pain.", []),
+        ({"literal": "zero", "direction": "FORWARD", "max_targets": 1}, "Zero fever or rash.", ["fever"]),
+        ({"literal": "zero", "direction": "FORWARD", "max_scope": 2}, "Zero fever or rash.", ["fever"]),
+        ({"literal": "zero", "allowed_types": ["MEDICATION"]}, "Zero fever or aspirin.", ["aspirin"]),
+        ({"literal": "zero", "excluded_types": ["MEDICATION"]}, "Zero fever or aspirin.", ["fever"]),
+        ({"literal": "", "pattern": r"zer+o"}, "Zerro fever.", ["fever"]),
+        (
+            {
+                "literal": "",
+                "pattern": [{"LOWER": {"IN": ["zero", "0"]}}, {"IS_DIGIT": True, "OP": "?"}, {"LOWER": "new"}],
+            },
+            "Zero 2 new fever. Subzero new rash. 0 new cough.",
+            ["fever", "cough"],
+        ),
+        (
+            {"literal": "", "pattern": [{"LOWER": {"REGEX": "^lack"}}, {}]},
+            "Lacking all fever. Black as rash.",
+            ["fever"],
+        ),
+    ],
+)
+def test_context_rules(tmp_path, rule, text, expected):
+    assert negated(context_file(tmp_path, rule), text) == expected
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [
+        ({"literal": "x", "direction": "UP"}, "rule 1 needs"),
+        ({"literal": "x", "pattern": [{"POS": "VERB"}]}, "rule 1: its POS test needs spaCy"),
+        ({"literal": "x", "pattern": "("}, "rule 1: missing"),
+    ],
+)
+def test_a_wrong_context_rule_is_named(tmp_path, rule, message):
+    with pytest.raises(UsageError, match=message):
+        load(cues=[context_file(tmp_path, rule)])
