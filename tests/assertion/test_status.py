@@ -65,6 +65,8 @@ CASES = [
     "Cannot exclude [abscess|?]. [Fracture|?] cannot be ruled out. [Embolism|?] is not excluded.",
     "[Cyst|?] versus [abscess|?].",
     "History of [asthma|h], now with [cough|].",
+    "She had a <nephrectomy|h> for [cancer|h] in March 1999 and now has [pain|].",
+    "In 2004, he had a [stroke|h]. The [cough|] started two years ago. [Fever|] in the past 3 days.",
     "A 3-day history of [cough|].",
     "Status post <appendectomy|h>. Had [pneumonia|h] two years ago.",
     "PAST MEDICAL HISTORY: [Gout|h], on {allopurinol|}.\n\nASSESSMENT: [Cough|].",
@@ -123,7 +125,7 @@ def test_a_site_is_not_negated_with_its_finding(fast):
     [
         ("A man without any past illness developed pneumonia.", []),
         ("There is no fever and the cough is worse.", ["fever"]),
-        ("The effusion that was described on the film last month is no longer present.", ["effusion"]),
+        ("The pneumonia that was described on the film last month is no longer present.", ["pneumonia"]),
     ],
 )
 def test_the_parse_corrects_a_scope(nlp, text, negated):

@@ -10,7 +10,7 @@ from typing import Any
 # Cues have their own plain words, so that they read the same whoever tokenised the note.
 _WORD = re.compile(r"[^\W_]{1,8}?(?=n['’]t\b)|n['’]t\b|\d++\.\d+|[^\W_]+|\S", re.IGNORECASE)
 _RULES = ""
-ANY_WORD = "*"
+_YEAR = re.compile(r"(?:19|20)\d\d")
 LIMITS = ("end", "pause")
 
 
@@ -42,6 +42,11 @@ class Sentence:
 
     def overlapping(self, begin: int, end: int) -> tuple[int, int]:
         return bisect_right(self.ends, begin), bisect_left(self.begins, end)
+
+
+def _keys(word: str) -> list[str]:
+    """In a phrase, after its first word, `*` stands for any word or number and `yyyy` for a year."""
+    return [word, *(["*"] if word.isalnum() else []), *(["yyyy"] if _YEAR.fullmatch(word) else [])]
 
 
 class CueIndex:
@@ -86,9 +91,7 @@ class CueIndex:
             nodes, stop = [self._trie[words[start]]], start + 1
             while nodes:
                 yield from ((start, stop, rule) for node in nodes for rule in node.get(_RULES, ()))
-                keys = [
-                    key for word in words[stop : stop + 1] for key in ([word, ANY_WORD] if word.isalpha() else [word])
-                ]
+                keys = _keys(words[stop]) if stop < len(words) else []
                 nodes, stop = [node[key] for node in nodes for key in keys if key in node], stop + 1
         for pattern, rule in self._patterns:
             for match in pattern.finditer(sentence.text, sentence.begin, sentence.end):

@@ -4,7 +4,8 @@ from itertools import pairwise
 
 from clinicas.cas.document import Span, Tokens
 
-_FINITE = frozenset(["VBD", "VBP", "VBZ"])
+# Other present tenses are too easily a mistagged noun, such as "changes" or "rubs".
+_PRESENT_VERBS = frozenset("is are has have does do remains continues appears seems persists".split())
 _SUBJECTS = frozenset(["nsubj", "nsubjpass"])
 _NEGATED_SUBJECTS = [["det", subject] for subject in _SUBJECTS]
 # A clause joined like this makes a claim of its own. A complement, as in "denies that it hurts", does not.
@@ -33,13 +34,14 @@ class ParseScope:
         verbs = above_mention[1 : above_mention.index(top)]
         if top != above_mention[0] and mention.begin > tokens.begins[top] and not has_negated_subject:
             verbs.append(top)
-        return any(tokens.begins[verb] >= cue.end and self._heads_own_clause(verb) for verb in verbs)
+        # A verb right after the cue is the one that it negates: "never had".
+        return any(verb > tokens.overlapping(cue).stop and self._heads_own_clause(verb) for verb in verbs)
 
     def _heads_own_clause(self, index: int) -> bool:
         tokens = self._tokens
-        # A plural in a list, such as "rubs", is easily taken for a verb.
+        is_finite = tokens.pos[index] == "VBD" or tokens.words[index].lower() in _PRESENT_VERBS
         is_in_list = tokens.words[index - 1].lower() in _LIST_WORDS
-        return tokens.pos[index] in _FINITE and tokens.deprels[index] in _INDEPENDENT and not is_in_list
+        return is_finite and tokens.deprels[index] in _INDEPENDENT and not is_in_list
 
     def is_subject_of(self, cue: Span, mention: Span) -> bool:
         """Whether the cue is said of the mention, however far back: "The cyst seen in May is not present"."""

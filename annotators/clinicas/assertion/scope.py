@@ -67,6 +67,8 @@ class Scopes:
         """Yields the numbers of the mentions that a cue applies to, nearest first."""
         if cue.rule.reach == "forward":
             numbers = (number for span in self._forward_spans(cue) for number in self._starting_in(*span))
+        elif cue.rule.reach == "clause":
+            numbers = (number for number in self._clause(cue))
         elif cue.rule.reach == "self":
             numbers = (n for n in self._starting_in(cue.start, cue.stop) if self._targets[n].stop <= cue.stop)
         else:
@@ -167,6 +169,16 @@ class Scopes:
             and not self._negations.isdisjoint(range(cue.start - _MAX_GAP, cue.start))
             and _LIST_WORDS.isdisjoint(words[index + 1 : index + _MAX_GAP])
         )
+
+    def _clause(self, cue: Cue) -> range:
+        """Reaches back to the start of the cue's clause or, if the cue opens the clause, on to its end."""
+        nearby = range(max(0, cue.start - 3 * _MAX_GAP), min(len(self._words), cue.stop + 3 * _MAX_GAP))
+        ends = [index for index in nearby if index in self._limits and "end" in self._limits_at(index, cue.rule)]
+        start = max((index for index in ends if index < cue.start), default=nearby.start)
+        if cue.start - start > _MAX_NEXT_GAP or self._starting_in(start, cue.start):
+            return self._starting_in(start, cue.start)
+        # In "In 1999, she had ...", the comma and subject do not end the clause.
+        return self._starting_in(cue.stop, min((i for i in ends if i > cue.stop + _MAX_NEXT_GAP), default=nearby.stop))
 
     def _next(self, cue: Cue) -> Iterator[int]:
         allows_adjectives = not self._words[cue.start][0].isalnum() or cue.rule.effect == "history"
