@@ -5,7 +5,7 @@ SPLIT ?= test
 BIN := .venv/bin
 PEERS := .venv-peers
 
-.PHONY: demo test lint test-uima test-wheel accuracy bench dictionary
+.PHONY: demo test lint test-uima test-wheel test-engines accuracy bench dictionary
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -17,10 +17,10 @@ PEERS := .venv-peers
 	touch $@
 
 # The spaCy model is not on PyPI, and medspaCy needs Python 3.12 and an older srsly.
-$(PEERS)/installed:
+$(PEERS)/installed: pyproject.toml
 	micromamba create --yes --quiet --prefix ./$(PEERS) --channel conda-forge \
 		python=3.12 pip spacy=3.8 'srsly<2.5.3' spacy-model-en_core_web_sm
-	$(PEERS)/bin/python -m pip install --quiet medspacy==1.3.1 dkpro-cassis
+	$(PEERS)/bin/python -m pip install --quiet --editable '.[context,negex]' dkpro-cassis pytest
 	touch $@
 
 demo: .venv/installed
@@ -42,8 +42,14 @@ test-uima: .venv/installed-test
 test-wheel: .venv/installed-test
 	$(BIN)/python -m pytest --quiet -m slow tests/slow/test_wheel.py
 
-accuracy: .venv/installed
-	@$(BIN)/python -m benchmarks.accuracy $(TASK) $(DATA) --split $(SPLIT)
+test-engines: $(PEERS)/installed
+	$(PEERS)/bin/python -m pytest --quiet -m slow tests/slow/test_engines.py
+
+# The assertion task scores NegEx and ConText too, so it runs beside them where they can be installed.
+SCORER := $(if $(and $(filter assertion,$(TASK)),$(shell command -v micromamba)),$(PEERS),.venv)
+
+accuracy: $(SCORER)/installed
+	@$(SCORER)/bin/python -m benchmarks.accuracy $(TASK) $(DATA) --split $(SPLIT)
 
 bench: .venv/installed $(PEERS)/installed
 	@$(BIN)/python -m benchmarks.speed $(DATA) --peer-python $(PEERS)/bin/python

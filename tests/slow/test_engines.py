@@ -31,6 +31,6 @@ def test_context_records_its_cue():
 
 def test_medspacys_own_rule_file_loads_as_it_is():
     rules = Path(sysconfig.get_path("purelib")) / "resources/en/context_rules.json"
-    text = "It does not look like pneumonia."
+    text = "The specimen lacked necrosis."
     assert not load("fast")(text).mentions[0].negated
     assert load("fast", cues=[rules])(text).mentions[0].negated

@@ -37,7 +37,7 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", " \n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", " \n", "\r\r\n"])
 @pytest.mark.parametrize("marked", CASES)
 def test_boundaries(marked, line_end):
     marked = marked.replace("\n", line_end)

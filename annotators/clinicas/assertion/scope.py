@@ -29,7 +29,7 @@ _AFTER_MENTION = frozenset(
 # After a comma these open a new statement, unless the list goes on to an "or".
 _STATEMENT_WORDS = frozenset(
     "mild mildly moderate minimal slight slightly some occasional trace small stable persistent ongoing normal "
-    "good regular well chronic known likely possible history multiple several elevated".split()
+    "good regular well known likely possible history multiple several elevated".split()
 )
 _SUBJECTS = frozenset("he she they we i the patient pt there has".split())
 # A backward cue does not reach past these.
@@ -127,7 +127,7 @@ class Scopes:
             if is_over or (word in (",", ":", "and") and effect in _TIGHT_EFFECTS and self._ends_list(cue, index)):
                 stop = index
                 break
-            if "pause" in limits and start is not None and (progress in self._in_mention or index > cue.stop + 1):
+            if "pause" in limits and start is not None:
                 yield start, index
                 start = None
             elif word in _LIST_WORDS and start is None and (word != "and" or effect != "negated"):
@@ -149,7 +149,8 @@ class Scopes:
             return index > cue.stop + _MAX_NEXT_GAP or any(i in self._in_mention for i in range(cue.stop, index))
         if index + 1 in self._negations:
             return True
-        is_statement = words[index + 1] in _STATEMENT_WORDS or self._opens_label(index + 1) or self._affirms(index)
+        is_qualified = words[index + 1] in _STATEMENT_WORDS and index + 1 not in self._in_mention
+        is_statement = is_qualified or self._opens_label(index + 1) or self._affirms(index)
         if not is_statement and not self._is_itemised(cue, index):
             return False
         return _ALTERNATIVE_WORDS.isdisjoint(words[index : index + _MAX_SCOPE])
@@ -181,6 +182,9 @@ class Scopes:
         return self._starting_in(cue.stop, min((i for i in ends if i > cue.stop + _MAX_NEXT_GAP), default=nearby.stop))
 
     def _next(self, cue: Cue) -> Iterator[int]:
+        if cue.rule.effect == "negated" and (stop := self._end_of_alternatives(cue.stop)):
+            yield from self._starting_in(cue.stop, stop)
+            return
         allows_adjectives = not self._words[cue.start][0].isalnum() or cue.rule.effect == "history"
         for index in range(cue.stop, min(len(self._words), cue.stop + _MAX_NEXT_GAP + 1)):
             if numbers := self._starting_in(index, index + 1):
@@ -191,6 +195,16 @@ class Scopes:
                     return
             elif self._words[index] not in _BEFORE_MENTION and not (allows_adjectives and self._words[index].isalpha()):
                 return
+
+    def _end_of_alternatives(self, start: int) -> int | None:
+        """Finds the end of a list of single words that closes with "or": "not pale, jaundiced or cyanotic"."""
+        for index in range(start + 1, min(len(self._words), start + _MAX_GAP), 2):
+            separators = self._words[index : index + 2]
+            if separators[0] in _ALTERNATIVE_WORDS or separators == [",", "or"]:
+                return index + 2 + (separators[0] == ",")
+            if separators[0] != ",":
+                break
+        return None
 
     def _before(self, cue: Cue) -> Iterator[int]:
         """Walks back from the cue over the mentions that it speaks of."""
@@ -206,10 +220,16 @@ class Scopes:
                 # Commas alone join a list only if a conjunction closes it.
                 has_conjunction |= not (_LIST_WORDS - {","}).isdisjoint(gap)
                 is_near = cue.rule.reach != "last" and has_conjunction and _LIST_WORDS.issuperset(gap)
-            if not is_near:
+            if not is_near or (cue.rule.reach == "backward" and self._is_aside(target, cue.rule)):
                 return
             yield number
             edge = target.start
+
+    def _is_aside(self, target: Target, rule: Rule) -> bool:
+        """In "Problems during the pregnancy were denied", the pregnancy is not what was denied."""
+        has_article = target.start > 0 and self._words[target.start - 1] in ("the", "a", "his", "her")
+        index = target.start - 1 - has_article
+        return index in self._limits and "pause" in self._limits_at(index, rule)
 
 
 def _is_near(reach: str, gap: list[str], *, skips_mention: bool) -> bool:

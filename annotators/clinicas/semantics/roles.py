@@ -1,12 +1,24 @@
 """The `roles` stage: PropBank predicates, their rolesets and their arguments."""
 
+from operator import attrgetter
+
 from clinicas.cas.document import Document, Proposition, Role, Span
 from clinicas.models.shared import encode
 from clinicas.stage import Settings
 
+# PropBank gives an auxiliary its own sense and no arguments, so the role head need not read it.
+_AUXILIARIES = {"be": "be.03", "have": "have.01", "do": "do.01"}
+
 
 def add_roles(document: Document, settings: Settings) -> None:
-    document.propositions = find_propositions(document, settings, encode(document, settings).predicates())
+    tokens = document.tokens
+    auxiliaries, others = [], []
+    for index in encode(document, settings).predicates():
+        if tokens.deprels[index] in ("aux", "auxpass") and (roleset := _AUXILIARIES.get(tokens.lemmas[index] or "")):
+            auxiliaries.append(Proposition(tokens.begins[index], tokens.ends[index], roleset, []))
+        else:
+            others.append(index)
+    document.propositions = sorted(auxiliaries + find_propositions(document, settings, others), key=attrgetter("begin"))
 
 
 def find_propositions(document: Document, settings: Settings, predicates: list[int]) -> list[Proposition]:

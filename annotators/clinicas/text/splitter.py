@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from clinicas.text.characters import BLANKS, LINE_BREAK
+from clinicas.text.characters import BLANKS
 
 Span = tuple[int, int]
 
 _LINE = re.compile(rf"[^{BLANKS}](?:[^\r\n\f]*[^{BLANKS}])?")
-_PARAGRAPH_GAP = re.compile(rf"\f|(?>{LINE_BREAK})[^\r\n]*(?>{LINE_BREAK})")
+# A file that was converted twice ends its lines in CR CR LF.
+_PARAGRAPH_GAP = re.compile(r"\f|(?>\r*\n|\r)[^\r\n]*[\r\n]")
 _CLOSERS = "\"'’”)]"
 _STOP = re.compile(
     rf"(?<![.?!])([.?!]++)[{re.escape(_CLOSERS)}]*+(?:[{BLANKS}]++|(?<=[a-z]{{2}}\.)(?=[A-Z][a-z]*+[ ,:]))"

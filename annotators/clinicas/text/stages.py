@@ -7,12 +7,11 @@ from itertools import accumulate, pairwise
 
 from clinicas.cas.document import Document, Section, Span, Tokens
 from clinicas.stage import Settings
-from clinicas.text.characters import LINE_BREAK
 from clinicas.text.sectionizer import UNTITLED, FoundSection, find_sections
 from clinicas.text.splitter import sentence_spans
 from clinicas.text.tokenizer import token_spans
 
-_LINE_BREAK = re.compile(LINE_BREAK)
+_LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
 
 def add_sections(document: Document, _: Settings) -> None:
