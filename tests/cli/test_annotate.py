@@ -181,3 +181,11 @@ def test_json_holds_the_cue_behind_a_status(tmp_path):
     assert (content["format"], content["document"], content["tokens"]["pos"]) == (1, "ward/b", ["VBZ", "DT", "NN", "."])
     assert (mention["uncertainty"], mention["concepts"][0]["cui"]) == (1, "C0010200")
     assert mention["evidence"] == [{"begin": 0, "end": 5, "text": "Has a", "effect": "uncertain", "source": "cue"}]
+
+
+def test_a_run_starts_no_telemetry(tmp_path):
+    """ONNX Runtime's telemetry, once started, stores a device id below the home folder."""
+    (tmp_path / "home").mkdir()
+    command = [sys.executable, "-m", "clinicas", "annotate", "in", "-o", "out", "--workers", "2"]
+    subprocess.run(command, check=True, env={"HOME": str(tmp_path / "home")})
+    assert list((tmp_path / "home").iterdir()) == []

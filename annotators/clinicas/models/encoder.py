@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from clinicas.models.decoding import best_bio, best_trees
 from clinicas.models.labels import MAX_DISTANCE, Labels
+from clinicas.models.runtime import open_session
 from clinicas.models.tags import LabelledSpan, apply_lemma_rule, spans_from_bio
 from clinicas.models.word_features import ROOT, WordFeatures
 
@@ -32,15 +32,7 @@ class Encoder:
     def __init__(self, folder: Path) -> None:
         self.labels = Labels.load(folder)
         self.features = WordFeatures(folder / "vocab.txt")
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        # Cores are filled with worker processes, and one thread gives the same result on every run.
-        options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False
-        self.sessions = {
-            name: onnxruntime.InferenceSession(folder / f"{name}.onnx", options, ["CPUExecutionProvider"])
-            for name in ("encoder", "deprels", "roles")
-        }
+        self.sessions = {name: open_session(folder / f"{name}.onnx") for name in ("encoder", "deprels", "roles")}
 
     def encode(self, words: Sequence[str], sentences: Sequence[range]) -> "Encoding":
         """Encodes one note. `sentences` are ranges of `words`, and together cover them."""

@@ -2,24 +2,18 @@
 
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from clinicas.cas.document import Document
+from clinicas.models.encoder import Encoder, Encoding
 from clinicas.stage import Settings
-
-if TYPE_CHECKING:
-    from clinicas.models.encoder import Encoder, Encoding
 
 
 @cache
-def load_encoder(folder: Path) -> "Encoder":
-    # ONNX Runtime is slow to import, and pipelines without the encoder never need it.
-    from clinicas.models.encoder import Encoder
-
+def load_encoder(folder: Path) -> Encoder:
     return Encoder(folder)
 
 
-def encode(document: Document, settings: Settings) -> "Encoding":
+def encode(document: Document, settings: Settings) -> Encoding:
     if "encoding" not in document.scratch:
         encoder = load_encoder(settings.encoder)
         document.scratch["encoding"] = encoder.encode(document.tokens.words, document.sentence_ranges())

@@ -1,0 +1,19 @@
+"""Opens ONNX graphs, with ONNX Runtime's telemetry off."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+
+def open_session(path: Path) -> Any:
+    # Official builds report to their maker over the network unless this is set before they are first imported.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    # This is all that can be done if the program imported it first.
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    # Cores are filled with worker processes, and one thread gives the same result on every run.
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
