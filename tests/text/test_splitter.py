@@ -25,6 +25,7 @@ CASES = [
     "Aspirin 81 mg by mouth once every morning with breakfast|\nMetformin 500 mg twice a day|\nLisinopril",
     "Fever: no|\nCough: yes|\nHepatitis A|\nRash",
     "No fever|\ncough since Monday",
+    "FEVER NO|\nCOUGH YES|\n\nrash no|\nitching denied|\npain yes",
     "Fever? No|\nImpression: ? appendicitis",
     "The patient was brought in by her son after she fell in\nthe garden and could not stand.| She has no\npain.",
     "The patient was started on a loading dose of intravenous\n"

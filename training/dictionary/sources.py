@@ -138,7 +138,7 @@ def read_drugs(wheels: Path) -> Iterator[SourceConcept]:
     tables = _DataUnpickler(io.BytesIO(bz2.decompress(packed))).load()
     variants = defaultdict(list)
     for variant, drugs in tables["drug_variant_to_canonical"].items():
-        if len(drugs) == 1 and re.fullmatch(r"[a-z]{4,}(?:[ -][a-z]+)?", variant):
+        if len(drugs) == 1 and re.fullmatch(r"[a-z]{5,}(?:[ -][a-z]+)?", variant):
             variants[drugs[0]].append(variant)
     for name, drug in tables["drug_canonical_to_data"].items():
         if code := drug.get("drugbank_id"):

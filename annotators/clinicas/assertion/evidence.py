@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from clinicas.assertion.cues import Cue, CueIndex, Sentence
 from clinicas.assertion.parse_scope import ParseScope
@@ -13,12 +13,14 @@ from clinicas.text.sectionizer import FoundSection, find_sections
 from clinicas.text.splitter import sentence_spans
 
 # What a section's role implies, and for which groups.
-_SECTION_EFFECTS = {
-    "family": ("family", None),
-    "history": ("history", PROBLEMS | {"procedure", "device"}),
-    "allergies": ("allergy", {"drug"}),
-    "differential": ("uncertain", PROBLEMS),
+_SECTION_EFFECTS: dict[str, list[tuple[str, Set[str] | None]]] = {
+    "family": [("family", None)],
+    "history": [("history", PROBLEMS | {"procedure", "device"})],
+    # A finding among allergies is a past reaction.
+    "allergies": [("allergy", {"drug"}), ("history", {"finding"})],
+    "differential": [("uncertain", PROBLEMS)],
 }
+_LIFT = "lift"
 _PARAGRAPH_GAP = re.compile(r"\n\s*\n|\r[^\S\n]*\r")
 _MAX_SUBJECT_DISTANCE = 200
 
@@ -33,14 +35,19 @@ def find_evidence(
         first, last = bisect_left(begins, section.begin), bisect_left(begins, section.end)
         for number, evidence in _in_section(text, section, mentions[first:last], index, parse):
             found[first + number].append(evidence)
-    return found
+    return list(map(_without_lifted, found))
+
+
+def _without_lifted(evidence: list[Evidence]) -> list[Evidence]:
+    """What a sentence says outright overrules its section: "FAMILY HISTORY: ... The patient has asthma"."""
+    lifted = {item.effect for item in evidence if item.source == _LIFT}
+    return [item for item in evidence if item.source == "cue" or item.effect not in lifted]
 
 
 def _in_section(
     text: str, section: FoundSection, mentions: Sequence[Mention], index: CueIndex, parse: ParseScope | None
 ) -> Iterator[tuple[int, Evidence]]:
-    if section.role in _SECTION_EFFECTS:
-        effect, groups = _SECTION_EFFECTS[section.role]
+    for effect, groups in _SECTION_EFFECTS.get(section.role, []):
         heading = text[section.start : section.begin]
         begin = section.begin - len(heading.lstrip())
         evidence = Evidence(begin, begin + len(heading.strip()), heading.strip(), effect, "section")
@@ -69,7 +76,7 @@ def _in_section(
 
 def _evidence(sentence: Sentence, cue: Cue) -> Evidence:
     begin, end = sentence.begins[cue.start], sentence.ends[cue.stop - 1]
-    return Evidence(begin, end, sentence.text[begin:end], cue.rule.effect, "cue")
+    return Evidence(begin, end, sentence.text[begin:end], cue.rule.effect, _LIFT if cue.rule.reach == _LIFT else "cue")
 
 
 def _in_sentence(
@@ -87,5 +94,5 @@ def _in_sentence(
             earlier = range(*(bisect_left(begins, evidence.begin - back) for back in (_MAX_SUBJECT_DISTANCE, 0)))
             candidates = (n for n in earlier if mentions[n].group in rule.groups and (n, rule.effect) not in seen)
             numbers = [number for number in candidates if parse.is_subject_of(evidence, mentions[number])]
-        seen.update((number, rule.effect) for number in numbers)
+        seen.update((number, rule.effect) for number in numbers if rule.reach != _LIFT)
         yield from ((number, evidence) for number in numbers)

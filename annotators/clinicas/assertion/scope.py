@@ -17,6 +17,7 @@ _MAX_BACKWARD_GAP = 5
 _LIST_WORDS = frozenset([",", "and", "or", "nor", "/", "&"])
 _ALTERNATIVE_WORDS = frozenset(["or", "nor"])
 _SEPARATORS = frozenset(": - – — ? = ( . | _".split())
+_BOXES = frozenset("[ ] ☐ □ ☒ ☑".split())
 _ANSWER_ENDS = frozenset(". , ; ) | - (".split())
 # What may stand between a cue and the one mention that it reaches.
 _BEFORE_MENTION = frozenset(
@@ -65,7 +66,7 @@ class Scopes:
 
     def reached(self, cue: Cue) -> Iterator[int]:
         """Yields the numbers of the mentions that a cue applies to, nearest first."""
-        if cue.rule.reach == "forward":
+        if cue.rule.reach in ("forward", "lift"):
             numbers = (number for span in self._forward_spans(cue) for number in self._starting_in(*span))
         elif cue.rule.reach == "clause":
             numbers = (number for number in self._clause(cue))
@@ -96,6 +97,9 @@ class Scopes:
 
     def _is_answer(self, cue: Cue) -> bool:
         """An answer follows a label and is all there is, or is followed by the next label."""
+        if self._words[cue.start] in _BOXES and self._words[-1] in _BOXES:
+            # In "Fever ☐ Cough ☒" each box follows its label.
+            return self._words[0] not in _BOXES
         rest = self._words[cue.stop : cue.stop + 1]
         is_separated = cue.start > 0 and self._words[cue.start - 1] in _SEPARATORS
         if not rest or rest[0] in _ANSWER_ENDS:

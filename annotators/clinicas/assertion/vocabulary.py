@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from clinicas.cas.mapping import GROUPS
 
 EFFECTS = "negated affirmed uncertain history conditional generic family other allergy all".split()
-REACHES = "forward next backward last clause answer self end pause ignore remove".split()
+REACHES = "forward next backward last clause answer self lift end pause ignore remove".split()
 # medspaCy's categories.
 CONTEXT_EFFECTS = {
     "NEGATED_EXISTENCE": "negated",

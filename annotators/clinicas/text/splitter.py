@@ -108,6 +108,7 @@ def _last_word(text: str) -> str:
 def _runs_on(line: str, following: str, fills_width: bool, reaches_stop: bool) -> bool:
     last = _last_word(line)
     is_answer = line[: -len(last) or None].rstrip().endswith((":", "?", "-", "="))
+    is_answer |= last.lower() in ("no", "denies", "denied") and not fills_width and len(line) < _MIN_WRAP_WIDTH
     # "Hepatitis A" and "Fever: no" end in a joiner's letters without being one.
     dangles = last.lower() in _JOINERS and not is_answer and (last.islower() or (line.isupper() and last != "A"))
     if _starts_item(following):
