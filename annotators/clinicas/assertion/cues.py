@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,11 +66,11 @@ class CueIndex:
     def add_pattern(self, pattern: re.Pattern[str], rule: Rule) -> None:
         self._patterns.append((pattern, rule))
 
-    def find(self, sentence: Sentence, in_mention: Container[int]) -> list[Cue]:
-        """Returns the cues in order. One that lies inside a longer cue, or inside a mention, is left out."""
+    def find(self, sentence: Sentence, fits: Callable[[Cue], bool]) -> list[Cue]:
+        """Returns the cues that fit their place, in order. One that lies inside a longer cue is left out."""
         matches = defaultdict(list)
         for start, stop, rule in self._matches(sentence):
-            if rule.reach == "self" or not all(index in in_mention for index in range(start, stop)):
+            if fits(Cue(start, stop, rule)):
                 matches[start, stop].append(rule)
         cues = []
         reached = hidden = 0

@@ -55,12 +55,11 @@ def _in_section(
     begins = [mention.begin for mention in mentions]
     # The cues of a line such as "Denies:", which hold for the list below it.
     carried: list[tuple[Cue, Evidence]] = []
-    previous_end = section.begin
+    previous = (section.begin, section.begin)
     for begin, end in sentence_spans(text, section.begin, section.end) if mentions else []:
-        gap = text[previous_end:begin]
-        if carried and text[previous_end - 1] != ":" and (_PARAGRAPH_GAP.search(gap) or not {"\n", "\r"} & set(gap)):
+        if carried and not _continues_list(text, *previous, begin):
             carried = []
-        previous_end = end
+        previous = begin, end
         first, last = bisect_left(begins, begin), bisect_left(begins, end)
         if first == last and not carried and text[end - 1] != ":":
             continue
@@ -72,6 +71,15 @@ def _in_section(
         for cue, evidence in carried:
             yield from ((n, evidence) for n in range(first, last) if mentions[n].group in cue.rule.groups)
         carried = carried or [(cue, _evidence(sentence, cue)) for cue in scopes.list_openers()]
+
+
+def _continues_list(text: str, previous_begin: int, previous_end: int, begin: int) -> bool:
+    """The next item stands on the next line, with a bullet if the one before had one."""
+    if text[previous_end - 1] == ":":
+        return True
+    gap = text[previous_end:begin]
+    loses_bullet = text[begin].isalpha() and not text[previous_begin].isalpha()
+    return ("\n" in gap or "\r" in gap) and not _PARAGRAPH_GAP.search(gap) and not loses_bullet
 
 
 def _evidence(sentence: Sentence, cue: Cue) -> Evidence:

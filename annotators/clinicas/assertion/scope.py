@@ -2,11 +2,12 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from clinicas.assertion.cues import LIMITS, Cue, CueIndex, Rule, Sentence
+from clinicas.assertion.forms import is_answer, opens_label
 
 # No list in a note runs longer than this, and the bound keeps time linear.
 _MAX_SCOPE = 200
@@ -16,9 +17,6 @@ _MAX_NEXT_GAP = 3
 _MAX_BACKWARD_GAP = 5
 _LIST_WORDS = frozenset([",", "and", "or", "nor", "/", "&"])
 _ALTERNATIVE_WORDS = frozenset(["or", "nor"])
-_SEPARATORS = frozenset(": - – — ? = ( . | _".split())
-_BOXES = frozenset("[ ] ☐ □ ☒ ☑".split())
-_ANSWER_ENDS = frozenset(". , ; ) | - (".split())
 # What may stand between a cue and the one mention that it reaches.
 _BEFORE_MENTION = frozenset(
     "a an the in any very particularly significantly currently overtly acutely really -".split()
@@ -56,24 +54,34 @@ class Scopes:
         self._in_mention = {position for target in targets for position in range(target.start, target.stop)}
         self._limits: dict[int, list[Cue]] = defaultdict(list)
         cues: list[Cue] = []
-        for cue in index.find(sentence, self._in_mention):
+        for cue in index.find(sentence, self._fits):
             (self._limits[cue.start] if cue.rule.reach in LIMITS else cues).append(cue)
-        # The "no" of "Fever: no" is an answer and nothing else; any other "no" is no answer.
-        answers = {cue.start for cue in cues if cue.rule.reach == "answer" and self._is_answer(cue)}
-        self.cues = [cue for cue in cues if (cue.start in answers) == (cue.rule.reach == "answer")]
+        # The "no" of "Fever: no" is an answer and nothing else.
+        answers = {cue.start for cue in cues if cue.rule.reach == "answer"}
+        self.cues = [cue for cue in cues if cue.rule.reach == "answer" or cue.start not in answers]
         self._negations = {c.start for c in self.cues if (c.rule.effect, c.rule.reach) == ("negated", "forward")}
         self._affirmations = {cue.start for cue in self.cues if cue.rule.effect == "affirmed"}
 
+    def _fits(self, cue: Cue) -> bool:
+        """A phrase inside a mention, as in "migraine without aura", is part of its name."""
+        if self._in_mention.issuperset(range(cue.start, cue.stop)):
+            return cue.rule.reach == "self"
+        return cue.rule.reach != "answer" or is_answer(self._words, cue, self._in_mention)
+
     def reached(self, cue: Cue) -> Iterator[int]:
         """Yields the numbers of the mentions that a cue applies to, nearest first."""
-        if cue.rule.reach in ("forward", "lift"):
-            numbers = (number for span in self._forward_spans(cue) for number in self._starting_in(*span))
-        elif cue.rule.reach == "clause":
-            numbers = (number for number in self._clause(cue))
-        elif cue.rule.reach == "self":
-            numbers = (n for n in self._starting_in(cue.start, cue.stop) if self._targets[n].stop <= cue.stop)
-        else:
-            numbers = (number for number in (self._next if cue.rule.reach == "next" else self._before)(cue))
+        numbers: Iterable[int]
+        match cue.rule.reach:
+            case "forward" | "lift":
+                numbers = (number for span in self._forward_spans(cue) for number in self._starting_in(*span))
+            case "next":
+                numbers = self._next(cue)
+            case "clause":
+                numbers = self._clause(cue)
+            case "self":
+                numbers = (n for n in self._starting_in(cue.start, cue.stop) if self._targets[n].stop <= cue.stop)
+            case _:
+                numbers = self._before(cue)
         return islice((n for n in numbers if self._targets[n].group in cue.rule.groups), cue.rule.max_mentions)
 
     def list_openers(self) -> list[Cue]:
@@ -94,26 +102,6 @@ class Scopes:
 
     def _starting_in(self, start: int, stop: int) -> range:
         return range(bisect_left(self._starts, start), bisect_left(self._starts, stop))
-
-    def _is_answer(self, cue: Cue) -> bool:
-        """An answer follows a label and is all there is, or is followed by the next label."""
-        if self._words[cue.start] in _BOXES and self._words[-1] in _BOXES:
-            # In "Fever ☐ Cough ☒" each box follows its label.
-            return self._words[0] not in _BOXES
-        rest = self._words[cue.stop : cue.stop + 1]
-        is_separated = cue.start > 0 and self._words[cue.start - 1] in _SEPARATORS
-        if not rest or rest[0] in _ANSWER_ENDS:
-            is_plain = len(self._words[cue.start]) > 1 or cue.stop > cue.start + 1
-            return is_separated or (is_plain and cue.start - 1 in self._in_mention and rest != ["-"])
-        return is_separated and self._words[cue.start - 1] in (":", "?") and self._opens_label(cue.stop)
-
-    def _opens_label(self, start: int) -> bool:
-        for index in range(start, min(len(self._words), start + _MAX_NEXT_GAP + 2)):
-            if self._words[index] in (":", "?"):
-                return index > start
-            if not self._words[index].isalpha():
-                break
-        return False
 
     def _forward_spans(self, cue: Cue) -> Iterator[tuple[int, int]]:
         effect = cue.rule.effect
@@ -154,7 +142,7 @@ class Scopes:
         if index + 1 in self._negations:
             return True
         is_qualified = words[index + 1] in _STATEMENT_WORDS and index + 1 not in self._in_mention
-        is_statement = is_qualified or self._opens_label(index + 1) or self._affirms(index)
+        is_statement = is_qualified or opens_label(words, index + 1) or self._affirms(index)
         if not is_statement and not self._is_itemised(cue, index):
             return False
         return _ALTERNATIVE_WORDS.isdisjoint(words[index : index + _MAX_SCOPE])
@@ -212,7 +200,8 @@ class Scopes:
 
     def _before(self, cue: Cue) -> Iterator[int]:
         """Walks back from the cue over the mentions that it speaks of."""
-        edge, has_conjunction = cue.start, False
+        # Commas alone join a list only in a label, or if a conjunction closes it.
+        edge, is_list = cue.start, cue.rule.reach == "answer" and self._words[cue.start - 1] == ":"
         for number in reversed(self._starting_in(cue.start - (cue.rule.max_words or _MAX_SCOPE), cue.start)):
             target = self._targets[number]
             if target.group not in cue.rule.groups:
@@ -221,9 +210,8 @@ class Scopes:
             if edge == cue.start:
                 is_near = _is_near(cue.rule.reach, gap, skips_mention=len(gap) < edge - target.stop)
             else:
-                # Commas alone join a list only if a conjunction closes it.
-                has_conjunction |= not (_LIST_WORDS - {","}).isdisjoint(gap)
-                is_near = cue.rule.reach != "last" and has_conjunction and _LIST_WORDS.issuperset(gap)
+                is_list |= not (_LIST_WORDS - {","}).isdisjoint(gap)
+                is_near = cue.rule.reach != "last" and is_list and _LIST_WORDS.issuperset(gap)
             if not is_near or (cue.rule.reach == "backward" and self._is_aside(target, cue.rule)):
                 return
             yield number
