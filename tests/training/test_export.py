@@ -18,7 +18,7 @@ def test_the_shipped_graphs_load_back_into_pytorch_and_compute_the_same():
 
     encoder = Encoder(RESOURCES / "encoder")
     network = Network(Size(n_layers=3, n_role_layers=1), encoder.labels).eval()
-    import_weights(network, RESOURCES / "encoder")
+    import_weights(network, encoder.labels, RESOURCES / "encoder")
     sentences = ["She took the pill .".split(), "The nurse gave him morphine today .".split()]
     with torch.no_grad():
         batch = [[Example(source="ewt", document="", words=words)] for words in sentences]

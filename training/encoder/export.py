@@ -5,8 +5,11 @@ from pathlib import Path
 import torch
 
 from clinicas.models import word_features as columns
+from clinicas.models.labels import Labels
 from training.encoder.graph import FLOAT, INT32, Graph, Weights, read_weights
 from training.encoder.network import N_ATTENTION_HEADS, WIDTH, Network, WordEmbedding
+
+CHECKPOINT = "checkpoint.pt"
 
 
 def export(network: Network, folder: Path) -> None:
@@ -16,11 +19,23 @@ def export(network: Network, folder: Path) -> None:
     _roles(weights, network.role_context.num_layers).save(folder / "roles.onnx")
 
 
-def import_weights(network: Network, folder: Path) -> None:
-    """Loads an exported model. The corpus styles are not exported, and are learnt again."""
-    weights = {name: values for path in folder.glob("*.onnx") for name, values in read_weights(path).items()}
-    styles = {name: tensor for name, tensor in network.state_dict().items() if "_styles" in name}
-    network.load_state_dict(styles | {name: torch.tensor(values) for name, values in weights.items()})
+def import_weights(network: Network, labels: Labels, folder: Path) -> None:
+    """Loads a trained or shipped model. Labels that it lacks, and corpus styles, keep their initial weights."""
+    if (folder / CHECKPOINT).exists():
+        weights = torch.load(folder / CHECKPOINT)["weights"]
+    else:
+        weights = {n: torch.tensor(v) for path in folder.glob("*.onnx") for n, v in read_weights(path).items()}
+    old_labels, state = Labels.load(folder), network.state_dict()
+    for name, tensor in weights.items():
+        # A head that scores labels is named after their inventory, and has a row for each.
+        if old := getattr(old_labels, inventory := name.partition(".")[0], None):
+            rows = {label: row for row, label in enumerate(old)}
+            for row, label in enumerate(getattr(labels, inventory)):
+                if label in rows:
+                    state[name][row] = tensor[rows[label]]
+        else:
+            state[name] = tensor
+    network.load_state_dict(state)
 
 
 def _embed(graph: Graph) -> str:

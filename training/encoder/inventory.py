@@ -9,8 +9,8 @@ from training.corpora.chunks import CHUNK_TYPES
 from training.corpora.entities import ENTITY_GROUPS
 from training.corpora.example import Example, Proposition
 
-# Tags for typing errors and web addresses, which cTAKES' models do not know.
-_FOREIGN_TAGS = {"GW", "XX", "ADD", "NFP", "CODE", "SU"}
+# Markup in MASC's transcripts, not parts of speech.
+_FOREIGN_TAGS = {"XX", "CODE", "SU"}
 
 
 def _frequent(values: Iterable[str | None], minimum: int) -> list[str]:

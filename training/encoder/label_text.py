@@ -13,7 +13,7 @@ from clinicas.models.tags import LabelledSpan
 from clinicas.stage import Settings
 from training.corpora import treebanks
 from training.corpora.example import Example, Proposition, save_examples
-from training.corpora.files import read_lines
+from training.corpora.files import read_jsonl, read_lines
 from training.corpora.notes import training_notes
 
 _SENTENCES_A_TEXT = 40
@@ -30,6 +30,7 @@ def _texts(data: Path, kind: str) -> Iterator[tuple[str, str]]:
     else:
         examples = [*treebanks.read_gum(data, "train"), *treebanks.read_frame_examples(data)[::2]]
         sentences = [" ".join(example.words) for example in examples]
+        sentences += [row["text"] for row in read_jsonl(data / "corpora/framenet-1.7/exemplars-train.jsonl.xz")[::10]]
     remaining = iter(sentences)
     while group := list(islice(remaining, _SENTENCES_A_TEXT)):
         yield kind, "\n\n".join(group)

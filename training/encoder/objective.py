@@ -16,7 +16,7 @@ from training.encoder.inventory import sense_keys
 from training.encoder.network import ENTITY_STYLES, ROLE_STYLES, Network, Shapes
 
 _IGNORED = -100
-_WEIGHTS = {"lemmas": 0.5, "predicates": 0.5, "senses": 0.5, "roles": 0.7}
+_WEIGHTS = {"pos": 2.0, "lemmas": 0.5, "predicates": 0.5, "senses": 0.5, "roles": 0.7}
 
 # Runs of sentences. Those of one run are equally long, so nothing needs padding.
 Batch = list[list[Example]]

@@ -12,12 +12,11 @@ from random import Random
 import torch
 from huggingface_hub import hf_hub_download
 
-from clinicas.models.labels import Labels
 from clinicas.models.word_features import WordFeatures
 from training.corpora.example import Example, load_examples
 from training.corpora.leaks import LeakFilter
 from training.encoder.augment import augment
-from training.encoder.export import export, import_weights
+from training.encoder.export import CHECKPOINT, export, import_weights
 from training.encoder.gold import training_examples
 from training.encoder.inventory import collect_labels
 from training.encoder.network import Network, Size
@@ -26,8 +25,8 @@ from training.encoder.written import written_examples
 
 # How often a sentence of each source is seen in one pass.
 _SAMPLING = {
-    "craft": 0.9, "ewt": 1.5, "gum": 0.6, "masc": 1.0, "frames": 0.3, "maccrobat": 1.5, "chia": 0.4,
-    "bc5cdr": 0.4, "ncbi-disease": 0.25, "written": 1.0, "silver": 0.7,
+    "craft": 1.0, "ewt": 1.4, "gum": 0.4, "masc": 0.7, "frames": 0.2, "maccrobat": 1.5, "chia": 0.4,
+    "bc5cdr": 0.4, "ncbi-disease": 0.25, "written": 0.7, "silver": 0.55,
 }  # fmt: skip
 _MAX_WORDS = 100
 _WORDS_A_RUN = 400
@@ -105,7 +104,7 @@ def train(options: argparse.Namespace) -> None:
     extra = [example for path in options.silver for example in load_examples(path)]
     examples = LeakFilter(options.data).keep(training_examples(options.data) + written_examples() + extra)
     examples = [example for example in examples if 0 < len(example.words) <= _MAX_WORDS]
-    labels = Labels.load(options.start_from) if options.start_from else collect_labels(examples)
+    labels = collect_labels([example for example in examples if example.source != "silver"])
     labels.save(folder)
     shutil.copyfile(hf_hub_download(options.base, "vocab.txt"), folder / "vocab.txt")
 
@@ -113,7 +112,7 @@ def train(options: argparse.Namespace) -> None:
     size = Size(n_layers=options.layers, n_role_layers=options.role_layers)
     network = Network(size, labels)
     optimizers = _optimizers(network, options.rate)
-    checkpoint = folder / "checkpoint.pt"
+    checkpoint = folder / CHECKPOINT
     seconds, n_words = 0.0, 0
     if checkpoint.exists():
         state = torch.load(checkpoint)
@@ -121,10 +120,8 @@ def train(options: argparse.Namespace) -> None:
         for optimizer, saved in zip(optimizers, state["optimizers"], strict=True):
             optimizer.load_state_dict(saved)
         seconds, n_words = state["seconds"], state["n_words"]
-    elif options.start_from and (options.start_from / checkpoint.name).exists():
-        network.load_state_dict(torch.load(options.start_from / checkpoint.name)["weights"])
     elif options.start_from:
-        import_weights(network, options.start_from)
+        import_weights(network, labels, options.start_from)
     else:
         network.load_pretrained(options.base)
 
