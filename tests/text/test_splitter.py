@@ -32,6 +32,8 @@ CASES = [
     "Dilantin and was then moved to the ward for further\nobservation.",
     "THE PATIENT DENIES ANY FEVER, CHILLS, NIGHT SWEATS, WEIGHT\nLOSS OR CHEST PAIN.| SHE FEELS WELL.",
     "She was seen in the clinic this morning by her doctor, Dr.\nLee, who had known her for some years.",
+    "She was given fluids overnight and then went back to the ward.| Further\n"
+    "tests were normal.| Her potassium rose and her sodium fell to a low of about\n128 by noon.| Labs: all fine",
     "Denies fever,\nchills and\ncough.",
     "The first paragraph has no stop|\n\nthe second neither",
     "Page one|\fPage two",

@@ -18,6 +18,7 @@ _STOP = re.compile(
 _NUMBERING = r"[(#]?(?:\d{1,2}|[a-zA-Z]|[ivxIVX]{2,4})"
 _ITEM = re.compile(rf"[-*•·▪●◦‣–—>+#☐☑☒□■✓]|\[.?\]|\([-+ ]\)|{_NUMBERING}(?:\.?\)|\.(?!\S))")
 _ITEM_NUMBER = re.compile(_NUMBERING)
+_INNER_STOP = re.compile(r"[a-z)%\d]{2}\.[\"”]?\s+[A-Z]")
 _FIRST_ITEM = re.compile(r":\s+1\Z")
 _LABEL = re.compile(r"(?:[A-Z][\w/&'’()-]*(?:,? [\w/&'’()#-]+){0,5}|[a-z]+(?: [a-z]+)?) ?:(?!\d\d\b)")
 _LAST_WORD = re.compile(r"[\w.]*\Z")
@@ -40,7 +41,7 @@ _OPENERS = frozenset(
 )
 # A line that ends in one of these words cannot end a sentence.
 _JOINERS = frozenset(
-    "the a an and or nor but of to with without for from by in on at as into than that which who is are was "
+    "the a an and or nor but of to with without for from by in on at as via into than that which who is are was "
     "were be been has have had any his her their its denies denied will would should could may not no".split()
 )
 # A line that starts with one of these words carries on the line before.
@@ -71,7 +72,7 @@ def _unwrap(text: str, spans: list[Span]) -> Iterator[Span]:
     lines = [text[begin:end] for begin, end in spans]
     width = max(map(len, lines))
     # Prose runs on to a full stop before the next item starts; a list need not.
-    reaches_stop = [_ends_with_stop(line) for line in lines]
+    reaches_stop = [_ends_with_stop(line) or bool(_INNER_STOP.search(line)) for line in lines]
     for index in range(len(lines) - 2, -1, -1):
         reaches_stop[index] |= reaches_stop[index + 1] and not _starts_item(lines[index + 1])
     is_wrapped = any(
@@ -80,7 +81,7 @@ def _unwrap(text: str, spans: list[Span]) -> Iterator[Span]:
     )
     start = spans[0][0]
     for index, (line, following) in enumerate(pairwise(lines)):
-        fills_width = _is_full(line, following, width) and (is_wrapped or line.isupper())
+        fills_width = _is_full(line, following, width) and (is_wrapped or line.isupper() or _is_measurement(following))
         if not _runs_on(line, following, fills_width, reaches_stop[index + 1]):
             yield start, spans[index][1]
             start = spans[index + 1][0]
@@ -90,6 +91,11 @@ def _unwrap(text: str, spans: list[Span]) -> Iterator[Span]:
 def _is_full(line: str, following: str, width: int) -> bool:
     """The next word would not have fitted. The slack allows for proportional fonts."""
     return width >= _MIN_WRAP_WIDTH and len(line) + 1 + len(following.split(None, 1)[0]) > 0.85 * width
+
+
+def _is_measurement(line: str) -> bool:
+    """A line that opens with a value, and is no numbered item, is seldom the start of anything."""
+    return line[0].isdigit() and not _ITEM.match(line)
 
 
 def _ends_with_stop(line: str) -> bool:
@@ -112,7 +118,7 @@ def _runs_on(line: str, following: str, fills_width: bool, reaches_stop: bool) -
     # "Hepatitis A" and "Fever: no" end in a joiner's letters without being one.
     dangles = last.lower() in _JOINERS and not is_answer and (last.islower() or (line.isupper() and last != "A"))
     if _starts_item(following):
-        return dangles and fills_width and following[0].isalnum()
+        return (dangles or last.lower().rstrip(".") in _TITLES) and fills_width and following[0].isalnum()
     if _ends_with_stop(line):
         # Whether the stop of an abbreviation ends the sentence is decided as it is within a line.
         word = last.rstrip(".")
@@ -126,7 +132,7 @@ def _runs_on(line: str, following: str, fills_width: bool, reaches_stop: bool) -
         return True
     if following[0].islower():
         is_prose = len(line) >= _MIN_PROSE_LINE and not _ITEM.match(line) and not line.islower()
-        return reaches_stop and (fills_width or is_prose)
+        return (reaches_stop and (fills_width or is_prose)) or (fills_width and bool(_INNER_STOP.search(line)))
     return fills_width and reaches_stop and not (first.istitle() and first.lower() in _OPENERS - {"i"})
 
 
