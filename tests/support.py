@@ -1,7 +1,10 @@
 """Helpers that several test modules use."""
 
+import csv
 import os
 import random
+import sys
+import time
 import warnings
 from functools import cache
 from pathlib import Path
@@ -104,7 +107,28 @@ def assert_keeps(before, after):
         assert set(view.get("members").split()) <= set(members[view.get("sofa")])
 
 
-def die_on_fever(document, _):
-    """A stage that kills its process. Workers must be able to import it."""
-    if "fever" in document.text:
-        os._exit(1)
+def files(folder, *, hidden=True):
+    paths = (path for path in Path(folder).rglob("*") if path.is_file() and (hidden or path.name[0] != "."))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def table(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "clinicas", *map(str, arguments)]
+
+
+def write_notes(path, count):
+    """Writes a CSV file of distinct notes."""
+    rows = (f'{n},p{n % 7},"No fever on day {n}.\nHas a cough. Takes aspirin."' for n in range(1, count + 1))
+    Path(path).write_text("\n".join(["id,patient_id,text", *rows]) + "\n")
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from clinicas import InputError, read
+from clinicas import InputError, annotate, read
 from clinicas.cas.reading import read_xmi
 from tests.support import assert_keeps, elements, load_strictly, make_xmi
 
@@ -95,12 +95,21 @@ def test_xmi_survives(nlp, name):
         load_strictly(result)
 
 
-def test_very_large_xmi_is_refused_until_the_limit_is_raised(tmp_path):
+def test_very_large_xmi_loads(tmp_path):
     text = text_of("xmi-very-large").replace("\n", " ") * 320_000
     (tmp_path / "large.xmi").write_bytes(make_xmi(text))
-    with pytest.raises(InputError, match="--max-characters"):
-        read(tmp_path / "large.xmi")
-    assert read(tmp_path / "large.xmi", max_characters=len(text)).text == text
+    assert read(tmp_path / "large.xmi").text == text
+    with pytest.raises(InputError, match="limit of 11 MB of XMI; raise it with --max-xmi-megabytes"):
+        read(tmp_path / "large.xmi", max_xmi_megabytes=11)
+
+
+def test_one_bad_note_in_a_batch(tmp_path, capsys):
+    for name in ("a.txt", "c.txt"):
+        (tmp_path / name).write_text(text_of("batch-one-bad-note"))
+    (tmp_path / "b.xmi").write_bytes(make_xmi("No rash.")[:-30])
+    summary = annotate(tmp_path, tmp_path / "out", "fast", workers=1)
+    assert (summary.n_notes, summary.n_failed) == (2, 1)
+    assert [line.partition(":")[0] for line in capsys.readouterr().err.splitlines()] == [str(tmp_path / "b.xmi")]
 
 
 def test_a_huge_unpunctuated_note(nlp):

@@ -3,17 +3,13 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 
-from clinicas import load, read
-from clinicas.batch.plan import plan
-from clinicas.batch.run import Job, run
+from clinicas import read
 from clinicas.cli import main
 from clinicas.pipeline.catalog import STAGE_NAMES
-from clinicas.stage import Stage
-from tests.support import DATA, NOTES, die_on_fever, load_strictly, make_xmi, needs_data
+from tests.support import DATA, NOTES, files, load_strictly, make_xmi, needs_data
 
 
 @pytest.fixture(autouse=True)
@@ -29,15 +25,15 @@ def annotate(*arguments):
     return main(["annotate", "--workers", "1", *map(str, arguments)])
 
 
-def files(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+def outputs(folder):
+    return set(files(folder, hidden=False))
 
 
 def test_outputs_mirror_the_inputs(notes, tmp_path, capsys):
     (notes / "c.xmi").write_bytes(make_xmi("No rash."))
     (notes / ".hidden").write_text("skipped")
     assert annotate("in", "-o", "out") == 0
-    assert set(files(tmp_path / "out")) == {"a.txt.xmi", "ward/b.xmi", "c.xmi"}
+    assert outputs(tmp_path / "out") == {"a.txt.xmi", "ward/b.xmi", "c.xmi"}
     printed = capsys.readouterr()
     assert (printed.err, printed.out.count("\n")) == ("", 1)
     assert printed.out.startswith("Wrote 3 notes (7 words, 3 mentions) to out in ")
@@ -46,19 +42,20 @@ def test_outputs_mirror_the_inputs(notes, tmp_path, capsys):
 @needs_data
 def test_ctakes_example_notes_get_every_layer(tmp_path):
     assert annotate(DATA / "ctakes/data/notes", "-o", "out") == 0
-    outputs = list((tmp_path / "out").rglob("*.xmi"))
-    assert len(outputs) == 16
-    for path in outputs:
+    written = list((tmp_path / "out").rglob("*.xmi"))
+    assert len(written) == 16
+    for path in written:
         load_strictly(path.read_bytes())
-    assert set().union(*(read(path).layers for path in outputs)) == set(STAGE_NAMES)
+    assert set().union(*(read(path).layers for path in written)) == set(STAGE_NAMES)
 
 
 def test_the_bytes_do_not_depend_on_workers_folder_or_hash_seed(tmp_path):
     shutil.copytree(NOTES, "copy")
     for source, workers, seed in [(NOTES, "1", "1"), ("copy", "2", "2")]:
         command = [sys.executable, "-m", "clinicas", "annotate", source, "-o", seed, "--workers", workers]
+        command += ["--format", "xmi,jsonl,csv,parquet,omop,fhir"]
         subprocess.run(command, check=True, env=os.environ | {"PYTHONHASHSEED": seed})
-    assert files(tmp_path / "1") == files(tmp_path / "2") != {}
+    assert files(tmp_path / "1", hidden=False) == files(tmp_path / "2", hidden=False) != {}
 
 
 @pytest.mark.parametrize(
@@ -81,8 +78,8 @@ def test_choosing_stages(tmp_path, options, layers):
         ("bad.xmi", make_xmi("SECRET")[:-40], "not well-formed"),
         ("bad.txt", b"SECRET" + bytes(range(32)) * 9, "not text"),
         ("bad.txt", "SECRET note".encode("utf-16-le"), "UTF-16 without a byte-order mark"),
-        ("bad.csv", b"id,text\n1,SECRET\n", "only plain text and XMI"),
-        ("bad.txt", rb"{\rtf1 SECRET}", "only plain text and XMI"),
+        ("bad.csv", b"1,SECRET note.\n", "no text column"),
+        ("bad.txt", b"%PDF-1.7 SECRET", "this format is not read"),
         ("bad.txt", b"SECRET " * 200, "--max-characters"),
     ],
     ids=range(6),
@@ -94,14 +91,14 @@ def test_a_broken_file_gets_one_line_and_the_rest_are_written(notes, tmp_path, c
     (line,) = printed.err.splitlines()
     assert line.startswith(f"in/{name}: ") and cause in line and "SECRET" not in line
     assert "1 failed" in printed.out
-    assert set(files(tmp_path / "out")) == {"a.txt.xmi", "ward/b.xmi"}
+    assert outputs(tmp_path / "out") == {"a.txt.xmi", "ward/b.xmi"}
 
 
 def test_a_failed_write_leaves_nothing_behind(tmp_path, capsys):
     (tmp_path / "out/a.txt.xmi").mkdir(parents=True)
     assert annotate("in", "-o", "out") == 1
-    assert "cannot write out/a.txt.xmi" in capsys.readouterr().err
-    assert set(files(tmp_path / "out")) == {"ward/b.xmi"}
+    assert "cannot write a.txt.xmi" in capsys.readouterr().err
+    assert outputs(tmp_path / "out") == {"ward/b.xmi"}
 
 
 def test_a_broken_link_is_reported_and_a_loop_is_not_followed(notes, capsys):
@@ -113,7 +110,7 @@ def test_a_broken_link_is_reported_and_a_loop_is_not_followed(notes, capsys):
 
 def test_the_output_folder_is_never_read(notes):
     assert annotate("in", "-o", "in/out") == annotate("in", "-o", "in/out") == 0
-    assert set(files(notes / "out")) == {"a.txt.xmi", "ward/b.xmi"}
+    assert outputs(notes / "out") == {"a.txt.xmi", "ward/b.xmi"}
 
 
 @pytest.mark.parametrize(
@@ -123,6 +120,11 @@ def test_the_output_folder_is_never_read(notes):
         ("in/a.txt.xmi -o in", "would overwrite the input"),
         ("in/a.txt.xmi -o link", "would overwrite the input"),
         ("in -o out", "would both be written to"),
+        ("in/mentions.csv -o in --format csv", "would overwrite the input"),
+        ("in/ward -o out --format xml", "--format: 'xml' is not one of xmi,"),
+        ("in/ward -o out --timeout 0", "--timeout: '0' is not a whole number"),
+        ("in/ward -o out --format omop --omop-vocabulary in", "cannot read in/CONCEPT.csv"),
+        ("-o out", "name a file or folder"),
         ("absent -o out", "no such file or folder"),
         ("empty -o out", "no notes found"),
         ("in/ward -o in/a.txt", "-o takes a folder"),
@@ -133,27 +135,13 @@ def test_the_output_folder_is_never_read(notes):
 )
 def test_wrong_usage_changes_nothing(notes, tmp_path, capsys, arguments, message):
     (notes / "a.txt.xmi").write_bytes(make_xmi("No rash."))
+    (notes / "mentions.csv").write_text("id,text")
     (tmp_path / "empty").mkdir()
     (tmp_path / "link").symlink_to(notes)
     before = files(tmp_path)
     assert annotate(*arguments.split()) == 2
     assert message in capsys.readouterr().err
     assert files(tmp_path) == before
-
-
-def outcomes(notes, stage, n_workers):
-    pipeline = replace(load(stages=["sections"]), stages=(Stage("sections", (), stage),))
-    job = Job(pipeline=pipeline, output=notes.parent / "out", formats=["xmi"], max_characters=100)
-    return [outcome.error for outcome in run(job, plan([notes], job.output, job.formats), n_workers)]
-
-
-def test_an_unexpected_error_does_not_quote_the_note(notes):
-    errors = outcomes(notes, lambda document, _: int(document.text), 1)
-    assert all("ValueError in test_annotate.py" in error and "fever" not in error for error in errors)
-
-
-def test_a_worker_that_dies_costs_only_its_note(notes):
-    assert outcomes(notes, die_on_fever, 2) == ["the worker died on it, perhaps for lack of memory", None]
 
 
 def test_validate(tmp_path, capsys):
@@ -175,8 +163,8 @@ def test_help_names_every_stage(capsys):
 def test_json_holds_the_cue_behind_a_status(tmp_path):
     (tmp_path / "cues.tsv").write_text("uncertain\tforward\tproblem\thas a\n")
     assert annotate("in", "-o", "out", "--format", "jsonl,xmi", "--cues", "cues.tsv") == 0
-    assert set(files(tmp_path / "out")) == {"a.txt.xmi", "a.txt.jsonl", "ward/b.xmi", "ward/b.jsonl"}
-    content = json.loads((tmp_path / "out/ward/b.jsonl").read_text())
+    assert outputs(tmp_path / "out") == {"a.txt.xmi", "documents.jsonl", "ward/b.xmi"}
+    content = json.loads((tmp_path / "out/documents.jsonl").read_text().splitlines()[1])
     (mention,) = content["mentions"]
     assert (content["format"], content["document"], content["tokens"]["pos"]) == (1, "ward/b", ["VBZ", "DT", "NN", "."])
     assert (mention["uncertainty"], mention["concepts"][0]["cui"]) == (1, "C0010200")

@@ -18,6 +18,7 @@ _SECTION_EFFECTS: dict[str, list[tuple[str, Set[str] | None]]] = {
     "history": [("history", PROBLEMS | {"procedure", "device"})],
     # A finding among allergies is a past reaction.
     "allergies": [("allergy", {"drug"}), ("history", {"finding"})],
+    "stopped": [("stopped", {"drug"})],
     "differential": [("uncertain", PROBLEMS)],
 }
 _LIFT = "lift"

@@ -38,13 +38,14 @@ def _record(mention: Mention, evidence: list[Evidence]) -> None:
     """Adds to whatever status the mention came with."""
     effects = {item.effect for item in evidence}
     if "negated" in effects:
-        effects -= {"affirmed", "uncertain"}
+        effects -= {"affirmed", "uncertain", "stopped"}
     mention.evidence = tuple(item for item in evidence if item.effect in effects)
     mention.polarity = -1 if "negated" in effects else 1
     mention.uncertainty = mention.uncertainty or int("uncertain" in effects)
-    mention.history = mention.history or int("history" in effects)
+    mention.history = mention.history or int("history" in effects or "stopped" in effects)
     mention.conditional |= "conditional" in effects
     mention.generic |= "generic" in effects
     mention.allergy |= "allergy" in effects
+    mention.stopped |= "stopped" in effects
     subject = "family_member" if "family" in effects else "other" if "other" in effects else "patient"
     mention.subject = mention.subject or subject

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from clinicas.cas.mapping import GROUPS
 
-EFFECTS = "negated affirmed uncertain history conditional generic family other allergy all".split()
+EFFECTS = "negated affirmed uncertain history conditional generic family other allergy stopped all".split()
 REACHES = "forward next backward last clause answer self lift end pause ignore remove".split()
 # medspaCy's categories.
 CONTEXT_EFFECTS = {

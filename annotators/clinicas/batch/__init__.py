@@ -1,1 +1,1 @@
-"""Annotates many files, on all cores."""
+"""Annotates many notes, on all cores or on a cluster, without ever losing finished work."""

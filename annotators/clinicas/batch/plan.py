@@ -1,79 +1,130 @@
-"""Lists the input files and the output of each, before any work is done."""
+"""One run's inputs, names and failures, in order. They are kept in a temporary database, so memory stays flat."""
 
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import sqlite3
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
+from clinicas.batch.inputs import InputFile, find_inputs
 from clinicas.errors import UsageError
+from clinicas.readers.files import holds_many, stem_of, unpacked_name
+from clinicas.readers.note import Note, Problem, printable
+from clinicas.writers import FORMATS
+from clinicas.writers.format import NoteFormat, RunFormat
 
-# What file managers and UIMA tools leave beside notes.
-_NOT_NOTES = {"thumbs.db", "desktop.ini", "typesystem.xml", "__macosx"}
-
-
-@dataclass(frozen=True, slots=True)
-class Task:
-    source: Path
-    # The path below the input folder, which the output keeps.
-    name: str
-
-    def output_name(self, extension: str) -> str:
-        stem, _, suffix = self.name.rpartition(".")
-        if suffix.lower() != "xmi":
-            return f"{self.name}.{extension}"
-        return self.name if extension == "xmi" else f"{stem}.{extension}"
+_SCHEMA = """
+PRAGMA journal_mode = OFF;
+CREATE TABLE files (number, name, path, PRIMARY KEY (number, name)) WITHOUT ROWID;
+CREATE TABLE claims (key PRIMARY KEY, owner, is_input, n_claims) WITHOUT ROWID;
+CREATE TABLE notes (position INTEGER PRIMARY KEY, name);
+CREATE TABLE failures (position INTEGER PRIMARY KEY, place, document, cause);
+"""
 
 
-def find_inputs(inputs: Sequence[Path], excluded: Path | None = None) -> Iterator[Task]:
-    """Yields the given files, and those below the given folders that are not hidden or in `excluded`."""
-    for path in inputs:
-        if path.is_dir():
-            yield from _walk(path, "", {path.resolve(), *([excluded.resolve()] if excluded else [])})
-        elif path.exists():
-            yield Task(path, path.name)
-        else:
-            raise UsageError(f"{path}: no such file or folder")
+def _key(path: str) -> bytes:
+    """Many disks ignore case, and how an accent is spelt."""
+    return os.fsencode(unicodedata.normalize("NFC", path).casefold())
 
 
-def _walk(folder: Path, prefix: str, closed: set[Path]) -> Iterator[Task]:
-    try:
-        with os.scandir(folder) as scan:
-            entries = sorted(scan, key=lambda entry: entry.name)
-    except OSError as error:
-        raise UsageError(f"{folder}: {error.strerror}") from error
-    for entry in entries:
-        path = folder / entry.name
-        if entry.name.startswith(".") or entry.name.lower() in _NOT_NOTES:
-            continue
-        if not entry.is_dir():
-            # A broken link is kept, so that it is reported. A pipe or device would block the run.
-            if entry.is_file() or not path.exists():
-                yield Task(path, prefix + entry.name)
-        elif (real := path.resolve()) not in closed:
-            yield from _walk(path, f"{prefix}{entry.name}/", closed | {real})
-
-
-def plan(inputs: Sequence[Path], output: Path, formats: Sequence[str]) -> list[Task]:
+class Plan:
     """Raises UsageError if there is nothing to do, or an output would overwrite an input or another output."""
-    if output.exists() and not output.is_dir():
-        raise UsageError(f"{output} is a file; -o takes a folder")
-    if any(path.is_dir() and path.resolve() == output.resolve() for path in inputs):
-        raise UsageError(f"{output} is both an input and the output; choose another folder with -o")
-    tasks = list(dict.fromkeys(find_inputs(inputs, output)))
-    if not tasks:
-        raise UsageError(f"no notes found in {', '.join(map(str, inputs))}")
-    sources = {os.path.realpath(task.source): task for task in tasks}
-    taken: dict[str, Task] = {}
-    for task, name in ((task, task.output_name(extension)) for task in tasks for extension in formats):
-        target = output / name
-        # Case is ignored because many disks ignore it.
-        if (other := taken.setdefault(name.casefold(), task)) is not task:
+
+    def __init__(self, inputs: Sequence[Path], output: Path, formats: Sequence[str]) -> None:
+        if output.exists() and not output.is_dir():
+            raise UsageError(f"{output} is a file; -o takes a folder")
+        if any(path.is_dir() and path.resolve() == output.resolve() for path in inputs):
+            raise UsageError(f"{output} is both an input and the output; choose another folder with -o")
+        self._output = output
+        self._real_folder = lru_cache(maxsize=100)(lambda folder: os.path.realpath(output / folder))
+        chosen = [FORMATS[name] for name in formats]
+        self._endings = [f.ending for f in chosen if isinstance(f, NoteFormat)]
+        self.tables = {name: f for f in chosen if isinstance(f, RunFormat) for name in f.files}
+        self._database = sqlite3.connect("")
+        self._database.executescript(_SCHEMA)
+        # None once a table or archive is among the files.
+        self.n_notes: int | None = 0
+        self.n_renamed = 0
+        for name in self.tables:
+            self._claim(self._target(name), str(output / name))
+        for file in find_inputs(inputs, output):
+            self._add_file(file)
+        if self.n_notes == 0:
+            raise UsageError(f"no notes found in {', '.join(map(str, inputs))}")
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _target(self, name: str) -> bytes:
+        folder, _, last = name.rpartition("/")
+        return _key(f"{self._real_folder(folder)}{os.sep}{last}")
+
+    def _add_file(self, file: InputFile) -> None:
+        name = printable(file.name)
+        self._database.execute(
+            "INSERT INTO files VALUES (?, ?, ?)", (file.number, os.fsencode(file.name), os.fsencode(file.path))
+        )
+        if file.real_path.lower().endswith((*self._endings, *(Path(table).name.lower() for table in self.tables))):
+            self._claim(_key(file.real_path), file.path, is_input=True)
+        if holds_many(name):
+            self.n_notes = None
+            return
+        self.n_notes = None if self.n_notes is None else self.n_notes + 1
+        for ending in self._endings:
+            self._claim(self._target(stem_of(name) + ending), file.path, str(self._output / (stem_of(name) + ending)))
+        self._claim(unpacked_name(name), file.path, f"the document {unpacked_name(name)}")
+
+    def _claim(self, key: str | bytes, owner: str, target: str = "", *, is_input: bool = False) -> None:
+        """A key is a document's name, or the bytes of a real path."""
+        row = (key, os.fsencode(owner), is_input)
+        if self._database.execute("INSERT OR IGNORE INTO claims VALUES (?, ?, ?, 1)", row).rowcount:
+            return
+        other, was_input = self._database.execute("SELECT owner, is_input FROM claims WHERE key = ?", (key,)).fetchone()
+        if is_input != was_input:
+            source = owner if is_input else os.fsdecode(other)
+            raise UsageError(f"the output would overwrite the input {source}; choose another folder with -o")
+        if not is_input:
             raise UsageError(
-                f"{other.source} and {task.source} would both be written to {target}; "
+                f"{os.fsdecode(other)} and {owner} would both be written to {target}; "
                 "rename one, or give a folder that holds both"
             )
-        if overwritten := sources.get(os.path.realpath(target)):
-            raise UsageError(
-                f"the output would overwrite the input {overwritten.source}; choose another folder with -o"
-            )
-    return tasks
+
+    def files(self) -> Iterator[tuple[str, str]]:
+        """Yields each file's path and name, in an order that does not depend on the disk."""
+        for path, name in self._database.execute("SELECT path, name FROM files ORDER BY number, name"):
+            yield os.fsdecode(path), os.fsdecode(name)
+
+    def add_note(self, position: int, note: Note, file_name: str) -> Note:
+        """Returns the note with a name and a stem that no other has."""
+        if note.place != printable(file_name) or holds_many(file_name):
+            name = self._free(note.name, lambda name: [name])
+            self.n_renamed += name != note.name
+            stem = self._free(note.stem, lambda stem: [self._target(stem + ending) for ending in self._endings])
+            note = note if (name, stem) == (note.name, note.stem) else replace(note, name=name, stem=stem)
+        self._database.execute("INSERT INTO notes VALUES (?, ?)", (position, note.name))
+        return note
+
+    def _free(self, wanted: str, keys_of: Callable[[str], Sequence[str | bytes]]) -> str:
+        claim = (
+            "INSERT INTO claims VALUES (?, '', 0, 1) "
+            "ON CONFLICT DO UPDATE SET n_claims = n_claims + 1 RETURNING n_claims"
+        )
+        while (
+            count := max((self._database.execute(claim, (k,)).fetchone()[0] for k in keys_of(wanted)), default=1)
+        ) > 1:
+            wanted = f"{wanted}~{count}"
+        return wanted
+
+    def add_failure(self, position: int, problem: Problem, document: str | None = None) -> None:
+        row = (position, problem.place, document, printable(problem.cause))
+        self._database.execute("INSERT INTO failures VALUES (?, ?, ?, ?)", row)
+
+    def names(self) -> Iterator[str]:
+        """Yields the notes that did not fail."""
+        query = "SELECT name FROM notes WHERE position NOT IN (SELECT position FROM failures) ORDER BY position"
+        return (name for (name,) in self._database.execute(query))
+
+    def failures(self) -> Iterator[tuple[str, str | None, str]]:
+        return self._database.execute("SELECT place, document, cause FROM failures ORDER BY position")

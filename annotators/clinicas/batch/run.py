@@ -1,117 +1,230 @@
-"""Runs a pipeline over files, in worker processes."""
+"""Runs a job: skips what the folder already holds, annotates the rest, and gathers the tables."""
 
-import multiprocessing
-import os
-import signal
-import traceback
-from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass
+import sqlite3
+import sys
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, wait
+from contextlib import ExitStack, closing, nullcontext
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
-from clinicas.batch.plan import Task
-from clinicas.cas.document import Document
-from clinicas.errors import ClinicasError, InputError
-from clinicas.pipeline import Pipeline
-from clinicas.readers import read
+from tqdm import tqdm
 
-WRITERS = {"xmi": Document.to_xmi, "jsonl": Document.to_json}
-_MAX_TASKS_A_CALL = 8
-_CALLS_AHEAD = 8
+from clinicas.batch import record
+from clinicas.batch.digests import job_digests
+from clinicas.batch.ledger import Entry, Ledger
+from clinicas.batch.plan import Plan
+from clinicas.batch.pools import Pool, Result, count_cores, dask_pool, local_pool
+from clinicas.batch.record import Summary
+from clinicas.batch.whole_files import OutputFolder, open_output
+from clinicas.batch.worker import Assignment, Outcome
+from clinicas.errors import ClinicasError, OutputError, UsageError
+from clinicas.pipeline.job import STANDARD_INPUT, Job
+from clinicas.pipeline.job_file import read_job, write_job
+from clinicas.pipeline.pipeline import build
+from clinicas.readers.files import read_file
+from clinicas.readers.note import Item, Note, Problem, printable
+from clinicas.writers.format import Gathering
+from clinicas.writers.omop_vocabulary import check_vocabulary, vocabulary_stamp
+
+_MAX_BATCH_NOTES = 64
+_MAX_BATCH_BYTES = 100_000
+# A batch is at most this share of a worker's notes so far, so that workers finish together.
+_BATCHES_A_WORKER = 24
+_BATCHES_AHEAD = 3
+
+
+def annotate(
+    inputs: str | Path | Iterable[str | Path] | None,
+    output: str | Path,
+    pipeline: str | Path = "default",
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> Summary:
+    """Does what `clinicas annotate` does, and likewise names each failure on standard error.
+
+    Args:
+        inputs: Files and folders, or None for those that the job file lists.
+        output: The folder to write to. What it already holds of this job is not done again.
+        pipeline: `default`, `fast`, or the path of a job file.
+        workers: How many processes to use; one a core by default.
+        scheduler: The address of a Dask scheduler, to use its workers instead.
+        **options: The command's other options, such as `formats=["csv"]` or `text_column="body"`.
+
+    Raises:
+        UsageError: The job is wrong, and nothing was done.
+        OutputError: The run had to stop. Calling again resumes it.
+    """
+    return run_job(read_job(pipeline).updated(inputs=inputs, **options), Path(output), workers, scheduler)
+
+
+def run_job(job: Job, output: Path, workers: int | None = None, scheduler: str | None = None) -> Summary:
+    if not job.inputs:
+        raise UsageError("name a file or folder to annotate")
+    if not job.formats or (workers is not None and workers < 1):
+        raise UsageError("a run needs at least one format and one worker")
+    if job.omop_vocabulary:
+        check_vocabulary(job.omop_vocabulary)
+    digests = job_digests(job, build(job))
+    try:
+        with ExitStack() as stack:
+            plan = stack.enter_context(closing(Plan(job.inputs, output, job.formats)))
+            try:
+                output.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise UsageError(f"cannot create {output}: {error.strerror}") from error
+            ledger = stack.enter_context(closing(Ledger(output)))
+            folder = stack.enter_context(open_output(output))
+            if "omop" in job.formats:
+                job = replace(job, nlp_date=ledger.first_day(job.nlp_date))
+            bar = stack.enter_context(tqdm(total=plan.n_notes, unit="note", leave=False, disable=None))
+            run = _Run(job, plan, ledger, folder, digests, bar)
+            assignment = Assignment(job.with_absolute_paths(), folder, tuple(digests.items()))
+            count = workers or count_cores()
+            with dask_pool(assignment, scheduler, _tell) if scheduler else local_pool(assignment, count) as pool:
+                run.annotate(pool)
+            return run.finish()
+    except (OSError, sqlite3.Error) as error:
+        raise OutputError(f"cannot write to {output}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def _tell(line: str) -> None:
+    tqdm.write(line, file=sys.stderr)
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
-    task: Task
-    n_words: int = 0
-    n_mentions: int = 0
-    error: str | None = None
+class _Task:
+    position: int
+    # What stands before the note's place in a message: the folder as the user named it.
+    folder: str
+    note: Note
+    digest: bytes
 
 
-@dataclass(frozen=True, kw_only=True)
-class Job:
-    pipeline: Pipeline
-    output: Path
-    formats: Sequence[str]
-    max_characters: int
+class _Run:
+    def __init__(
+        self, job: Job, plan: Plan, ledger: Ledger, output: OutputFolder, digests: dict[str, str], bar: "tqdm[Any]"
+    ) -> None:
+        self._job, self._plan, self._ledger, self._output, self._digests = job, plan, ledger, output, digests
+        self._bar = bar
+        self._summary = Summary()
+        self._previous = record.finished_run(output)
+        # Of every note, in order. With the job, it decides the tables.
+        self._all_notes = sha256()
+        self._is_all_read = True
 
-    def process(self, tasks: Sequence[Task]) -> list[Outcome]:
-        return [self._attempt(task) for task in tasks]
+    def _items(self) -> Iterator[tuple[str, str, Item]]:
+        for path, name in self._plan.files():
+            folder = path[: -len(name)] if path != str(STANDARD_INPUT) else ""
+            try:
+                with nullcontext(sys.stdin.buffer) if path == str(STANDARD_INPUT) else Path(path).open("rb") as stream:
+                    yield from ((folder, name, item) for item in read_file(stream, name, self._job))
+            except OSError as error:
+                yield folder, name, Problem(printable(name), f"cannot read it: {error.strerror}", ends_file=True)
 
-    def _attempt(self, task: Task) -> Outcome:
-        try:
-            document = self.pipeline(read(task.source, name=task.name, max_characters=self.max_characters))
-            for extension in self.formats:
-                _write_whole(self.output / task.output_name(extension), WRITERS[extension](document))
-        except InputError as error:
-            return Outcome(task, error=str(error))
-        except ClinicasError:
-            raise
-        except OSError as error:
-            return Outcome(task, error=f"cannot read it: {error.strerror}")
-        except Exception as error:
-            # The message could quote the note, so only the kind of error and its place are told.
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            place = f"{Path(frame.filename).name}, line {frame.lineno}"
-            return Outcome(task, error=f"internal error, please report it: {type(error).__name__} in {place}")
-        return Outcome(task, len(document.text.split()), len(document.mentions))
+    def _tasks(self) -> Iterator[_Task]:
+        """Yields the notes that the folder does not hold yet."""
+        salt = repr(sorted(self._digests.items())).encode()
+        for position, (folder, file_name, item) in enumerate(self._items()):
+            if isinstance(item, Problem):
+                self._is_all_read &= not item.ends_file
+                self._report(position, folder, item)
+                continue
+            note = self._plan.add_note(position, item, file_name)
+            self._all_notes.update(digest := note.digest(salt))
+            entry = self._ledger.find(note.name)
+            if entry and entry.digest == digest and self._has_files(entry.sizes):
+                self._summary.n_kept += 1
+                self._count(entry)
+                continue
+            if entry:
+                self._ledger.forget(note.name)
+            yield _Task(position, folder, note, digest)
 
+    def _has_files(self, sizes: dict[str, int]) -> bool:
+        return all(self._output.size(name) == size for name, size in sizes.items())
 
-def _write_whole(path: Path, data: bytes) -> None:
-    """The file appears complete or not at all."""
-    partial = path.with_name(f".clinicas-{os.getpid()}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_bytes(data)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    def _batches(self, pool: Pool) -> Iterator[list[_Task]]:
+        batch: list[_Task] = []
+        n_bytes = 0
+        for n_before, task in enumerate(self._tasks()):
+            batch.append(task)
+            n_bytes += len(task.note.content)
+            wanted = min(_MAX_BATCH_NOTES, n_before // (_BATCHES_A_WORKER * pool.capacity()))
+            if len(batch) >= wanted or n_bytes >= _MAX_BATCH_BYTES:
+                yield batch
+                batch, n_bytes = [], 0
+        yield from [batch] if batch else []
 
+    def annotate(self, pool: Pool) -> None:
+        (self._output.path / record.RUN_FILE).unlink(missing_ok=True)
+        self._output.write(record.JOB_FILE, write_job(self._job, self._output.path))
+        running: dict[Result, list[_Task]] = {}
+        for batch in self._batches(pool):
+            # An outdated entry must be gone for good before its files are replaced.
+            self._ledger.commit()
+            running[pool.submit([task.note for task in batch])] = batch
+            while len(running) >= _BATCHES_AHEAD * pool.capacity():
+                self._collect(running)
+        while running:
+            self._collect(running)
 
-def count_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    def _collect(self, running: dict[Result, list[_Task]]) -> None:
+        # It wakes each second, since workers may join, and Windows cannot interrupt a wait.
+        for future in wait(running, 1, FIRST_COMPLETED).done:
+            if future.cancelled() or future.exception():
+                raise OutputError("the scheduler was lost, or its workers keep dying or lack clinicas")
+            if isinstance(outcomes := future.result(), ClinicasError):
+                raise outcomes
+            for task, outcome in zip(running.pop(future), outcomes, strict=True):
+                self._settle(task, outcome)
+            self._ledger.commit()
 
+    def _settle(self, task: _Task, outcome: Outcome) -> None:
+        if outcome.error:
+            self._report(task.position, task.folder, Problem(task.note.place, outcome.error), task.note.name)
+            return
+        entry = Entry(task.digest, outcome.sizes, outcome.n_words, outcome.n_mentions)
+        self._ledger.add(task.note.name, entry, outcome.packed_parts)
+        self._count(entry)
 
-def run(job: Job, tasks: Sequence[Task], n_workers: int) -> Iterator[Outcome]:
-    """Yields each task's outcome, in order."""
-    n_workers = min(n_workers, len(tasks))
-    if n_workers == 1:
-        for task in tasks:
-            yield from job.process([task])
-        return
-    size = max(1, min(_MAX_TASKS_A_CALL, len(tasks) // (_CALLS_AHEAD * n_workers)))
-    waiting = deque(tasks[start : start + size] for start in range(0, len(tasks), size))
-    while waiting:
-        yield from _run_pool(job, waiting, n_workers)
-        # A worker died, and took the pool with it. Each unfinished note is tried alone, to find the cause.
-        suspects = [task for _ in range(min(len(waiting), _CALLS_AHEAD * n_workers)) for task in waiting.popleft()]
-        alone: deque[Sequence[Task]] = deque([task] for task in suspects)
-        while alone:
-            yield from _run_pool(job, alone, 1)
-            if alone:
-                yield Outcome(alone.popleft()[0], error="the worker died on it, perhaps for lack of memory")
+    def _count(self, entry: Entry) -> None:
+        self._summary.n_notes += 1
+        self._summary.n_words += entry.n_words
+        self._summary.n_mentions += entry.n_mentions
+        self._bar.update()
 
+    def _report(self, position: int, folder: str, problem: Problem, document: str | None = None) -> None:
+        _tell(f"{printable(folder)}{problem.place}: {problem.cause}")
+        if problem.is_failure:
+            self._plan.add_failure(position, problem, document)
+            self._summary.n_failed += 1
+            self._bar.update()
 
-def _run_pool(job: Job, waiting: deque[Sequence[Task]], n_workers: int) -> Iterator[Outcome]:
-    """Works through `waiting` until it is empty or a worker dies, removing only what is finished."""
-    # Workers ignore Ctrl-C, so that they finish the file they are writing.
-    pool = ProcessPoolExecutor(
-        n_workers, multiprocessing.get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN)
-    )
-    running: deque[Future[list[Outcome]]] = deque()
-    try:
-        while waiting:
-            while len(running) < min(len(waiting), _CALLS_AHEAD * n_workers):
-                running.append(pool.submit(job.process, waiting[len(running)]))
-            outcomes = running.popleft().result()
-            waiting.popleft()
-            yield from outcomes
-    except BrokenProcessPool:
-        return
-    finally:
-        pool.shutdown(cancel_futures=True)
+    def finish(self) -> Summary:
+        job, plan, output, summary = self._job, self._plan, self._output, self._summary
+        summary.n_renamed = plan.n_renamed
+        self._all_notes.update(repr((summary.n_notes, job.nlp_date, vocabulary_stamp(job.omop_vocabulary))).encode())
+        digests = self._digests | {"notes": self._all_notes.hexdigest()}
+        is_current = summary.n_kept == summary.n_notes and self._previous.get("sha256") == digests
+        for name, kind in plan.tables.items():
+            if not (is_current and self._has_files({name: self._previous["tables"][name]})):
+                with output.create(name) as file:
+                    parts = partial(self._parts, name)
+                    processed = job.nlp_date or date.today()
+                    kind.gather(Gathering(name, parts, file, processed, job.omop_vocabulary))
+        record.write_failures(output, plan.failures())
+        if not is_current:
+            # A file that could not be read today may hold finished notes, which tomorrow's run should find.
+            self._ledger.rewrite(plan.names() if self._is_all_read else None, output)
+        record.write_run(output, summary, digests, {name: output.size(name) for name in plan.tables})
+        return summary
+
+    def _parts(self, file: str) -> Iterator[bytes]:
+        return self._ledger.parts(self._plan.names(), file)

@@ -1,5 +1,6 @@
 """A note and its layers. Offsets count code points, so `text[begin:end]` is what a span covers."""
 
+import datetime
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -61,12 +62,31 @@ class Mention(Span):
     subject: str | None = None
     # A drug that the patient is allergic to, and so does not take.
     allergy: bool = False
+    # A drug that was stopped or held. It is history too.
+    stopped: bool = False
     # XMI has no place for this, so a status that was read from XMI has none.
     evidence: tuple[Evidence, ...] = field(default=(), compare=False)
 
     @property
     def negated(self) -> bool:
         return self.polarity == -1
+
+    @property
+    def status(self) -> str:
+        """One word for all of the above, which is `current` only if the patient has or takes it now."""
+        reasons = {
+            "negated": self.negated,
+            "family": self.subject in ("family_member", "donor_family_member"),
+            "other_person": self.subject not in (None, "", "patient"),
+            "hypothetical": self.conditional,
+            "generic": self.generic,
+            "uncertain": self.uncertainty,
+            "allergy": self.allergy,
+            "stopped": self.stopped,
+            "past": self.history,
+            "unassessed": not self.polarity,
+        }
+        return next((word for word, holds in reasons.items() if holds), "current")
 
 
 @dataclass(slots=True)
@@ -145,8 +165,12 @@ class Tokens:
 @dataclass(eq=False, repr=False)
 class Document:
     text: str
-    # The input's path below the folder it was found in, with forward slashes.
+    # Its id or, if it has none, its path below the folder it was found in, with forward slashes.
     name: str = ""
+    # These come only from a table or a FHIR resource. cTAKES makes them up from folder names and file times.
+    id: str | None = field(default=None, kw_only=True)
+    patient: str | None = field(default=None, kw_only=True)
+    date: datetime.date | None = field(default=None, kw_only=True)
     # The layers that are complete. A complete layer may be empty.
     layers: set[str] = field(default_factory=set)
     sections: list[Section] = field(default_factory=list)
@@ -161,6 +185,10 @@ class Document:
     source: bytes | None = None
     # Work that the stages of one run share.
     scratch: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def iso_date(self) -> str | None:
+        return self.date.isoformat() if self.date else None
 
     def covered_text(self, span: Span) -> str:
         return self.text[span.begin : span.end]

@@ -2,28 +2,37 @@
 
 import json
 from dataclasses import fields
+from functools import cache
 from typing import Any
 
-from clinicas.cas.document import Document, Span
+from clinicas.cas.document import Document, Mention, Span
 
 FORMAT_VERSION = 1
 _TOKEN_COLUMNS = {"pos": "pos", "lemmas": "lemmas", "heads": "dependencies", "deprels": "dependencies"}
 
 
 def _record(value: Any) -> dict[str, Any]:
-    return {field.name: getattr(value, field.name) for field in fields(value) if field.name != "xmi_id"}
+    return {name: getattr(value, name) for name in _names(value.__class__)}
+
+
+@cache
+def _names(kind: type[Any]) -> list[str]:
+    return [field.name for field in fields(kind) if field.name != "xmi_id"] + (["status"] if kind is Mention else [])
 
 
 def write_json(document: Document) -> bytes:
     tokens = document.tokens
 
     def end(span: Span) -> dict[str, Any]:
-        return {"begin": span.begin, "end": span.end, "text": document.covered_text(span)}
+        status = span.status if isinstance(span, Mention) else None
+        return {"begin": span.begin, "end": span.end, "text": document.covered_text(span), "status": status}
 
     columns = ["begins", "ends", *(column for column, layer in _TOKEN_COLUMNS.items() if layer in document.layers)]
     content = {
         "format": FORMAT_VERSION,
         "document": document.name,
+        "patient": document.patient,
+        "date": document.iso_date,
         "text": document.text,
         "layers": sorted(document.layers),
         "sections": document.sections,

@@ -28,6 +28,8 @@ def _span_table(short_name: str, constants: dict[str, str] | None = None, **feat
 DOCUMENT = Table("uima.tcas.DocumentAnnotation", {"begin": "begin", "end": "end"}, {"language": "x-unspecified"})
 DOCUMENT_ID = _table("structured.DocumentID", name="documentID")
 DOCUMENT_FOLDER = _table("structured.DocumentIdPrefix", folder="documentIdPrefix")
+METADATA = _table("structured.Metadata", patient="patientIdentifier", source="sourceData")
+SOURCE_DATA = _table("structured.SourceData", date="sourceOriginalDate")
 SECTION = _span_table("textspan.Segment", name="id", title="preferredText", heading="tagText")
 SENTENCE = _span_table("textspan.Sentence", number="sentenceNumber")
 TOKEN = _span_table(
@@ -72,10 +74,15 @@ MENTION = _span_table(
     concepts="ontologyConceptArr",
     discovery="discoveryTechnique",
     allergy="medicationAllergy",
+    stopped="medicationStatusChange",
     event="event",
     **STATUS,
 )
-ALLERGY = _span_table("textsem.MedicationAllergyModifier", {"indicated": "true"})
+# A drug's flags. Each is a reference to a modifier with these constants.
+DRUG_FLAGS = {
+    "allergy": _span_table("textsem.MedicationAllergyModifier", {"indicated": "true"}),
+    "stopped": _span_table("textsem.MedicationStatusChangeModifier", {"category": "stop"}),
+}
 MODIFIER = _span_table("textsem.Modifier", {"typeID": "2"})
 RELATION = _table("relation.BinaryTextRelation", category="category", first="arg1", second="arg2")
 RELATION_END = _table("relation.RelationArgument", target="argument", role="role")
@@ -118,7 +125,7 @@ LAYER_TYPES = {
 LAYER_COLUMNS = {
     "pos": [(TOKEN, "pos")],
     "lemmas": [(NODE, "lemma"), (TOKEN, "lemma")],
-    "assertion": [(MENTION, column) for column in (*STATUS, "allergy")],
+    "assertion": [(MENTION, column) for column in (*STATUS, *DRUG_FLAGS)],
 }
 # Indexed types that exist only for whatever points at them, and go when it goes.
-PART_TYPES = {RELATION_END.type, MODIFIER.type, ALLERGY.type}
+PART_TYPES = {RELATION_END.type, MODIFIER.type, *(table.type for table in DRUG_FLAGS.values())}

@@ -17,7 +17,7 @@ from clinicas.cas.document import (
     Span,
     Tokens,
 )
-from clinicas.cas.xmi_file import XmiFile, parse_boolean
+from clinicas.cas.xmi_file import XmiFile
 
 Record = TypeVar("Record", bound=Span | Concept)
 Row = dict[str, Any]
@@ -92,15 +92,21 @@ def select_mentions(file: XmiFile) -> list[Row]:
 
 def _mention(file: XmiFile, row: Row) -> Mention:
     is_general = row["type"] in mapping.GENERAL_MENTION_TYPES
-    allergy = row["allergy"] if isinstance(row["allergy"], int) else 0
     return _record(
         Mention,
         row,
         text=file.text[row["begin"] : row["end"]],
         group=_GROUP_OF_TYPE_ID.get(row["type_id"], "other") if is_general else _GROUP_OF_TYPE[row["type"]],
         concepts=tuple(_record(Concept, file.row(mapping.CONCEPT, xmi_id)) for xmi_id in row["concepts"]),
-        allergy=bool(allergy) and parse_boolean(file.element(allergy).get("indicated", "")),
+        **{flag: _has_flag(file, row[flag], table) for flag, table in mapping.DRUG_FLAGS.items()},
     )
+
+
+def _has_flag(file: XmiFile, reference: Any, table: mapping.Table) -> bool:
+    if not (isinstance(reference, int) and reference):
+        return False
+    modifier = file.element(reference)
+    return all(modifier.get(feature, "").lower() == value for feature, value in table.constants.items())
 
 
 def _propositions(file: XmiFile) -> list[Proposition]:

@@ -14,6 +14,7 @@ _CAUSES = {
     "ERR_TAG_NOT_FINISHED": "it is cut short",
     "ERR_ATTRIBUTE_NOT_FINISHED": "it is cut short",
     "ERR_GT_REQUIRED": "it is cut short, or a tag is not closed",
+    "ERR_RESOURCE_LIMIT": "it is nested deeper than the limit of 2,048 elements",
     "ERR_UNDECLARED_ENTITY": "it uses an undeclared entity",
 }
 

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 from clinicas.cas import mapping
-from clinicas.cas.document import Document, Modifier, Proposition, Relation, Span, Tokens
+from clinicas.cas.document import Document, Mention, Modifier, Proposition, Relation, Span, Tokens
 from clinicas.cas.token_types import CONTRACTION, token_type
 from clinicas.cas.xmi_builder import XmiBuilder
 
@@ -67,9 +67,14 @@ def _add_identity(builder: XmiBuilder, document: Document) -> None:
         _add_records(builder, mapping.DOCUMENT, [Span(0, len(document.text))])
     if document.name and not (builder.file and builder.file.indexed(mapping.DOCUMENT_ID.type)):
         path = PurePosixPath(document.name.removesuffix(".xmi") or document.name)
-        builder.add(mapping.DOCUMENT_ID, builder.new_ids(1), name=[path.stem])
+        builder.add(mapping.DOCUMENT_ID, builder.new_ids(1), name=[document.id or path.stem])
         if not (builder.file and builder.file.indexed(mapping.DOCUMENT_FOLDER.type)):
-            builder.add(mapping.DOCUMENT_FOLDER, builder.new_ids(1), folder=["/".join(path.parts[:-1])])
+            folder = "" if document.id else "/".join(path.parts[:-1])
+            builder.add(mapping.DOCUMENT_FOLDER, builder.new_ids(1), folder=[folder])
+    if (document.patient or document.date) and not (builder.file and builder.file.indexed(mapping.METADATA.type)):
+        source = builder.new_ids(1)
+        builder.add(mapping.SOURCE_DATA, source, is_indexed=False, date=[document.iso_date])
+        builder.add(mapping.METADATA, builder.new_ids(1), patient=[document.patient], source=source)
 
 
 def _add_tokens(builder: XmiBuilder, document: Document) -> None:
@@ -135,21 +140,21 @@ def _add_mentions(builder: XmiBuilder, document: Document) -> dict[int, int]:
     """Returns the xmi:id of each new mention, by the mention's identity."""
     new = _new(document.mentions)
     assessed = [mention for mention in document.mentions if mention.xmi_id and mention.polarity]
-    allergies = [mention for mention in new if mention.allergy]
-    if builder.file:
-        rows = (builder.file.row(mapping.MENTION, mention.xmi_id) for mention in assessed)
+    rows = [builder.file.row(mapping.MENTION, mention.xmi_id) for mention in assessed] if builder.file else []
+    pending = [(mention, row) for mention, row in zip(assessed, rows, strict=True) if not row["polarity"]]
+    assessed = [mention for mention, _ in pending]
+    flag_ids = {}
+    for flag, table in mapping.DRUG_FLAGS.items():
         # Only a MedicationMention has the feature, and there an unset reference reads as 0.
-        unassessed = [(m, row) for m, row in zip(assessed, rows, strict=True) if not row["polarity"]]
-        allergies += [mention for mention, row in unassessed if mention.allergy and row["allergy"] == 0]
-        assessed = [mention for mention, _ in unassessed]
-    allergy_ids = dict(zip(map(id, allergies), _add_records(builder, mapping.ALLERGY, allergies), strict=True))
+        flagged = [m for m in new + [m for m, row in pending if row[flag] == 0] if getattr(m, flag)]
+        flag_ids[flag] = dict(zip(map(id, flagged), _add_records(builder, table, flagged), strict=True))
+
+    def flags(mentions: list[Mention]) -> dict[str, Any]:
+        return {flag: [ids.get(id(mention)) for mention in mentions] for flag, ids in flag_ids.items()}
+
     if assessed:
-        builder.fill(
-            mapping.MENTION,
-            [mention.xmi_id for mention in assessed],
-            allergy=[allergy_ids.get(id(mention)) for mention in assessed],
-            **_columns(assessed, mapping.STATUS),
-        )
+        status = _columns(assessed, mapping.STATUS)
+        builder.fill(mapping.MENTION, [mention.xmi_id for mention in assessed], **flags(assessed), **status)
     concepts = [concept for mention in new for concept in mention.concepts]
     concept_ids = _add_records(builder, mapping.CONCEPT, concepts, is_indexed=False)
     ids = _add_records(
@@ -159,7 +164,7 @@ def _add_mentions(builder: XmiBuilder, document: Document) -> dict[int, int]:
         types=[mapping.GROUPS[mention.group][0] for mention in new],
         type_id=[mapping.GROUPS[mention.group][1] for mention in new],
         concepts=[run or None for run in _runs(concept_ids, (len(mention.concepts) for mention in new))],
-        allergy=[allergy_ids.get(id(mention)) for mention in new],
+        **flags(new),
     )
     return dict(zip(map(id, new), ids, strict=True))
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from clinicas.cli import annotate, validate
-from clinicas.errors import ClinicasError
+from clinicas.errors import ClinicasError, OutputError
 
 _EPILOG = """\
 start here:
@@ -14,6 +14,7 @@ start here:
   clinicas validate out              check that cTAKES can read those files
 
 Run `clinicas COMMAND --help` for a command's options and examples. Nothing uses the network."""
+_RESUME = "run the same command again to resume"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -41,9 +42,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     try:
         return int(options.run(options))
+    except OutputError as error:
+        print(f"clinicas: {error}; once that is put right, {_RESUME}", file=sys.stderr)
+        return 1
     except ClinicasError as error:
         print(f"clinicas: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("clinicas: interrupted; the files written so far are complete", file=sys.stderr)
+        print(f"clinicas: interrupted; {_RESUME}", file=sys.stderr)
         return 130

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from clinicas.batch.plan import find_inputs
+from clinicas.batch.inputs import find_inputs
 from clinicas.cas.typesystem import CTAKES_DESCRIPTOR, TypeSystem
 from clinicas.cas.validation import find_problems
 from clinicas.cli.wording import count
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     types = TypeSystem(CTAKES_DESCRIPTOR, *options.typesystem)
-    found = (task.source for task in find_inputs(options.inputs))
+    found = sorted(Path(file.path) for file in find_inputs(options.inputs))
     paths = [path for path in found if path.suffix.lower() == ".xmi" or path in options.inputs]
     if not paths:
         raise UsageError(f"no .xmi files found in {', '.join(map(str, options.inputs))}")

@@ -53,10 +53,11 @@ class WordFeatures:
         return np.frombuffer(b"".join(map(self._row, words)), dtype=np.int32).reshape(-1, N_COLUMNS)
 
     def _compute_row(self, word: str) -> bytes:
-        plain = word.translate(_PLAIN_PUNCTUATION)
+        # JSON can hold half an emoji, which the tokenizer refuses.
+        plain = word.translate(_PLAIN_PUNCTUATION).encode(errors="replace").decode()
         pieces = list(self._tokenizer.encode(plain).ids) or [self._root if word == ROOT else self._unknown]
         if len(pieces) > N_PIECES:
             pieces = pieces[:2] + pieces[2 - N_PIECES :]
-        suffix = zlib.crc32(plain.lower()[-3:].encode(errors="replace")) % N_SUFFIXES
+        suffix = zlib.crc32(plain.lower()[-3:].encode()) % N_SUFFIXES
         padding = [0] * (N_PIECES - len(pieces))
         return array("i", [*pieces, *padding, len(pieces), _shape(word), suffix]).tobytes()

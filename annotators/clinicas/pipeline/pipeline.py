@@ -9,6 +9,7 @@ from clinicas.cas.document import Document
 from clinicas.cas.reading import read_xmi
 from clinicas.cas.removal import without_layers
 from clinicas.pipeline.catalog import STAGE_NAMES, find_stage
+from clinicas.pipeline.job import Job
 from clinicas.pipeline.job_file import read_job
 from clinicas.stage import Settings, Stage
 
@@ -34,7 +35,9 @@ class Pipeline:
         if self.replace and document.layers:
             outdated = self._with_dependents(self.replace)
             wanted |= outdated & document.layers
-            document = read_xmi(without_layers(document.to_xmi(), sorted(outdated)), document.name)
+            bare = read_xmi(without_layers(document.to_xmi(), sorted(outdated)), document.name)
+            bare.id, bare.patient, bare.date = document.id, document.patient, document.date
+            document = bare
         for stage in self._missing(wanted, document.layers):
             stage.run(document, self.settings)
             document.layers.add(stage.name)
@@ -59,10 +62,10 @@ class Pipeline:
 def load(
     pipeline: str | Path = "default",
     *,
-    stages: Iterable[str] = (),
-    replace: Iterable[str] = (),
+    stages: Iterable[str] | None = None,
+    replace: Iterable[str] | None = None,
     engines: Mapping[str, str] | None = None,
-    cues: Iterable[str | Path] = (),
+    cues: Iterable[str | Path] | None = None,
 ) -> Pipeline:
     """Returns a pipeline. Its models are read when a note first needs them.
 
@@ -76,14 +79,17 @@ def load(
     Raises:
         UsageError: The pipeline, a stage or an engine does not exist, or a job or cue file is wrong.
     """
-    chosen = {stage.name: stage for stage in read_job(pipeline)}
-    overrides = {name: find_stage(name, engine) for name, engine in (engines or {}).items()}
-    settings = Settings(cues=tuple(Path(path).absolute() for path in cues))
+    return build(read_job(pipeline).updated(stages=stages, replace=replace, cues=cues), engines)
+
+
+def build(job: Job, engines: Mapping[str, str] | None = None) -> Pipeline:
+    chosen = {name: find_stage(name, engine) for name, engine in (dict(job.engines) | dict(engines or {})).items()}
+    settings = Settings(cues=tuple(path.absolute() for path in job.cues))
     if settings.cues:
         load_cues(settings.cues)
     return Pipeline(
         settings=settings,
-        stages=tuple(overrides.get(name) or chosen.get(name) or find_stage(name) for name in STAGE_NAMES),
-        wanted=frozenset([find_stage(name).name for name in stages] or chosen),
-        replace=frozenset(find_stage(name).name for name in replace),
+        stages=tuple(chosen.get(name) or find_stage(name) for name in STAGE_NAMES),
+        wanted=frozenset(job.stages or dict(job.engines)),
+        replace=frozenset(job.replace),
     )

@@ -1,0 +1,65 @@
+"""Annotates Arrow record batches in the calling process, as Spark's `mapInArrow` needs."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from clinicas.errors import InputError, UsageError
+from clinicas.pipeline.job_file import read_job
+from clinicas.pipeline.pipeline import build
+from clinicas.readers.columns import find_columns, header_of
+from clinicas.readers.note import Note
+from clinicas.readers.source import Allowance, Source, counted
+from clinicas.readers.tables import read_arrow
+from clinicas.writers import tables
+from clinicas.writers.csv_text import exact_csv
+from clinicas.writers.rows import TABLES
+
+_BATCH_BYTES = 1_000_000
+
+
+def table_schema(table: str = "mentions") -> Any:
+    """Returns the Arrow schema of `documents`, `mentions`, `relations` or `roles`."""
+    if table not in TABLES:
+        raise UsageError(f"there is no table '{table}'; the tables are {', '.join(TABLES)}")
+    return tables.arrow_schema(table)
+
+
+def annotate_arrow(
+    batches: Iterable[Any], table: str = "mentions", pipeline: str | Path = "default", **options: Any
+) -> Iterator[Any]:
+    """Takes record batches of notes, with an id column, and yields record batches of one table.
+
+    Args:
+        batches: Their columns are found as those of a Parquet file are.
+        table: `documents`, `mentions`, `relations` or `roles`.
+        pipeline: `default`, `fast`, or the path of a job file.
+        **options: The command's options, such as `text_column` or `cues`.
+
+    Raises:
+        InputError: A column is missing, or a row cannot be annotated.
+    """
+    table_schema(table)
+    job = read_job(pipeline).updated(**options)
+    nlp = build(job)
+    remaining = iter(batches)
+    if (first := next(remaining, None)) is None:
+        return
+    header = header_of(first.schema.names)
+    # Row numbers would repeat in each partition.
+    if "id" not in find_columns(header, job):
+        raise InputError("the batches have no id column; choose one with id_column")
+    source = Source(counted(lambda _: b""), "", "the batches", "", 0, job, Allowance(job.max_expansion))
+
+    def parts() -> Iterator[bytes]:
+        for item in read_arrow(source, header, chain([first], remaining)):
+            if not isinstance(item, Note):
+                raise InputError(f"{item.place}: {item.cause}")
+            try:
+                yield exact_csv(TABLES[table].rows(nlp(item.to_document(job))))
+            except InputError as error:
+                raise InputError(f"note {item.name}: {error}") from None
+
+    for group in tables.grouped(parts(), _BATCH_BYTES):
+        yield from tables.to_arrow(table, group).to_batches()

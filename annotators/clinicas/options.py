@@ -1,0 +1,71 @@
+"""Declares an option once, for the command line, job files and Python."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from clinicas.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Option:
+    metavar: str
+    help: str
+    # Turns one value, as typed, into the field's value. Raises ValueError with the reason.
+    parse: Callable[[str], Any] = str
+    # What it is called outside Python, if that is not the field's name with hyphens.
+    flag: str | None = None
+
+
+def option(default: Any, metavar: str, help: str, parse: Callable[[str], Any] = str, flag: str | None = None) -> Any:
+    """Returns a dataclass field. One whose default is a tuple takes several values."""
+    return field(default=default, metadata={"option": Option(metavar, help, parse, flag)})
+
+
+@dataclass(frozen=True)
+class Declared:
+    field: str
+    flag: str
+    default: Any
+    option: Option
+
+    @property
+    def takes_many(self) -> bool:
+        return isinstance(self.default, tuple)
+
+    @property
+    def takes_paths(self) -> bool:
+        return self.option.parse is Path
+
+    def convert(self, given: Any) -> Any:
+        """Checks a value from any source. Several names may be given as one string, with commas."""
+        values: Iterable[Any] = given if self.takes_many and not isinstance(given, str | Path) else [given]
+        if self.takes_many and not self.takes_paths:
+            values = [name for value in values for name in str(value).replace(",", " ").split()]
+        try:
+            parsed = tuple(dict.fromkeys(self.option.parse(str(value)) for value in values))
+        except ValueError as error:
+            raise UsageError(f"--{self.flag}: {error}") from error
+        return parsed if self.takes_many else parsed[0]
+
+
+def declared(kind: type[Any]) -> Iterator[Declared]:
+    for item in fields(kind):
+        if found := item.metadata.get("option"):
+            yield Declared(item.name, found.flag or item.name.replace("_", "-"), item.default, found)
+
+
+def positive(value: str) -> int:
+    if not value.isdecimal() or not 0 < len(value.lstrip("0")) < 13:
+        raise ValueError(f"'{value}' is not a whole number above 0 and below a trillion")
+    return int(value)
+
+
+def one_of(*choices: str) -> Callable[[str], str]:
+    def parse(value: str) -> str:
+        if value.lower() not in choices:
+            raise ValueError(f"'{value}' is not one of {', '.join(choices)}")
+        return value.lower()
+
+    return parse

@@ -1,0 +1,40 @@
+"""Everything that decides a run's result."""
+
+import dataclasses
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Self
+
+from clinicas.options import one_of, option, positive
+from clinicas.pipeline.catalog import find_stage
+from clinicas.readers.options import ReadOptions
+from clinicas.writers import FORMATS
+
+STANDARD_INPUT = Path("-")
+
+
+def _stage_name(value: str) -> str:
+    return find_stage(value).name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(ReadOptions):
+    # The pipeline's stages, each with its engine.
+    engines: tuple[tuple[str, str], ...] = ()
+    inputs: tuple[Path, ...] = option((), "INPUT", "a file, a folder, or - for standard input", Path, "input")
+    formats: tuple[str, ...] = option(("xmi",), "A,B", ", ".join(FORMATS), one_of(*FORMATS), "format")
+    stages: tuple[str, ...] = option((), "A,B", "run only these stages and their missing prerequisites", _stage_name)
+    replace: tuple[str, ...] = option(
+        (), "A,B", "recompute these layers of XMI input, and those built on them", _stage_name
+    )
+    cues: tuple[Path, ...] = option(
+        (), "FILE", "add or remove negation and status cues: a table, or medspaCy's ConText rules", Path
+    )
+    timeout: int = option(300, "SECONDS", "give up on a note after this long, for each megabyte of it", positive)
+    omop_vocabulary: Path | None = option(None, "FOLDER", "Athena's files, to fill OMOP's concept ids", Path)
+    nlp_date: date | None = option(None, "DATE", "OMOP's nlp_date, if not the day the run began", date.fromisoformat)
+
+    def with_absolute_paths(self) -> Self:
+        """Returns the job for a process in another folder, which has no need of the inputs."""
+        return dataclasses.replace(self, inputs=(), cues=tuple(path.absolute() for path in self.cues))

@@ -1,0 +1,67 @@
+"""Unpacks gzip, zip and tar files as streams. No member's name is ever used as a path."""
+
+import gzip
+import tarfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from io import BufferedReader
+from zipfile import BadZipFile, ZipFile
+
+from clinicas.readers.source import Allowance, counted
+
+_ENCRYPTED = 1
+_NOT_A_FILE = "it is a link or a device, not a file"
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    size: int
+    # A string says why it cannot be read.
+    content: BufferedReader | str
+
+
+def open_gzip(stream: BufferedReader, allowance: Allowance) -> BufferedReader:
+    return counted(gzip.GzipFile(fileobj=stream).read, allowance.spend)
+
+
+def open_zip(stream: BufferedReader, allowance: Allowance) -> ZipFile:
+    archive = ZipFile(stream)
+    # Python reads no more of a member than the size that the index declares.
+    allowance.spend(sum(info.file_size for info in archive.infolist()))
+    return archive
+
+
+def is_office_file(stream: BufferedReader) -> bool:
+    return "[Content_Types].xml" in ZipFile(stream).NameToInfo
+
+
+def zip_members(stream: BufferedReader, allowance: Allowance) -> Iterator[Member]:
+    archive = open_zip(stream, allowance)
+    for info in archive.infolist():
+        if info.is_dir() or info.filename.endswith("\\"):
+            continue
+        if info.flag_bits & _ENCRYPTED:
+            yield Member(info.filename, 0, "it is encrypted; unpack it first")
+        elif info.external_attr >> 28 == 0xA:
+            yield Member(info.filename, 0, _NOT_A_FILE)
+        else:
+            try:
+                content = archive.open(info)
+            except (BadZipFile, NotImplementedError):
+                yield Member(info.filename, 0, "it is damaged, or packed in a way that is not read; unpack it first")
+                continue
+            with content:
+                yield Member(info.filename, info.file_size, counted(content.read))
+
+
+def tar_members(stream: BufferedReader, allowance: Allowance) -> Iterator[Member]:
+    with tarfile.open(fileobj=stream, mode="r|") as archive:
+        while info := archive.next():
+            # It would otherwise keep a record of every member.
+            archive.members.clear()  # type: ignore[attr-defined]
+            if info.isfile() and (content := archive.extractfile(info)):
+                allowance.spend(info.size if info.issparse() else 0)
+                yield Member(info.name, info.size, counted(content.read))
+            elif not info.isdir():
+                yield Member(info.name, 0, _NOT_A_FILE)

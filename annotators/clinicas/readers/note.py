@@ -1,0 +1,102 @@
+"""A note as it was found, before it is decoded, and what may be found in its place."""
+
+import datetime
+import re
+from dataclasses import dataclass, field
+from hashlib import sha256
+
+from striprtf.striprtf import rtf_to_text
+
+from clinicas.cas.document import Document
+from clinicas.cas.reading import read_xmi
+from clinicas.errors import InputError
+from clinicas.readers.options import ReadOptions
+from clinicas.text_files import decode
+
+_RTF_START = re.compile(r"\s*\{\\rtf")
+_BINARY = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_SAMPLE = 4096
+_UNSAFE_IN_NAME = re.compile('^[. ]|[. ]$|[\x00-\x1f\x7f<>:"/\\\\|?*\ud800-\udfff]')
+_DEVICE_NAME = re.compile(r"(?i)^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))")
+_MAX_NAME_BYTES = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    # The input's relative path, and the row or member in it.
+    place: str
+    cause: str
+    # False for a notice, which costs no note.
+    is_failure: bool = True
+    # Whether the rest of the file went unread.
+    ends_file: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Note:
+    name: str
+    # The relative path of its output files, without their ending.
+    stem: str
+    place: str
+    # Schedulers log the arguments of a task, so patient data is kept out of the repr.
+    content: bytes | str = field(repr=False)
+    is_xmi: bool = False
+    # Whether `name` is an id from a table, rather than a path.
+    has_id: bool = False
+    patient: str | None = field(default=None, repr=False)
+    date: datetime.date | None = field(default=None, repr=False)
+
+    def digest(self, salt: bytes) -> bytes:
+        """Changes with anything that could change the note's output."""
+        is_text = isinstance(self.content, str)
+        facts = repr((self.name, self.stem, self.is_xmi, self.has_id, self.patient, self.date, is_text))
+        digest = sha256(salt + facts.encode())
+        digest.update(self.content.encode(errors="surrogatepass") if isinstance(self.content, str) else self.content)
+        return digest.digest()[:16]
+
+    def to_document(self, options: ReadOptions) -> Document:
+        """Raises InputError if the note is broken or too long."""
+        if isinstance(self.content, bytes) and self.is_xmi:
+            document = read_xmi(self.content, self.name)
+        else:
+            text = _file_text(self.content) if isinstance(self.content, bytes) else self.content
+            document = Document(_rtf_text(text) if _RTF_START.match(text) else text, self.name)
+        if len(document.text) > options.max_characters:
+            raise options.too_long()
+        document.id = self.name if self.has_id else None
+        document.patient, document.date = self.patient, self.date
+        return document
+
+
+Item = Note | Problem
+
+
+def safe_name(name: str) -> str:
+    """Returns a name that is one visible file on any system. Different names may give the same one."""
+    short = name.encode(errors="replace")[:_MAX_NAME_BYTES].decode(errors="ignore")
+    return _DEVICE_NAME.sub("_", _UNSAFE_IN_NAME.sub("_", short)) or "_"
+
+
+def printable(name: str) -> str:
+    """Spells out the bytes of a file name that is not UTF-8, which no output could hold."""
+    return name if name.isascii() else name.encode(errors="backslashreplace").decode()
+
+
+def _file_text(data: bytes) -> str:
+    text = decode(data)
+    sample = text[:_SAMPLE].rstrip("\x00")
+    if len(_BINARY.findall(sample)) > max(3, len(sample) // 20):
+        raise InputError("it is not text, or is UTF-16 without a byte-order mark; save it as UTF-8")
+    return text
+
+
+def _rtf_text(markup: str) -> str:
+    braces = re.sub(r"\\[\\{}]", "", markup)
+    if "\\bin" not in braces and braces.count("{") > braces.count("}"):
+        raise InputError("its RTF is cut short")
+    try:
+        text: str = rtf_to_text(markup, errors="replace")  # type: ignore[no-untyped-call]
+    except (ValueError, LookupError, TypeError, OverflowError):
+        raise InputError("its RTF is damaged") from None
+    # RTF spells an emoji as two UTF-16 units.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,26 @@
+"""Writes CSV rows."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from io import StringIO
+from typing import Any
+
+# Where a spreadsheet would see a formula begin: at a cell's start, or after the delimiter of another locale.
+_FORMULA = re.compile(r'^(?=[\t\r\n]|\s*[-=+@＝＋－＠])|(?<=[;\t\r\n])(?="?[=@]|"?[-+][\w(=+-]*[(|])')
+
+
+def _guarded(value: Any) -> Any:
+    return _FORMULA.sub("'", value) if type(value) is str and not value.isalnum() else value
+
+
+def exact_csv(rows: Iterable[Sequence[Any]]) -> bytes:
+    """For programs only: a cell may hold a formula."""
+    text = StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().replace("\x00", " ").encode(errors="replace")
+
+
+def safe_csv(rows: Iterable[Sequence[Any]]) -> bytes:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    return exact_csv([*map(_guarded, row)] for row in rows)

@@ -1,0 +1,39 @@
+"""What an output format is: a file for each note, or files that gather a part from every note."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import IO
+
+from clinicas.cas.document import Document
+
+
+@dataclass(frozen=True)
+class NoteFormat:
+    ending: str
+    render: Callable[[Document], bytes]
+
+
+@dataclass(frozen=True)
+class Gathering:
+    """One file of a run, about to be written."""
+
+    name: str
+    # Yields every note's part, in input order. It may be called more than once.
+    parts: Callable[[], Iterator[bytes]]
+    file: IO[bytes]
+    processed: date
+    omop_vocabulary: Path | None
+
+
+def concatenate(gathering: Gathering) -> None:
+    gathering.file.writelines(gathering.parts())
+
+
+@dataclass(frozen=True)
+class RunFormat:
+    files: tuple[str, ...]
+    # Returns a note's part of each file. It runs in a worker.
+    render: Callable[[Document], Sequence[bytes]]
+    gather: Callable[[Gathering], None] = concatenate

@@ -1,0 +1,82 @@
+import pickle
+from pathlib import Path
+
+import pyarrow
+import pytest
+
+from clinicas import InputError, ResourceError, annotate, annotate_arrow, table_schema
+from clinicas.readers.note import Note
+from tests.support import table
+
+# Python runs this at the start of each worker.
+SABOTAGE = """
+import os, pathlib, time
+from clinicas.pipeline import Pipeline
+
+real = Pipeline.__call__
+
+def call(self, document):
+    print("a library talks")
+    if "crash" in document.text or ("once" in document.text and not pathlib.Path("once").exists()):
+        pathlib.Path("once").touch()
+        os._exit(1)
+    if "hang" in document.text:
+        time.sleep(1000)
+    if "raise" in document.text:
+        int(document.text)
+    return real(self, document)
+
+Pipeline.__call__ = call
+"""
+
+
+@pytest.fixture(autouse=True)
+def site(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    return tmp_path / "sitecustomize.py"
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_note_that_crashes_or_hangs_a_worker_costs_no_other(site, workers):
+    site.write_text(SABOTAGE)
+    bad = {150: "once", 170: "crash", 171: "SECRET raise", 199: "hang"}
+    Path("notes.csv").write_text("id,text\n" + "".join(f"{n},{bad.get(n, 'No fever.')}\n" for n in range(200)))
+    summary = annotate("notes.csv", "out", "fast", workers=workers, formats="csv", timeout=5)
+    assert summary.n_notes == len(table("out/documents.csv")) == 197
+    assert [(row["document"], row["cause"]) for row in table("out/.clinicas-failures.csv")] == [
+        ("170", "the worker died on it, perhaps for lack of memory"),
+        ("171", "internal error, please report it: ValueError in sitecustomize.py, line 15"),
+        ("199", "it was not done in 5 s; allow more with --timeout"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("program", "cause"),
+    [
+        ("import os; os._exit(1)", "could not start"),
+        ("import clinicas.batch.digests as d; d._CODE = d.RESOURCES", "a worker has other code files"),
+    ],
+)
+def test_a_worker_that_cannot_work_stops_the_run(site, program, cause):
+    site.write_text(program)
+    Path("note").write_text("No fever.")
+    with pytest.raises(ResourceError, match=cause):
+        annotate("note", "out", "fast")
+
+
+def test_a_task_does_not_show_its_note():
+    note = Note(name="7", stem="7", place="row 2", content="SECRET", patient="SECRET")
+    assert "SECRET" not in repr(note)
+    assert pickle.loads(pickle.dumps(note)) == note
+
+
+def test_arrow_batches():
+    batches = [pyarrow.record_batch({"key": [n, n + 1], "body": ["No fever.", None]}) for n in (1, 3)]
+    result = pyarrow.Table.from_batches(annotate_arrow(batches, pipeline="fast", id_column="key"), table_schema())
+    assert result.select(["document", "text", "status"]).to_pylist() == [
+        {"document": name, "text": "fever", "status": "negated"} for name in "13"
+    ]
+    assert list(annotate_arrow([])) == []
+    with pytest.raises(InputError, match="no id column"):
+        list(annotate_arrow(batches))
