@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -37,6 +38,8 @@ def _run(*command: str | Path) -> str:
 
 
 def _command_seconds(notes: Path, output: Path) -> float:
+    # The command would otherwise resume.
+    shutil.rmtree(output, ignore_errors=True)
     started = time.monotonic()
     _run(sys.executable, "-m", "clinicas", "annotate", notes, "-o", output)
     return time.monotonic() - started

@@ -4,19 +4,7 @@ import sys
 from pathlib import Path
 
 import clinicas
-from clinicas.cas.document import Mention, Span
-
-
-def status(mention: Mention) -> str:
-    flags = {
-        "negated": mention.negated,
-        "uncertain": mention.uncertainty,
-        "conditional": mention.conditional,
-        "history": mention.history,
-        "family": mention.subject == "family_member",
-        "allergy": mention.allergy,
-    }
-    return ", ".join(name for name, is_set in flags.items() if is_set)
+from clinicas.cas.document import Span
 
 
 def summarize(document: clinicas.Document) -> None:
@@ -27,7 +15,7 @@ def summarize(document: clinicas.Document) -> None:
     print(f"\n{document.name}: {counts}\n  Mentions")
     for mention in document.mentions:
         code = next((concept.cui or concept.code for concept in mention.concepts), None)
-        print(f"    {words(mention):26}{mention.group:11}{code or '-':16}{status(mention)}".rstrip())
+        print(f"    {words(mention):26}{mention.group:11}{code or '-':16}{mention.status}")
     print("  Relations")
     for relation in document.relations:
         print(f"    {relation.category}({words(relation.first)}, {words(relation.second)})")

@@ -23,6 +23,11 @@ DATA = ROOT / os.environ.get("DATA", "../shared")
 needs_data = pytest.mark.skipif(not (DATA / "ctakes").is_dir(), reason="the data folder is absent")
 REAL_XMI = DATA / "ctakes/data/xmi/mts_sample_note_97_1152.txt.xmi"
 XMI_ID = "{http://www.omg.org/XMI}id"
+EVERY_STATUS = (
+    "No fever. Possible pneumonia. Return if vomiting develops. History of stroke. Her mother has asthma. "
+    "Her father has no gout. Allergic to penicillin. Stopped warfarin. She takes metformin for diabetes. "
+    "Not taking ibuprofen. Severe pain in the knee. S/p appendectomy."
+)
 
 _PIECES = [
     *"No fever cough denies chest pain , . . : ; ( ) [ ] - / 2.5 mg 120/80 p.o. can't Dr. mild of the".split(),

@@ -10,13 +10,8 @@ import pytest
 from clinicas import annotate, read
 from clinicas.writers.csv_text import safe_csv
 from clinicas.writers.rows import TABLES
-from tests.support import elements, load_strictly, random_note, table
+from tests.support import EVERY_STATUS, elements, load_strictly, random_note, table
 
-NOTE = (
-    "No fever. Possible pneumonia. Return if vomiting develops. History of stroke. Her mother has asthma. "
-    "Her father has no gout. Allergic to penicillin. Stopped warfarin. She takes metformin for diabetes. "
-    "Not taking ibuprofen. Severe pain in the knee. S/p appendectomy."
-)
 STATUS = {
     "fever": "negated",
     "pneumonia": "uncertain",
@@ -47,7 +42,7 @@ RELATIONSHIPS = """concept_id_1\tconcept_id_2\trelationship_id\tinvalid_reason
 @pytest.fixture(scope="module")
 def out(tmp_path_factory):
     folder = tmp_path_factory.mktemp("formats")
-    records = [{"id": 41, "patient": "Patient/7", "date": "2024-01-31", "text": NOTE}]
+    records = [{"id": 41, "patient": "Patient/7", "date": "2024-01-31", "text": EVERY_STATUS}]
     records += [{"id": f"=n{seed}", "patient": "@p", "text": random_note(seed) + "\ud800"} for seed in range(30)]
     (folder / "notes.jsonl").write_text("\n".join(map(json.dumps, records)))
     (folder / "CONCEPT.csv").write_text(CONCEPTS)
