@@ -13,6 +13,7 @@ import cassis
 import pytest
 from lxml import etree
 
+from clinicas import load
 from clinicas.cas.mapping import CTAKES
 from clinicas.cas.typesystem import CTAKES_DESCRIPTOR, ctakes_types
 from clinicas.cas.validation import find_problems
@@ -22,6 +23,7 @@ NOTES = ROOT / "examples/notes"
 DATA = ROOT / os.environ.get("DATA", "../shared")
 needs_data = pytest.mark.skipif(not (DATA / "ctakes").is_dir(), reason="the data folder is absent")
 REAL_XMI = DATA / "ctakes/data/xmi/mts_sample_note_97_1152.txt.xmi"
+DEFAULT_LAYERS = load().wanted
 XMI_ID = "{http://www.omg.org/XMI}id"
 EVERY_STATUS = (
     "No fever. Possible pneumonia. Return if vomiting develops. History of stroke. Her mother has asthma. "

@@ -1,6 +1,7 @@
 """The errors that clinicas raises on purpose. Their messages never quote a note."""
 
 import traceback
+from importlib.util import find_spec
 from pathlib import Path
 
 
@@ -22,6 +23,11 @@ class UsageError(ClinicasError):
 
 class ResourceError(ClinicasError):
     """A model or dictionary cannot be used."""
+
+
+def require(module: str, extra: str, user: str) -> None:
+    if not find_spec(module):
+        raise UsageError(f"{user} needs {module}; install clinicas with its extra [{extra}]")
 
 
 def describe_fault(error: Exception) -> str:

@@ -56,9 +56,15 @@ def declared(kind: type[Any]) -> Iterator[Declared]:
             yield Declared(item.name, found.flag or item.name.replace("_", "-"), item.default, found)
 
 
+def whole_number(value: str) -> int:
+    if not value.isdecimal() or len(value) > 12:
+        raise ValueError(f"'{value}' is not a whole number below a trillion")
+    return int(value)
+
+
 def positive(value: str) -> int:
-    if not value.isdecimal() or not 0 < len(value.lstrip("0")) < 13:
-        raise ValueError(f"'{value}' is not a whole number above 0 and below a trillion")
+    if not whole_number(value):
+        raise ValueError(f"'{value}' is not a whole number above 0")
     return int(value)
 
 

@@ -3,7 +3,7 @@ import pytest
 from clinicas import InputError, load
 from clinicas.cas.reading import read_xmi
 from clinicas.pipeline.catalog import STAGE_NAMES
-from tests.support import NOTES, REAL_XMI, elements, load_strictly, make_xmi, needs_data
+from tests.support import DEFAULT_LAYERS, NOTES, REAL_XMI, elements, load_strictly, make_xmi, needs_data
 
 WRONG = '<textsem:SignSymptomMention @5 begin="3" end="8" typeID="3" polarity="1" subject="other"/>'
 
@@ -14,8 +14,8 @@ def test_replacing_assertion_keeps_the_mention():
 
 
 @pytest.mark.parametrize("layer", STAGE_NAMES)
-def test_replacing_our_own_layer_leaves_the_same_structures(nlp, layer):
-    xmi = nlp((NOTES / "clinic_visit.txt").read_text()).to_xmi()
+def test_replacing_our_own_layer_leaves_the_same_structures(layer):
+    xmi = load(stages=STAGE_NAMES)((NOTES / "clinic_visit.txt").read_text()).to_xmi()
     result = load(stages=[layer], replace=[layer])(read_xmi(xmi)).to_xmi()
     load_strictly(result)
     assert sorted(e.tag for e in elements(result, "*")) == sorted(e.tag for e in elements(xmi, "*"))
@@ -52,5 +52,5 @@ def test_a_number_that_only_looks_like_an_id_is_no_reference():
 def test_layers_of_real_ctakes_output_can_be_replaced(layer):
     result = load(replace=[layer])(read_xmi(REAL_XMI.read_bytes())).to_xmi()
     load_strictly(result)
-    assert read_xmi(result).layers == set(STAGE_NAMES)
+    assert read_xmi(result).layers == {*DEFAULT_LAYERS, "quantities"}
     assert len(elements(result, "FractionAnnotation")) == 4

@@ -34,6 +34,7 @@ def test_the_mapping_names_only_real_types_and_features():
     types = ctakes_types()
     names = list(describe(CTAKES_DESCRIPTOR))
     for table in (value for value in vars(mapping).values() if isinstance(value, mapping.Table)):
-        subtypes = [name for name in names if table.type in types.ancestors(name)]
+        subtypes = [name for name in [*names, table.type] if table.type in types.ancestors(name)]
         features = {feature for name in subtypes for feature in types.features(name)}
+        assert table.type in types
         assert {*table.features.values(), *table.constants} <= features

@@ -9,7 +9,7 @@ import pytest
 from clinicas import read
 from clinicas.cli import main
 from clinicas.pipeline.catalog import STAGE_NAMES
-from tests.support import DATA, NOTES, files, load_strictly, make_xmi, needs_data
+from tests.support import DATA, DEFAULT_LAYERS, NOTES, files, load_strictly, make_xmi, needs_data
 
 
 @pytest.fixture(autouse=True)
@@ -46,7 +46,7 @@ def test_ctakes_example_notes_get_every_layer(tmp_path):
     assert len(written) == 16
     for path in written:
         load_strictly(path.read_bytes())
-    assert set().union(*(read(path).layers for path in written)) == set(STAGE_NAMES)
+    assert set().union(*(read(path).layers for path in written)) == DEFAULT_LAYERS
 
 
 def test_the_bytes_do_not_depend_on_workers_folder_or_hash_seed(tmp_path):

@@ -6,8 +6,7 @@ import sys
 import pytest
 
 from clinicas import read
-from clinicas.pipeline.catalog import STAGE_NAMES
-from tests.support import NOTES, ROOT
+from tests.support import DEFAULT_LAYERS, NOTES, ROOT
 
 pytestmark = pytest.mark.slow
 
@@ -24,5 +23,6 @@ def test_the_wheel_runs_the_main_job_outside_the_checkout(tmp_path):
     run(sys.executable, "-m", "venv", "venv")
     run("venv/bin/pip", "install", "--quiet", *tmp_path.glob("dist/*.whl"))
     run("venv/bin/clinicas", "annotate", NOTES, "-o", "out")
+    run("venv/bin/clinicas", "annotate", NOTES, "-o", "tables", "--format", "parquet,semantic-bsv")
     run("venv/bin/clinicas", "validate", "out")
-    assert read(tmp_path / "out/clinic_visit.txt.xmi").layers == set(STAGE_NAMES)
+    assert read(tmp_path / "out/clinic_visit.txt.xmi").layers == DEFAULT_LAYERS

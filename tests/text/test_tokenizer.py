@@ -24,6 +24,7 @@ from tests.support import REAL_XMI, needs_data, random_note
         "555-1234 800-555-1234 1-800-555-1234 12345-6789 10|-|20",
         "https://example.org/a?b=1 nurse@example.org|.",
         "Dr. Lee gave it p.o. b.i.d. today|.",
+        "1. Take it b.i.d|.|, for 2|.",
         "seen by the Dr|.",
         "wait|... what|?|!",
         '(|see|) [|x|] "|ok|"',

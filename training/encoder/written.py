@@ -41,6 +41,8 @@ def _words(
     group = slot.strip("{+}")
     if group == "system":
         yield [random.choice(_SYSTEMS)], None, None
+    elif group == "item":
+        yield [f"{random.randint(1, 15)}."], "LS", None
     elif group == "number":
         yield [str(random.choice([random.randint(2, 12), 5 * random.randint(1, 100)]))], "CD", None
     else:
@@ -50,7 +52,9 @@ def _words(
                 yield [random.choice(["and", "or"])], "CC", None
             elif position:
                 yield [","], ",", None
-            yield random.choice(terms[group]), None, group
+            words = random.choice(terms[group])
+            # "Vomiting" in a list of symptoms is a noun, and cTAKES' lookup passes over verbs.
+            yield words, "NN" if len(words) == 1 and words[0].endswith("ing") else None, group
 
 
 def _fill(pattern: str, terms: dict[str, list[list[str]]], random: Random) -> Example:

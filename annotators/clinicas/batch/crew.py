@@ -107,9 +107,11 @@ class _Crew:
             self._fire(worker)
             deaths.append(len(outcomes))
             if worker.is_late:
-                outcomes.append(Outcome(f"it was not done in {self._seconds(note):,.0f} s; allow more with --timeout"))
+                outcomes.append(
+                    Outcome(error=f"it was not done in {self._seconds(note):,.0f} s; allow more with --timeout")
+                )
             elif deaths.count(len(outcomes)) == _TRIES:
-                outcomes.append(Outcome("the worker died on it, perhaps for lack of memory"))
+                outcomes.append(Outcome(error="the worker died on it, perhaps for lack of memory"))
         return outcomes
 
     def dismiss(self) -> None:

@@ -1,18 +1,19 @@
 """Digests of whatever, beside a note, decides its output."""
 
 from collections.abc import Iterable
-from dataclasses import fields
 from hashlib import file_digest, sha256
 from pathlib import Path
 
+from clinicas.cas.typesystem import CTAKES_DESCRIPTOR
+from clinicas.concepts.opening import dictionary_files
 from clinicas.pipeline import Pipeline
 from clinicas.pipeline.job import Job
-from clinicas.stage import RESOURCES
+from clinicas.stage import EMBEDDED, RESOURCES
 
 _CODE = Path(__file__).parent.parent
 
 
-def digest_files(paths: Iterable[Path]) -> str:
+def _digest(paths: Iterable[Path]) -> str:
     digest = sha256()
     for path in paths:
         with path.open("rb") as file:
@@ -20,20 +21,17 @@ def digest_files(paths: Iterable[Path]) -> str:
     return digest.hexdigest()
 
 
-def _files(path: Path) -> list[Path]:
-    return sorted(p for p in path.iterdir() if p.is_file() and p.name[0] != ".") if path.is_dir() else [path]
+def installed_digests() -> dict[str, str]:
+    code = [*sorted(_CODE.rglob("*.py")), *sorted(CTAKES_DESCRIPTOR.parent.glob("[!._]*.*"))]
+    models = ("dictionary", "encoder", "relations", "rules")
+    return {"code": _digest(code)} | {name: _digest(sorted((RESOURCES / name).glob("[!.]*.*"))) for name in models}
 
 
 def job_digests(job: Job, pipeline: Pipeline) -> dict[str, str]:
     """Limits and inputs are left out, so that raising a limit or adding notes redoes nothing."""
-    choices = (sorted(job.engines), sorted(pipeline.wanted), sorted(job.replace), sorted(job.formats))
-    digests = {
-        "job": sha256(repr(choices).encode()).hexdigest(),
-        "code": digest_files(sorted(_CODE.rglob("*.py"))),
-        "rules": digest_files(_files(RESOURCES / "rules")),
-    }
-    for setting in fields(pipeline.settings):
-        value = getattr(pipeline.settings, setting.name)
-        paths = value if isinstance(value, tuple) else [value]
-        digests[setting.name] = digest_files(file for path in paths for file in _files(path))
-    return digests
+    kinds = [path == EMBEDDED or path.suffix.lower() for path in job.dictionaries]
+    stages = (sorted(job.engines), sorted(pipeline.wanted), sorted(job.replace))
+    choices = (stages, sorted(job.formats), pipeline.settings.lookup, kinds)
+    own_files = [file for path in job.dictionaries if path != EMBEDDED for file in dictionary_files(path)]
+    own_files += [*job.cues, *filter(None, [job.section_patterns])]
+    return {"job": sha256(repr(choices).encode()).hexdigest(), "user_files": _digest(own_files)}

@@ -25,13 +25,16 @@ class InputFile:
     real_path: str
 
 
-def find_inputs(inputs: Sequence[Path], excluded: Path | None = None) -> Iterator[InputFile]:
+def find_inputs(
+    inputs: Sequence[Path], excluded: Path | None = None, suffixes: tuple[str, ...] = ()
+) -> Iterator[InputFile]:
     """Yields the given files, and those below the given folders that are not hidden or in `excluded`."""
     for number, path in enumerate(inputs):
         if path == STANDARD_INPUT:
             yield InputFile(number, str(path), "stdin", "")
         elif path.is_dir():
-            yield from _walk(number, path, {os.path.realpath(excluded)} if excluded else set())
+            found = _walk(number, path, {os.path.realpath(excluded)} if excluded else set())
+            yield from (file for file in found if not suffixes or file.name.lower().endswith(suffixes))
         elif path.exists():
             yield InputFile(number, str(path), path.name, os.path.realpath(path))
         else:

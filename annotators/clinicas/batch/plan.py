@@ -10,9 +10,10 @@ from pathlib import Path
 
 from clinicas.batch.inputs import InputFile, find_inputs
 from clinicas.errors import UsageError
+from clinicas.pipeline.job import Job
 from clinicas.readers.files import holds_many, stem_of, unpacked_name
 from clinicas.readers.note import Note, Problem, printable
-from clinicas.writers import FORMATS
+from clinicas.writers import find_format
 from clinicas.writers.format import NoteFormat, RunFormat
 
 _SCHEMA = """
@@ -32,16 +33,21 @@ def _key(path: str) -> bytes:
 class Plan:
     """Raises UsageError if there is nothing to do, or an output would overwrite an input or another output."""
 
-    def __init__(self, inputs: Sequence[Path], output: Path, formats: Sequence[str]) -> None:
+    def __init__(self, job: Job, output: Path) -> None:
+        inputs = job.inputs
         if output.exists() and not output.is_dir():
             raise UsageError(f"{output} is a file; -o takes a folder")
         if any(path.is_dir() and path.resolve() == output.resolve() for path in inputs):
             raise UsageError(f"{output} is both an input and the output; choose another folder with -o")
         self._output = output
         self._real_folder = lru_cache(maxsize=100)(lambda folder: os.path.realpath(output / folder))
-        chosen = [FORMATS[name] for name in formats]
-        self._endings = [f.ending for f in chosen if isinstance(f, NoteFormat)]
+        chosen = list(map(find_format, job.formats))
+        self._note_formats = [f for f in chosen if isinstance(f, NoteFormat)]
+        if len({f.path_of("") for f in self._note_formats}) < len(self._note_formats):
+            raise UsageError("two formats would write the same file; give one a subfolder, as in token-bsv:tokens")
         self.tables = {name: f for f in chosen if isinstance(f, RunFormat) for name in f.files}
+        endings = [*(f.ending for f in self._note_formats), *(Path(table).name for table in self.tables)]
+        self._endings = tuple(ending.lower() for ending in endings)
         self._database = sqlite3.connect("")
         self._database.executescript(_SCHEMA)
         # None once a table or archive is among the files.
@@ -49,7 +55,7 @@ class Plan:
         self.n_renamed = 0
         for name in self.tables:
             self._claim(self._target(name), str(output / name))
-        for file in find_inputs(inputs, output):
+        for file in find_inputs(inputs, output, job.suffixes):
             self._add_file(file)
         if self.n_notes == 0:
             raise UsageError(f"no notes found in {', '.join(map(str, inputs))}")
@@ -66,14 +72,14 @@ class Plan:
         self._database.execute(
             "INSERT INTO files VALUES (?, ?, ?)", (file.number, os.fsencode(file.name), os.fsencode(file.path))
         )
-        if file.real_path.lower().endswith((*self._endings, *(Path(table).name.lower() for table in self.tables))):
+        if file.real_path.lower().endswith(self._endings):
             self._claim(_key(file.real_path), file.path, is_input=True)
         if holds_many(name):
             self.n_notes = None
             return
         self.n_notes = None if self.n_notes is None else self.n_notes + 1
-        for ending in self._endings:
-            self._claim(self._target(stem_of(name) + ending), file.path, str(self._output / (stem_of(name) + ending)))
+        for target in (f.path_of(stem_of(name)) for f in self._note_formats):
+            self._claim(self._target(target), file.path, f"{self._output}{os.sep}{target}")
         self._claim(unpacked_name(name), file.path, f"the document {unpacked_name(name)}")
 
     def _claim(self, key: str | bytes, owner: str, target: str = "", *, is_input: bool = False) -> None:
@@ -101,7 +107,7 @@ class Plan:
         if note.place != printable(file_name) or holds_many(file_name):
             name = self._free(note.name, lambda name: [name])
             self.n_renamed += name != note.name
-            stem = self._free(note.stem, lambda stem: [self._target(stem + ending) for ending in self._endings])
+            stem = self._free(note.stem, lambda stem: [self._target(f.path_of(stem)) for f in self._note_formats])
             note = note if (name, stem) == (note.name, note.stem) else replace(note, name=name, stem=stem)
         self._database.execute("INSERT INTO notes VALUES (?, ?)", (position, note.name))
         return note

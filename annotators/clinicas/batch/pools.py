@@ -7,11 +7,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from importlib.util import find_spec
 
 from clinicas.batch import crew
 from clinicas.batch.worker import Assignment, Outcome
-from clinicas.errors import ClinicasError, OutputError, UsageError
+from clinicas.errors import ClinicasError, OutputError, UsageError, require
 from clinicas.readers.note import Note
 
 _CONNECT_SECONDS = 10
@@ -43,8 +42,7 @@ def local_pool(assignment: Assignment, n_workers: int) -> Iterator[Pool]:
 
 @contextmanager
 def dask_pool(assignment: Assignment, scheduler: str, tell: Callable[[str], None]) -> Iterator[Pool]:
-    if not find_spec("distributed"):
-        raise UsageError("--scheduler needs Dask; install clinicas with its extra [dask]")
+    require("distributed", "dask", "--scheduler")
     from distributed import Client
 
     try:

@@ -2,7 +2,7 @@
 
 import sqlite3
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass, replace
@@ -15,13 +15,14 @@ from typing import Any
 from tqdm import tqdm
 
 from clinicas.batch import record
-from clinicas.batch.digests import job_digests
+from clinicas.batch.digests import installed_digests, job_digests
 from clinicas.batch.ledger import Entry, Ledger
+from clinicas.batch.note_files import WriteFiles, Written
 from clinicas.batch.plan import Plan
 from clinicas.batch.pools import Pool, Result, count_cores, dask_pool, local_pool
 from clinicas.batch.record import Summary
 from clinicas.batch.whole_files import OutputFolder, open_output
-from clinicas.batch.worker import Assignment, Outcome
+from clinicas.batch.worker import Outcome, for_workers
 from clinicas.errors import ClinicasError, OutputError, UsageError
 from clinicas.pipeline.job import STANDARD_INPUT, Job
 from clinicas.pipeline.job_file import read_job, write_job
@@ -45,6 +46,7 @@ def annotate(
     *,
     workers: int | None = None,
     scheduler: str | None = None,
+    engines: Mapping[str, str] | None = None,
     **options: Any,
 ) -> Summary:
     """Does what `clinicas annotate` does, and likewise names each failure on standard error.
@@ -55,13 +57,15 @@ def annotate(
         pipeline: `default`, `fast`, or the path of a job file.
         workers: How many processes to use; one a core by default.
         scheduler: The address of a Dask scheduler, to use its workers instead.
+        engines: For a stage's name, the engine to use in place of the pipeline's.
         **options: The command's other options, such as `formats=["csv"]` or `text_column="body"`.
 
     Raises:
         UsageError: The job is wrong, and nothing was done.
         OutputError: The run had to stop. Calling again resumes it.
     """
-    return run_job(read_job(pipeline).updated(inputs=inputs, **options), Path(output), workers, scheduler)
+    job = read_job(pipeline).updated(inputs=inputs, **options).with_engines(engines or {})
+    return run_job(job, Path(output), workers, scheduler)
 
 
 def run_job(job: Job, output: Path, workers: int | None = None, scheduler: str | None = None) -> Summary:
@@ -71,10 +75,11 @@ def run_job(job: Job, output: Path, workers: int | None = None, scheduler: str |
         raise UsageError("a run needs at least one format and one worker")
     if job.omop_vocabulary:
         check_vocabulary(job.omop_vocabulary)
-    digests = job_digests(job, build(job))
+    installed = installed_digests()
+    digests = installed | job_digests(job, build(job))
     try:
         with ExitStack() as stack:
-            plan = stack.enter_context(closing(Plan(job.inputs, output, job.formats)))
+            plan = stack.enter_context(closing(Plan(job, output)))
             try:
                 output.mkdir(parents=True, exist_ok=True)
             except OSError as error:
@@ -85,7 +90,7 @@ def run_job(job: Job, output: Path, workers: int | None = None, scheduler: str |
                 job = replace(job, nlp_date=ledger.first_day(job.nlp_date))
             bar = stack.enter_context(tqdm(total=plan.n_notes, unit="note", leave=False, disable=None))
             run = _Run(job, plan, ledger, folder, digests, bar)
-            assignment = Assignment(job.with_absolute_paths(), folder, tuple(digests.items()))
+            assignment = WriteFiles(for_workers(job, folder.scratch), folder, tuple(installed.items()))
             count = workers or count_cores()
             with dask_pool(assignment, scheduler, _tell) if scheduler else local_pool(assignment, count) as pool:
                 run.annotate(pool)
@@ -190,8 +195,9 @@ class _Run:
         if outcome.error:
             self._report(task.position, task.folder, Problem(task.note.place, outcome.error), task.note.name)
             return
-        entry = Entry(task.digest, outcome.sizes, outcome.n_words, outcome.n_mentions)
-        self._ledger.add(task.note.name, entry, outcome.packed_parts)
+        written: Written = outcome.result
+        entry = Entry(task.digest, written.sizes, written.n_words, written.n_mentions)
+        self._ledger.add(task.note.name, entry, written.packed_parts)
         self._count(entry)
 
     def _count(self, entry: Entry) -> None:

@@ -1,91 +1,65 @@
-"""A worker process. It reads notes from its standard input, and answers for each on its standard output."""
+"""A worker process. It reads tasks from its standard input, and answers for each on its standard output."""
 
-import errno
 import os
 import pickle
 import sys
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import IO, Any
 
-from clinicas.batch.digests import job_digests
-from clinicas.batch.ledger import pack
-from clinicas.batch.whole_files import OutputFolder
-from clinicas.errors import ClinicasError, InputError, OutputError, ResourceError, describe_fault
-from clinicas.pipeline import Pipeline
+from clinicas.concepts.ctakes_dictionary import COMPILED, CtakesDictionary
+from clinicas.concepts.opening import open_dictionary
+from clinicas.errors import ClinicasError, InputError, describe_fault
 from clinicas.pipeline.job import Job
-from clinicas.pipeline.pipeline import build
 from clinicas.readers.note import Note
-from clinicas.writers import FORMATS
-from clinicas.writers.format import NoteFormat
-
-# Other errors are the fault of one note's name or place.
-_ENDS_THE_RUN = {errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO, errno.EFBIG}
-
-
-@dataclass(frozen=True)
-class Assignment:
-    """What all the workers of one run are to do."""
-
-    job: Job
-    output: OutputFolder
-    digests: tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    result: Any = field(default=None, repr=False)
     error: str | None = None
-    n_words: int = 0
-    n_mentions: int = 0
-    sizes: dict[str, int] = field(default_factory=dict)
-    packed_parts: dict[str, bytes] = field(default_factory=dict, repr=False)
+    # Whether the error is the input's fault, and not ours or the machine's.
+    is_refusal: bool = False
 
 
-def _prepare(assignment: Assignment) -> Pipeline:
-    """On a cluster, this machine may not be set up like the one that began the run."""
-    if not assignment.output.scratch.is_dir():
-        raise ResourceError(f"a worker cannot see {assignment.output.path}; all machines must share it at that path")
-    pipeline = build(assignment.job)
-    if differing := [name for name, _ in set(assignment.digests) - job_digests(assignment.job, pipeline).items()]:
-        raise ResourceError(f"a worker has other {min(differing)} files; install the same clinicas on all machines")
-    return pipeline
+@dataclass(frozen=True)
+class Assignment(ABC):
+    """What all the workers of one run are to do."""
+
+    job: Job
+
+    @abstractmethod
+    def start(self) -> Callable[[Note], Any]:
+        """Runs in each worker, and returns the function that does a note."""
 
 
-def _annotate(note: Note, pipeline: Pipeline, assignment: Assignment) -> Outcome:
-    document = pipeline(note.to_document(assignment.job))
-    outcome = Outcome(None, len(document.text.split()), len(document.mentions))
-    files = {}
-    for chosen in map(FORMATS.__getitem__, assignment.job.formats):
-        if isinstance(chosen, NoteFormat):
-            files[note.stem + chosen.ending] = chosen.render(document)
-        else:
-            parts = zip(chosen.files, chosen.render(document), strict=True)
-            outcome.packed_parts.update((name, pack(part)) for name, part in parts if part)
-    for name, data in files.items():
-        try:
-            assignment.output.write(name, data)
-        except OSError as error:
-            kind = OutputError if error.errno in _ENDS_THE_RUN or not assignment.output.scratch.is_dir() else InputError
-            raise kind(f"cannot write {name}: {error.strerror}") from error
-        outcome.sizes[name] = len(data)
-    return outcome
+def for_workers(job: Job, folder: Path) -> Job:
+    """Saves the compiled dictionaries in `folder`, so that no worker has to compile them again."""
+    job = job.with_absolute_paths()
+    paths = list(job.dictionaries)
+    for number, dictionary in enumerate(map(open_dictionary, job.dictionaries)):
+        if isinstance(dictionary, CtakesDictionary):
+            paths[number] = folder / f".{number}{COMPILED}"
+            dictionary.save(paths[number])
+    return replace(job, dictionaries=tuple(paths))
 
 
 def _answers(requests: IO[bytes]) -> Iterator[Outcome]:
-    assignment = pickle.load(requests)
-    pipeline = _prepare(assignment)
+    do = pickle.load(requests).start()
     yield Outcome()
     while True:
         for note in pickle.load(requests):
             try:
-                yield _annotate(note, pipeline, assignment)
+                yield Outcome(do(note))
             except InputError as error:
-                yield Outcome(str(error))
+                yield Outcome(error=str(error), is_refusal=True)
             except ClinicasError:
                 raise
             except Exception as error:
-                yield Outcome(describe_fault(error))
+                yield Outcome(error=describe_fault(error))
 
 
 def main() -> None:

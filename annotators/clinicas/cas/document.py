@@ -27,6 +27,15 @@ class Chunk(Span):
     label: str | None = None
 
 
+@dataclass(slots=True)
+class Mark(Span):
+    """A span that is no more than its cTAKES type, such as `Paragraph` or `MeasurementAnnotation`."""
+
+    kind: str
+    # A list's entries.
+    items: tuple[Span, ...] = ()
+
+
 @dataclass(frozen=True, slots=True)
 class Concept:
     name: str | None = None
@@ -181,6 +190,8 @@ class Document:
     mentions: list[Mention] = field(default_factory=list)
     propositions: list[Proposition] = field(default_factory=list)
     relations: list[Relation] = field(default_factory=list)
+    # Only those added here; any that came in XMI stay in `source`.
+    marks: list[Mark] = field(default_factory=list)
     # The XMI that the document came from, which holds whatever the layers do not.
     source: bytes | None = None
     # Work that the stages of one run share.

@@ -39,6 +39,7 @@ def write_json(document: Document) -> bytes:
         "sentences": document.sentences,
         "tokens": {column: getattr(tokens, column) for column in columns},
         "chunks": document.chunks,
+        "marks": document.marks,
         "mentions": document.mentions,
         "propositions": document.propositions,
         "relations": [

@@ -87,6 +87,13 @@ MODIFIER = _span_table("textsem.Modifier", {"typeID": "2"})
 RELATION = _table("relation.BinaryTextRelation", category="category", first="arg1", second="arg2")
 RELATION_END = _table("relation.RelationArgument", target="argument", role="role")
 
+LIST = _span_table("textspan.List", items="items")
+LIST_ENTRY = _span_table("textspan.ListEntry")
+LIST_NODE = Table("uima.cas.NonEmptyFSList", {"head": "head", "tail": "tail"})
+LIST_END = Table("uima.cas.EmptyFSList")
+QUANTITIES = [f"{n}Annotation" for n in "Date Time Range Fraction Measurement RomanNumeral PersonTitle".split()]
+MARKS = {"Paragraph": _span_table("textspan.Paragraph")} | {kind: _span_table(f"textsem.{kind}") for kind in QUANTITIES}
+
 # A group's type and typeID.
 GROUPS = {
     group: (f"{CTAKES}textsem.{name}", type_id)
@@ -111,6 +118,11 @@ RELATION_TYPES = {
 }
 RELATION_ROLES = ("Argument", "Related_to")
 
+MARK_LAYERS = {
+    "paragraphs": [MARKS["Paragraph"].type],
+    "lists": [LIST.type, LIST_ENTRY.type],
+    "quantities": [MARKS[kind].type for kind in QUANTITIES],
+}
 # The types that make up a layer. Mentions are picked by `reading.select_mentions`.
 LAYER_TYPES = {
     "sections": [SECTION.type],
@@ -120,7 +132,7 @@ LAYER_TYPES = {
     "dependencies": [NODE.type],
     "roles": [PREDICATE.type, ARGUMENT.type, ROLE_LINK.type],
     "relations": list(RELATION_TYPES.values()),
-}
+} | MARK_LAYERS
 # Layers that are columns of another layer's table.
 LAYER_COLUMNS = {
     "pos": [(TOKEN, "pos")],

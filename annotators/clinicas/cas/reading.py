@@ -49,6 +49,7 @@ def read_xmi(data: bytes, name: str = "") -> Document:
         "assertion": document.mentions and all(mention.polarity for mention in document.mentions),
         "roles": document.propositions,
         "relations": document.relations,
+        **{layer: any(map(file.indexed, types)) for layer, types in mapping.MARK_LAYERS.items()},
     }
     document.layers = {layer for layer, content in is_complete.items() if content}
     return document

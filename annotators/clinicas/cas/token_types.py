@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from clinicas.cas.mapping import CTAKES
 
-_NUMBER = re.compile(r"\d+(?:,\d{3})*(\.\d+)?|(\.\d+)")
+_NUMBER = re.compile(r"\d+(?:,\d{3})*(\.\d*)?|(\.\d+)")
 _CLITIC = re.compile(r"['’](?:s|ve|re|ll|d|n|m|t)|n['’]t", re.IGNORECASE)
 _PUNCTUATION = {*";:,.()[]{}<>'\"/\\-", "..."}
 

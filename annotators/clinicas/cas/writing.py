@@ -8,7 +8,8 @@ from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 from clinicas.cas import mapping
-from clinicas.cas.document import Document, Mention, Modifier, Proposition, Relation, Span, Tokens
+from clinicas.cas.document import Document, Mark, Mention, Modifier, Proposition, Relation, Span, Tokens
+from clinicas.cas.semantic_types import group_of_mention
 from clinicas.cas.token_types import CONTRACTION, token_type
 from clinicas.cas.xmi_builder import XmiBuilder
 
@@ -31,6 +32,7 @@ def write_xmi(document: Document) -> bytes:
     mention_ids = _add_mentions(builder, document)
     _add_propositions(builder, _new(document.propositions))
     _add_relations(builder, _new(document.relations), mention_ids)
+    _add_marks(builder, document.marks)
     return builder.finish()
 
 
@@ -156,13 +158,14 @@ def _add_mentions(builder: XmiBuilder, document: Document) -> dict[int, int]:
         status = _columns(assessed, mapping.STATUS)
         builder.fill(mapping.MENTION, [mention.xmi_id for mention in assessed], **flags(assessed), **status)
     concepts = [concept for mention in new for concept in mention.concepts]
+    kinds = list(map(group_of_mention, new))
     concept_ids = _add_records(builder, mapping.CONCEPT, concepts, is_indexed=False)
     ids = _add_records(
         builder,
         mapping.MENTION,
         new,
-        types=[mapping.GROUPS[mention.group][0] for mention in new],
-        type_id=[mapping.GROUPS[mention.group][1] for mention in new],
+        types=[kind.type for kind in kinds],
+        type_id=[kind.type_id for kind in kinds],
         concepts=[run or None for run in _runs(concept_ids, (len(mention.concepts) for mention in new))],
         **flags(new),
     )
@@ -189,3 +192,15 @@ def _add_relations(builder: XmiBuilder, relations: list[Relation], new_ids: dict
     builder.add(mapping.RELATION_END, end_ids, target=targets, role=mapping.RELATION_ROLES * len(relations))
     types = [mapping.RELATION_TYPES[relation.category] for relation in relations]
     _add_records(builder, mapping.RELATION, relations, types=types, first=end_ids[::2], second=end_ids[1::2])
+
+
+def _add_marks(builder: XmiBuilder, marks: list[Mark]) -> None:
+    for kind, table in mapping.MARKS.items() if marks else []:
+        _add_records(builder, table, [mark for mark in marks if mark.kind == kind])
+    for mark in (mark for mark in marks if mark.items):
+        # Alone among cTAKES' lists, this one may be shared, and so is written node by node.
+        entries = _add_records(builder, mapping.LIST_ENTRY, mark.items)
+        nodes = builder.new_ids(len(entries) + 1)
+        builder.add(mapping.LIST_NODE, nodes[:-1], is_indexed=False, head=entries, tail=nodes[1:])
+        builder.add(mapping.LIST_END, nodes[-1:], is_indexed=False)
+        _add_records(builder, mapping.LIST, [mark], items=nodes[:1])

@@ -77,7 +77,8 @@ def _template(table: Table, type_name: str, columns: tuple[str, ...]) -> tuple[s
             slots.append((column_of[key], _string_writer(key)))
         else:
             parts.append("%s")
-            slots.append((column_of[key], _reference_writer(key, feature.range in (FS_ARRAY, FS_LIST))))
+            is_inline = feature.range in (FS_ARRAY, FS_LIST) and not feature.is_shared
+            slots.append((column_of[key], _reference_writer(key, is_inline)))
     return "".join(parts) + "/>", slots
 
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from clinicas.cli import annotate, validate
+from clinicas.cli import annotate, bridge, evaluate, piper, serve, validate
 from clinicas.errors import ClinicasError, OutputError
 
 _EPILOG = """\
@@ -14,6 +14,14 @@ start here:
   clinicas validate out              check that cTAKES can read those files
 
 Run `clinicas COMMAND --help` for a command's options and examples. Nothing uses the network."""
+_COMMANDS = {
+    "annotate": annotate,
+    "piper": piper,
+    "bridge": bridge,
+    "serve": serve,
+    "evaluate": evaluate,
+    "validate": validate,
+}
 _RESUME = "run the same command again to resume"
 
 
@@ -26,17 +34,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"clinicas {version('clinicas')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, module in {"annotate": annotate, "validate": validate}.items():
+    for name, module in _COMMANDS.items():
         command = commands.add_parser(
             name,
             help=module.SUMMARY,
             description=module.DESCRIPTION,
             epilog=module.EPILOG,
             formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
         )
         module.add_arguments(command)
-        command.set_defaults(run=module.run)
-    options = parser.parse_args(arguments)
+        command.set_defaults(run=module.run, takes_any_flag=hasattr(module, "TAKES_ANY_FLAG"))
+    options, others = parser.parse_known_args(arguments)
+    options.others = others
+    if options.others and not getattr(options, "takes_any_flag", False):
+        parser.error(f"unrecognized arguments: {' '.join(options.others)}")
     if "run" not in options:
         parser.print_help(sys.stderr)
         return 2

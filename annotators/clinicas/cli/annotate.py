@@ -6,9 +6,8 @@ from pathlib import Path
 
 from clinicas.batch.record import FAILURES_FILE, Summary
 from clinicas.batch.run import run_job
-from clinicas.cli.flags import add_job_flags, add_worker_flags, job_values
+from clinicas.cli.flags import add_job_flags, add_worker_flags, job_of
 from clinicas.cli.wording import count
-from clinicas.pipeline.job_file import read_job
 
 SUMMARY = "add layers to notes, and write cTAKES XMI or tables"
 DESCRIPTION = """\
@@ -28,6 +27,7 @@ stages, in order:
   assertion                         negation, uncertainty, history, subject
   roles                             PropBank predicates and arguments
   relations                         location_of and degree_of
+  paragraphs lists quantities       only when asked for: cTAKES' spans for these
 
 examples:
   clinicas annotate notes -o out                     every layer
@@ -44,15 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", nargs="*", metavar="INPUT", help="a file, a folder, or - for standard input")
     add("-o", "--output", required=True, type=Path, metavar="OUT", help="the folder to write to")
-    add("-p", "--pipeline", default="default", metavar="NAME", help="default, fast, or a job file")
     add_job_flags(parser)
     add_worker_flags(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     started = time.monotonic()
-    job = read_job(options.pipeline).updated(**job_values(options))
-    return report(run_job(job, options.output, options.workers, options.scheduler), options.output, started)
+    return report(run_job(job_of(options), options.output, options.workers, options.scheduler), options.output, started)
 
 
 def report(summary: Summary, output: Path, started: float) -> int:

@@ -2,21 +2,34 @@
 
 import argparse
 from collections.abc import Container
-from typing import Any
 
+from clinicas.errors import UsageError
 from clinicas.options import declared, positive
 from clinicas.pipeline.job import Job
+from clinicas.pipeline.job_file import read_job
 from clinicas.readers.options import ReadOptions
+from clinicas.stage import Lookup
+
+# The options that apply to a note that comes alone, over HTTP or the bridge.
+NOTE_OPTIONS = {
+    *"stages replace dictionaries section_patterns cues timeout max_characters max_xmi_megabytes".split(),
+    *(item.field for item in declared(Lookup)),
+}
 
 
 def add_job_flags(parser: argparse.ArgumentParser, only: Container[str] | None = None) -> None:
     """Adds a flag for each of a job's options. One that is not given leaves the job file's value."""
-    reading = {item.field for item in declared(ReadOptions)}
-    group = parser.add_argument_group("tables and limits")
-    for item in declared(Job):
+    parser.add_argument("-p", "--pipeline", default="default", metavar="NAME", help="default, fast, or a job file")
+    parser.add_argument(
+        "--engine", action="append", default=[], metavar="STAGE=NAME", help="such as entities=ctakes or assertion=negex"
+    )
+    groups: dict[str, argparse._ActionsContainer] = {}
+    for kind, title in [(ReadOptions, "reading, and its limits"), (Lookup, "with --engine entities=ctakes")]:
+        groups |= dict.fromkeys((item.field for item in declared(kind)), parser.add_argument_group(title))
+    for item in sorted(declared(Job), key=lambda item: item.field in groups):
         if item.field != "inputs" and (only is None or item.field in only):
-            default = ",".join(item.default) if item.takes_many else item.default and f"{item.default:,}"
-            (group if item.field in reading else parser).add_argument(
+            default = " ".join(map(str, item.default)) if item.takes_many else item.default and f"{item.default:,}"
+            groups.get(item.field, parser).add_argument(
                 f"--{item.flag}",
                 dest=item.field,
                 action="append" if item.takes_many else "store",
@@ -25,11 +38,15 @@ def add_job_flags(parser: argparse.ArgumentParser, only: Container[str] | None =
             )
 
 
-def job_values(options: argparse.Namespace) -> dict[str, Any]:
-    return {item.field: value for item in declared(Job) if (value := getattr(options, item.field, None))}
+def job_of(options: argparse.Namespace) -> Job:
+    values = {item.field: value for item in declared(Job) if (value := getattr(options, item.field, None))}
+    if wrong := [choice for choice in options.engine if choice.count("=") != 1]:
+        raise UsageError(f"--engine: '{wrong[0]}' is not STAGE=NAME")
+    return read_job(options.pipeline).updated(**values).with_engines(dict(c.split("=") for c in options.engine))
 
 
-def add_worker_flags(parser: argparse.ArgumentParser) -> None:
+def add_worker_flags(parser: argparse.ArgumentParser, *, has_scheduler: bool = True) -> None:
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--workers", type=positive, metavar="N", help="processes to use (default: one a core)")
-    where.add_argument("--scheduler", metavar="URL", help="run on this Dask cluster, which must see OUT too")
+    if has_scheduler:
+        where.add_argument("--scheduler", metavar="URL", help="run on this Dask cluster, which must see the output too")

@@ -4,7 +4,7 @@ import json
 import mmap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -103,8 +103,3 @@ class Dictionary:
             ):
                 for offset, flags in self._terms[row:stop].tolist():
                     yield Hit(owners[start], owners[start + length] + 1, self._entry(offset), flags)
-
-
-@cache
-def load_dictionary(folder: Path) -> Dictionary:
-    return Dictionary(folder)

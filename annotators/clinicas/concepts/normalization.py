@@ -27,6 +27,11 @@ def normalize(word: str) -> list[str]:
     return [_singular(_BRITISH.sub("e", part).replace("tumour", "tumor")) for part in parts]
 
 
+@lru_cache(maxsize=100_000)
+def plain_form(word: str) -> str:
+    return "-".join(normalize(word))
+
+
 def _singular(word: str) -> str:
     return word[:-3] + "y" if len(word) > 5 and word.endswith("ies") else _PLURAL.sub("", word)
 

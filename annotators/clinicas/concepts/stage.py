@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from clinicas.cas.document import Concept, Document, Mention, Tokens
-from clinicas.concepts.dictionary import AMBIGUOUS, CAPITALS, NO_GROUP, Hit, load_dictionary
+from clinicas.concepts.ctakes_dictionary import CtakesDictionary
+from clinicas.concepts.dictionary import AMBIGUOUS, CAPITALS, NO_GROUP, Hit
+from clinicas.concepts.opening import open_dictionary
 from clinicas.models.shared import encode
 from clinicas.stage import Settings
 
@@ -18,6 +20,19 @@ def add_dictionary_entities(document: Document, settings: Settings) -> None:
     """Without the encoder, an ambiguous term gives no mention."""
     hits = _choose_hits(document, settings, [""] * len(document.tokens))
     document.mentions = _coded_mentions(document, hits)
+
+
+def add_ctakes_entities(document: Document, settings: Settings) -> None:
+    """Keeps every hit, as cTAKES' lookup does."""
+    tokens, sentences = document.tokens, document.sentence_ranges()
+    hits: list[Hit] = []
+    for dictionary in map(open_dictionary, settings.dictionaries):
+        if isinstance(dictionary, CtakesDictionary):
+            hits += dictionary.search_as_ctakes(document, settings.lookup)
+        else:
+            unknown = [""] * len(tokens)
+            hits += (hit for hit in dictionary.search(tokens, sentences) if _is_meant(hit, tokens, unknown))
+    document.mentions = _coded_mentions(document, sorted(hits, key=lambda hit: (hit.start, -hit.stop)))
 
 
 def add_entities(document: Document, settings: Settings) -> None:
@@ -52,10 +67,14 @@ def _is_well_formed(words: list[str]) -> bool:
 def _choose_hits(document: Document, settings: Settings, predicted: list[str]) -> list[Hit]:
     """Keeps the longest hits, and the anatomical sites inside them. `predicted` is each token's group."""
     tokens = document.tokens
-    by_span = defaultdict(list)
-    for hit in load_dictionary(settings.dictionary).search(tokens, document.sentence_ranges()):
-        if _is_meant(hit, tokens, predicted):
-            by_span[hit.start, hit.stop].append(hit)
+    by_span: dict[tuple[int, int], list[Hit]] = {}
+    sentences = document.sentence_ranges()
+    for dictionary in map(open_dictionary, settings.dictionaries):
+        own = defaultdict(list)
+        for hit in dictionary.search(tokens, sentences):
+            if _is_meant(hit, tokens, predicted):
+                own[hit.start, hit.stop].append(hit)
+        by_span.update(own)
     chosen = []
     taken: set[int] = set()
     sites: set[int] = set()

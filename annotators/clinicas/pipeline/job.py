@@ -1,15 +1,17 @@
 """Everything that decides a run's result."""
 
 import dataclasses
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Self
 
-from clinicas.options import one_of, option, positive
+from clinicas.options import option, positive
 from clinicas.pipeline.catalog import find_stage
 from clinicas.readers.options import ReadOptions
-from clinicas.writers import FORMATS
+from clinicas.stage import EMBEDDED, Lookup
+from clinicas.writers import format_name
 
 STANDARD_INPUT = Path("-")
 
@@ -19,22 +21,40 @@ def _stage_name(value: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job(ReadOptions):
+class Job(Lookup, ReadOptions):
     # The pipeline's stages, each with its engine.
     engines: tuple[tuple[str, str], ...] = ()
     inputs: tuple[Path, ...] = option((), "INPUT", "a file, a folder, or - for standard input", Path, "input")
-    formats: tuple[str, ...] = option(("xmi",), "A,B", ", ".join(FORMATS), one_of(*FORMATS), "format")
+    formats: tuple[str, ...] = option(
+        ("xmi",), "A,B", "xmi, jsonl, csv, parquet, omop, fhir, or one of cTAKES' reports", format_name, "format"
+    )
     stages: tuple[str, ...] = option((), "A,B", "run only these stages and their missing prerequisites", _stage_name)
     replace: tuple[str, ...] = option(
         (), "A,B", "recompute these layers of XMI input, and those built on them", _stage_name
     )
+    dictionaries: tuple[Path, ...] = option(
+        (EMBEDDED,), "PATH", "cTAKES' BSV file, lookup descriptor or HSQLDB script; may be repeated", Path, "dictionary"
+    )
+    section_patterns: Path | None = option(None, "FILE", "find sections with cTAKES' BSV file of patterns", Path)
     cues: tuple[Path, ...] = option(
         (), "FILE", "add or remove negation and status cues: a table, or medspaCy's ConText rules", Path
     )
+    suffixes: tuple[str, ...] = option((), "A,B", "in folders, read only the files that end in these", str.lower)
     timeout: int = option(300, "SECONDS", "give up on a note after this long, for each megabyte of it", positive)
     omop_vocabulary: Path | None = option(None, "FOLDER", "Athena's files, to fill OMOP's concept ids", Path)
     nlp_date: date | None = option(None, "DATE", "OMOP's nlp_date, if not the day the run began", date.fromisoformat)
 
     def with_absolute_paths(self) -> Self:
         """Returns the job for a process in another folder, which has no need of the inputs."""
-        return dataclasses.replace(self, inputs=(), cues=tuple(path.absolute() for path in self.cues))
+        return dataclasses.replace(
+            self,
+            inputs=(),
+            cues=tuple(path.absolute() for path in self.cues),
+            dictionaries=tuple(path if path == EMBEDDED else path.absolute() for path in self.dictionaries),
+            section_patterns=self.section_patterns and self.section_patterns.absolute(),
+        )
+
+    def with_engines(self, engines: Mapping[str, str]) -> Self:
+        """A stage that the pipeline lacks gets its engine, but still runs only as a prerequisite."""
+        stages = self.stages or (tuple(dict(self.engines)) if engines.keys() - dict(self.engines).keys() else ())
+        return dataclasses.replace(self, engines=tuple((dict(self.engines) | dict(engines)).items()), stages=stages)

@@ -13,9 +13,11 @@ from clinicas.errors import InputError, UsageError
 from clinicas.options import declared
 from clinicas.pipeline.catalog import DEFAULT_ENGINE
 from clinicas.pipeline.job import STANDARD_INPUT, Job
+from clinicas.stage import EMBEDDED
 
 FORMAT_VERSION = 1
 _FOLDER = Path(str(files("clinicas.pipelines")))
+_NOT_PATHS = (STANDARD_INPUT, EMBEDDED)
 _MAX_BYTES = 100_000_000
 
 
@@ -48,11 +50,9 @@ def parse_job(data: bytes, folder: Path) -> Job:
             raise UsageError(f"line {element.sourceline}: there is no option '{name}'; use one of {', '.join(known)}")
         if given[name] and not known[name].takes_many:
             raise UsageError(f"line {element.sourceline}: the option '{name}' is set twice")
-        is_relative = known[name].takes_paths and value != str(STANDARD_INPUT)
+        is_relative = known[name].takes_paths and Path(value) not in _NOT_PATHS
         given[name].append(os.path.normpath(folder / value) if is_relative else value)
     engines = tuple((stage.get("name", ""), stage.get("engine", DEFAULT_ENGINE)) for stage in root.iterfind("stage"))
-    if not engines:
-        raise UsageError("it lists no stage")
     options = {known[name].field: values if known[name].takes_many else values[0] for name, values in given.items()}
     return Job(engines=engines).updated(**options)
 
@@ -64,8 +64,10 @@ def write_job(job: Job, folder: Path) -> bytes:
         etree.SubElement(root, "stage", name=name, engine=engine)
     for item in declared(Job):
         values = getattr(job, item.field)
+        if item.takes_many and not item.takes_paths:
+            values = [",".join(values)] if values or item.default else []
         for value in values if item.takes_many else [] if values is None else [values]:
-            text = _relative(value, folder) if item.takes_paths and value != STANDARD_INPUT else str(value)
+            text = _relative(value, folder) if item.takes_paths and value not in _NOT_PATHS else str(value)
             try:
                 etree.SubElement(root, "option", name=item.flag, value=text)
             except ValueError as error:

@@ -3,15 +3,20 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from clinicas.assertion.cue_files import load_cues
+from clinicas.cas.cassis_merge import merge_into
 from clinicas.cas.document import Document
 from clinicas.cas.reading import read_xmi
 from clinicas.cas.removal import without_layers
+from clinicas.concepts.opening import open_dictionary
+from clinicas.options import declared
 from clinicas.pipeline.catalog import STAGE_NAMES, find_stage
 from clinicas.pipeline.job import Job
 from clinicas.pipeline.job_file import read_job
-from clinicas.stage import Settings, Stage
+from clinicas.stage import EMBEDDED, Lookup, Settings, Stage
+from clinicas.text.section_patterns import load_patterns
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +49,10 @@ class Pipeline:
         document.scratch.clear()
         return document
 
+    def process(self, cas: Any) -> None:
+        """Adds the layers to a dkpro-cassis CAS, in place. Its type system must hold cTAKES' types."""
+        merge_into(cas, lambda xmi: self(read_xmi(xmi)).to_xmi())
+
     def _with_dependents(self, layers: frozenset[str]) -> set[str]:
         found = set(layers)
         for stage in self.stages:
@@ -66,6 +75,7 @@ def load(
     replace: Iterable[str] | None = None,
     engines: Mapping[str, str] | None = None,
     cues: Iterable[str | Path] | None = None,
+    dictionaries: Iterable[str | Path] | None = None,
 ) -> Pipeline:
     """Returns a pipeline. Its models are read when a note first needs them.
 
@@ -75,18 +85,34 @@ def load(
         replace: Recompute these layers, and those built on them, even if a note has them.
         engines: For a stage's name, the engine to use in place of the pipeline's.
         cues: Files that add assertion cues or remove ours: tables, or medspaCy's ConText rules.
+        dictionaries: cTAKES' BSV files, lookup descriptors or HSQLDB scripts. `embedded` is ours, and the default.
 
     Raises:
-        UsageError: The pipeline, a stage or an engine does not exist, or a job or cue file is wrong.
+        UsageError: The pipeline, a stage or an engine does not exist, or one of the files is wrong.
     """
-    return build(read_job(pipeline).updated(stages=stages, replace=replace, cues=cues), engines)
+    job = read_job(pipeline).updated(stages=stages, replace=replace, cues=cues, dictionaries=dictionaries)
+    return build(job.with_engines(engines or {}))
 
 
-def build(job: Job, engines: Mapping[str, str] | None = None) -> Pipeline:
-    chosen = {name: find_stage(name, engine) for name, engine in (dict(job.engines) | dict(engines or {})).items()}
-    settings = Settings(cues=tuple(path.absolute() for path in job.cues))
+def build(job: Job) -> Pipeline:
+    """Reads the user's own files now, so that a fault in one shows before any note is read."""
+    job = job.with_absolute_paths()
+    chosen = {name: find_stage(name, engine) for name, engine in job.engines}
+    lookup = Lookup(**{item.field: getattr(job, item.field) for item in declared(Lookup)})
+    settings = Settings(
+        cues=job.cues, dictionaries=job.dictionaries, lookup=lookup, section_patterns=job.section_patterns
+    )
+    # The user may have edited them since this process last read them.
     if settings.cues:
+        load_cues.cache_clear()
         load_cues(settings.cues)
+    if settings.section_patterns:
+        load_patterns.cache_clear()
+        load_patterns(settings.section_patterns)
+    if settings.dictionaries != (EMBEDDED,):
+        open_dictionary.cache_clear()
+        for path in settings.dictionaries:
+            open_dictionary(path)
     return Pipeline(
         settings=settings,
         stages=tuple(chosen.get(name) or find_stage(name) for name in STAGE_NAMES),

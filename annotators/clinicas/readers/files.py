@@ -9,7 +9,7 @@ from typing import IO
 from clinicas.errors import InputError
 from clinicas.readers import archives, tables
 from clinicas.readers.note import Item, Note, Problem, printable, safe_name
-from clinicas.readers.options import MEGABYTE, ReadOptions
+from clinicas.readers.options import ReadOptions
 from clinicas.readers.source import BUFFER, Allowance, ExpansionError, Source, measure, seekable
 
 _KIND_OF_SUFFIX = {
@@ -45,6 +45,10 @@ _NOT_NOTES = {"thumbs.db", "desktop.ini", "typesystem.xml", "__macosx", "_succes
 
 def is_skipped(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in _NOT_NOTES
+
+
+def starts_like_xmi(data: bytes) -> bool:
+    return bool(_KIND_OF_START["xmi"].match(data, 0, BUFFER))
 
 
 def stem_of(name: str) -> str:
@@ -110,7 +114,7 @@ def _kind(source: Source) -> str:
 
 def _one_note(source: Source, *, is_xmi: bool = False) -> Iterator[Item]:
     options = source.options
-    limit = options.max_xmi_megabytes * MEGABYTE if is_xmi else options.max_text_bytes
+    limit = options.max_xmi_bytes if is_xmi else options.max_text_bytes
     chunks: list[bytes] = []
     n_bytes = 0
     while max(source.size, n_bytes) <= limit and (chunk := source.stream.read(BUFFER)):

@@ -44,6 +44,10 @@ class ReadOptions:
         return _BYTES_A_CHARACTER * (self.max_characters + 1)
 
     @property
+    def max_xmi_bytes(self) -> int:
+        return MEGABYTE * self.max_xmi_megabytes
+
+    @property
     def max_row_length(self) -> int:
         return max(_MIN_ROW_LENGTH, 2 * self.max_characters)
 

@@ -31,6 +31,21 @@ def add_chunks(document: Document, settings: Settings) -> None:
     ]
 
 
+def add_adjusted_chunks(document: Document, settings: Settings) -> None:
+    """As cTAKES' adjusters do, stretches a noun phrase over those that follow it, with or without a preposition."""
+    add_chunks(document, settings)
+    starts = {sentence.begin for sentence in document.sentences}
+    phrase: Chunk | None = None
+    previous: str | None = None
+    for chunk in document.chunks:
+        if chunk.begin in starts or not (chunk.label == "NP" or (chunk.label, previous) == ("PP", "NP")):
+            phrase = None
+        if chunk.label == "NP":
+            phrase = phrase or chunk
+            phrase.end = chunk.end
+        previous = chunk.label
+
+
 def add_dependencies(document: Document, settings: Settings) -> None:
     heads, labels = encode(document, settings).dependencies()
     document.tokens.heads, document.tokens.deprels = heads, list(labels)

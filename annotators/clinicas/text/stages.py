@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 
 from clinicas.cas.document import Document, Section, Span, Tokens
 from clinicas.stage import Settings
+from clinicas.text.section_patterns import find_by_patterns
 from clinicas.text.sectionizer import UNTITLED, FoundSection, find_sections
 from clinicas.text.splitter import sentence_spans
 from clinicas.text.tokenizer import token_spans
@@ -14,8 +15,13 @@ from clinicas.text.tokenizer import token_spans
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
 
-def add_sections(document: Document, _: Settings) -> None:
-    found = find_sections(document.text)
+def add_single_section(document: Document, _: Settings) -> None:
+    document.sections = [Section(0, len(document.text), UNTITLED, UNTITLED)]
+
+
+def add_sections(document: Document, settings: Settings) -> None:
+    patterns = settings.section_patterns
+    found = find_by_patterns(document.text, patterns) if patterns else find_sections(document.text)
     if not (document.sentences or document.tokens):
         document.sections = [_section(document.text, s, s.begin, s.end) for s in found if s.begin < s.end or not s.end]
         return

@@ -10,7 +10,7 @@ from typing import Any
 _FORMULA = re.compile(r'^(?=[\t\r\n]|\s*[-=+@＝＋－＠])|(?<=[;\t\r\n])(?="?[=@]|"?[-+][\w(=+-]*[(|])')
 
 
-def _guarded(value: Any) -> Any:
+def guarded(value: Any) -> Any:
     return _FORMULA.sub("'", value) if type(value) is str and not value.isalnum() else value
 
 
@@ -23,4 +23,4 @@ def exact_csv(rows: Iterable[Sequence[Any]]) -> bytes:
 
 def safe_csv(rows: Iterable[Sequence[Any]]) -> bytes:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
-    return exact_csv([*map(_guarded, row)] for row in rows)
+    return exact_csv([*map(guarded, row)] for row in rows)

@@ -1,5 +1,6 @@
 """What an output format is: a file for each note, or files that gather a part from every note."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -8,11 +9,19 @@ from typing import IO
 
 from clinicas.cas.document import Document
 
+_EXTENSION = re.compile(r"(?<=[^/])\.[A-Za-z]\w{0,4}\Z")
+
 
 @dataclass(frozen=True)
 class NoteFormat:
     ending: str
     render: Callable[[Document], bytes]
+    # Some of cTAKES' writers name a file after the document's id: `a.txt` gives `a_table.BSV`.
+    drops_extension: bool = False
+    folder: str = ""
+
+    def path_of(self, stem: str) -> str:
+        return self.folder + (_EXTENSION.sub("", stem) if self.drops_extension else stem) + self.ending
 
 
 @dataclass(frozen=True)

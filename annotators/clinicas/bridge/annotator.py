@@ -1,0 +1,28 @@
+"""An annotator for a pipeline of cTAKES' `ctakes_pbj` package."""
+
+from typing import Any
+
+from clinicas.pipeline import load
+
+
+class Annotator:
+    """Takes the arguments of `clinicas.load`: `pipeline.add(Annotator(stages=["roles"]))`."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        self._pipeline = load(*arguments, **options)
+
+    def declare_params(self, arg_parser: Any) -> None:
+        """It has no flags."""
+
+    def init_params(self, arguments: Any) -> None:
+        """It has no flags."""
+
+    def initialize(self) -> None:
+        """Loads the models, so that the first note does not wait for them."""
+        self._pipeline("No fever.")
+
+    def process(self, cas: Any) -> None:
+        self._pipeline.process(cas)
+
+    def collection_process_complete(self) -> None:
+        """It keeps nothing between notes."""

@@ -1,0 +1,58 @@
+"""Applies a change made in XMI to a dkpro-cassis CAS, keeping the objects that its owner holds."""
+
+from collections.abc import Callable
+from typing import Any
+
+
+def _identity(item: Any) -> tuple[Any, ...]:
+    return item.xmiID, item.type.name, getattr(item, "begin", None), getattr(item, "end", None)
+
+
+def _is_structure(value: Any) -> bool:
+    return hasattr(value, "xmiID")
+
+
+def merge_into(cas: Any, change: Callable[[bytes], bytes]) -> None:
+    from cassis import load_cas_from_xmi
+
+    changed = load_cas_from_xmi(change(cas.to_xmi().encode()).decode(), cas.typesystem)
+    own = {_identity(item): item for view in cas.views for item in view.select_all_fs()}
+    adopted: set[int] = set()
+    waiting: list[Any] = []
+
+    def adopt(value: Any) -> Any:
+        """Returns our twin of a value. A new structure is its own twin, once its references are translated."""
+        if isinstance(value, list):
+            return list(map(adopt, value))
+        if not _is_structure(value) or id(value) in adopted:
+            return value
+        if twin := own.get(_identity(value)):
+            return twin
+        adopted.add(id(value))
+        waiting.append(value)
+        value.xmiID = None
+        return value
+
+    for view in changed.views:
+        target = cas.get_view(view.get_sofa().sofaID)
+        gone = {_identity(item): item for item in target.select_all_fs()}
+        for item in list(view.select_all_fs()):
+            if (twin := gone.pop(_identity(item), None)) is not None:
+                _update(twin, item, adopt)
+            else:
+                target.add(adopt(item))
+        for item in gone.values():
+            target.remove(item)
+    while waiting:
+        item = waiting.pop()
+        for feature in item.type.all_features:
+            if feature.name != "sofa":
+                setattr(item, feature.name, adopt(getattr(item, feature.name)))
+
+
+def _update(twin: Any, item: Any, adopt: Callable[[Any], Any]) -> None:
+    for feature in item.type.all_features:
+        old, new = getattr(twin, feature.name), getattr(item, feature.name)
+        is_kept = _is_structure(old) and _is_structure(new) and (not new.xmiID or _identity(old) == _identity(new))
+        if feature.name != "sofa" and not is_kept:
+            setattr(twin, feature.name, adopt(new))

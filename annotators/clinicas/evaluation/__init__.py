@@ -1,0 +1,1 @@
+"""Compares two sets of annotations of the same notes."""

@@ -1,0 +1,79 @@
+"""What is compared in each layer: a label at a place."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from clinicas.cas.document import Document, Span
+
+
+class Item(NamedTuple):
+    begin: int
+    end: int
+    label: str = ""
+    # Where its head, predicate or second argument starts, if it has one.
+    other: int = -1
+
+
+def _items(spans: Iterable[Span], label: str | None = None) -> set[Item]:
+    return {Item(span.begin, span.end, (getattr(span, label) or "") if label else "") for span in spans}
+
+
+def _token_column(name: str) -> Callable[[Document], set[Item]]:
+    def items(document: Document) -> set[Item]:
+        tokens = document.tokens
+        rows = zip(tokens.begins, tokens.ends, getattr(tokens, name), strict=True)
+        return {Item(begin, end, value) for begin, end, value in rows if value}
+
+    return items
+
+
+def _dependencies(document: Document) -> set[Item]:
+    tokens = document.tokens
+    rows = zip(tokens.begins, tokens.ends, tokens.deprels, tokens.heads, strict=True)
+    return {
+        Item(begin, end, label, tokens.begins[head] if head >= 0 else -1) for begin, end, label, head in rows if label
+    }
+
+
+def _statuses(document: Document) -> set[Item]:
+    return {
+        Item(mention.begin, mention.end, name)
+        for mention in document.mentions
+        for name, holds in {
+            "negated": mention.negated,
+            "uncertain": mention.uncertainty,
+            "history": mention.history,
+            "conditional": mention.conditional,
+            "generic": mention.generic,
+            "not the patient": mention.subject not in (None, "", "patient"),
+        }.items()
+        if holds
+    }
+
+
+LAYERS: dict[str, Callable[[Document], set[Item]]] = {
+    "sections": lambda d: {Item(s.begin, s.begin + len(d.covered_text(s).rstrip()), s.name or "") for s in d.sections},
+    "sentences": lambda d: _items(d.sentences),
+    "tokens": lambda d: set(map(Item, d.tokens.begins, d.tokens.ends)),
+    "pos": _token_column("pos"),
+    "lemmas": _token_column("lemmas"),
+    "chunks": lambda d: _items((chunk for chunk in d.chunks if chunk.label != "O"), "label"),
+    "dependencies": _dependencies,
+    "entities": lambda d: _items(d.mentions, "group"),
+    "cuis": lambda d: {Item(m.begin, m.end, c.cui) for m in d.mentions for c in m.concepts if c.cui},
+    "assertion": _statuses,
+    "roles": lambda d: {Item(r.head.begin, r.head.end, r.label, p.begin) for p in d.propositions for r in p.roles},
+    "relations": lambda d: {Item(r.first.begin, r.first.end, r.category, r.second.begin) for r in d.relations},
+}
+# Their labels are too many to list.
+OPEN_LABELS = ("lemmas", "cuis")
+
+
+def items_of(layer: str, gold: Document, system: Document) -> tuple[set[Item], set[Item]]:
+    """A status is compared only where both sides have the mention."""
+    sides = LAYERS[layer](gold), LAYERS[layer](system)
+    if layer != "assertion":
+        return sides
+    shared = _items(gold.mentions) & _items(system.mentions)
+    first, second = ({item for item in side if Item(item.begin, item.end) in shared} for side in sides)
+    return first, second

@@ -1,0 +1,1 @@
+"""Runs cTAKES' piper files with our stages and writers."""

@@ -1,0 +1,1 @@
+"""Answers HTTP requests: our own, and those that cTAKES' two REST services take."""
