@@ -2,10 +2,14 @@ PYTHON ?= python3
 DATA ?= ../shared
 TASK ?= syntax
 SPLIT ?= test
+SECONDS_EACH ?= 60
+# For `accuracy` and `bench`, such as --no-ctakes.
+FLAGS ?=
 BIN := .venv/bin
 PEERS := .venv-peers
 
-.PHONY: demo test lint test-uima test-wheel test-engines accuracy bench dictionary
+.PHONY: demo test lint test-uima test-wheel test-engines test-fhir test-cluster interop fuzz accuracy \
+	bench bench-speed bench-scale dictionary
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -45,14 +49,35 @@ test-wheel: .venv/installed-test
 test-engines: $(PEERS)/installed
 	$(PEERS)/bin/python -m pytest --quiet -m slow tests/slow/test_engines.py
 
+# These need a JDK and Maven.
+test-fhir: .venv/installed-test
+	$(BIN)/python -m pytest --quiet -m slow tests/slow/test_fhir.py
+
+test-cluster: .venv/installed-test-cluster
+	$(BIN)/python -m pytest --quiet -m slow tests/slow/test_cluster.py
+
+interop: .venv/installed-test
+	$(BIN)/python -m benchmarks.interop $(DATA)
+	$(BIN)/python -m pytest --quiet -m slow tests/slow/test_ctakes.py tests/slow/test_bridge.py
+
+fuzz: .venv/installed-test-fuzz
+	for target in xmi piper bsv script descriptor job; do \
+		$(BIN)/python -m tests.fuzz.run $$target work/fuzz/$$target -max_total_time=$(SECONDS_EACH) -timeout=20 || exit; \
+	done
+
 # The assertion task scores NegEx and ConText too, so it runs beside them where they can be installed.
 SCORER := $(if $(and $(filter assertion,$(TASK)),$(shell command -v micromamba)),$(PEERS),.venv)
 
 accuracy: $(SCORER)/installed
-	@$(SCORER)/bin/python -m benchmarks.accuracy $(TASK) $(DATA) --split $(SPLIT)
+	@$(SCORER)/bin/python -m benchmarks.accuracy $(TASK) $(DATA) --split $(SPLIT) $(FLAGS)
 
-bench: .venv/installed $(PEERS)/installed
-	@$(BIN)/python -m benchmarks.speed $(DATA) --peer-python $(PEERS)/bin/python
+bench: bench-speed bench-scale
+
+bench-speed: .venv/installed $(PEERS)/installed
+	@$(BIN)/python -m benchmarks.speed $(DATA) --peer-python $(PEERS)/bin/python $(FLAGS)
+
+bench-scale: .venv/installed-dask
+	@$(BIN)/python -m benchmarks.scale $(DATA)
 
 dictionary: .venv/installed-dictionary
 	$(BIN)/python -m pip download --quiet --no-deps --dest work/wheels -r training/dictionary/requirements.txt

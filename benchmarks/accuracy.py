@@ -4,22 +4,37 @@ import argparse
 import json
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from benchmarks.assertion_scores import assertion_scores
+from benchmarks.ctakes.peer import Peer, start_peer
 from benchmarks.mention_scores import maccrobat_scores
 from benchmarks.note_scores import note_scores
-from benchmarks.treebank_scores import treebank_scores
+from benchmarks.scoring import system_of
+from benchmarks.treebank_scores import syntax_scores, treebank_scores
 from clinicas import load
 from clinicas.stage import Settings
 
 
-def _syntax(settings: Settings, data: Path, split: str) -> Iterator[tuple[str, float]]:
+def _syntax(settings: Settings, data: Path, split: str, peer: Peer | None) -> Iterator[tuple[str, float]]:
     yield from treebank_scores(replace(load(stages=["chunks", "roles"]), settings=settings), data, split)
-    yield from note_scores(replace(load(stages=["pos"]), settings=settings), data, split)
+    yield from note_scores(system_of(replace(load(stages=["pos"]), settings=settings)), data, split)
+    if peer:
+        # It cannot be given predicates, so its roles are not scored. Its adjusters would cost it chunks.
+        parser = partial(peer.annotate, ["addDescription POSTagger", "add Chunker", "dependencies"])
+        tagger = partial(peer.annotate, ["sections", "sentences", "tokens", "pos"])
+        scores = chain(syntax_scores(parser, data, split), note_scores(tagger, data, split))
+        yield from ((f"ctakes_{name}", score) for name, score in scores)
 
 
-_TASKS = {"syntax": _syntax, "mentions": maccrobat_scores, "assertion": assertion_scores}
+def _mentions(settings: Settings, data: Path, split: str, _: Peer | None) -> Iterator[tuple[str, float]]:
+    """cTAKES has no dictionary without a licence, so it is no peer here."""
+    return maccrobat_scores(settings, data, split)
+
+
+_TASKS = {"syntax": _syntax, "mentions": _mentions, "assertion": assertion_scores}
 
 
 def main() -> None:
@@ -28,13 +43,15 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds corpora/ and clinical/")
     parser.add_argument("--split", choices=["dev", "test"], default="test", help="tune on dev only")
     parser.add_argument("--encoder", type=Path, default=Settings().encoder, help="an exported model to score")
+    parser.add_argument("--no-ctakes", action="store_true", help="leave out that peer, which takes some minutes")
     options = parser.parse_args()
     if not (options.data / "corpora").is_dir():
         parser.error(f"{options.data} has no corpora/ folder")
     scores = {}
-    for name, score in _TASKS[options.task](Settings(encoder=options.encoder), options.data, options.split):
-        print(f"{name:36}{score:.4f}", flush=True)
-        scores[name] = round(score, 4)
+    with start_peer(is_wanted=not options.no_ctakes and options.task != "mentions") as peer:
+        for name, score in _TASKS[options.task](Settings(encoder=options.encoder), options.data, options.split, peer):
+            print(f"{name:40}{score:.4f}", flush=True)
+            scores[name] = round(score, 4)
     print(json.dumps(scores))
 
 

@@ -3,12 +3,15 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from benchmarks import status_sets
-from benchmarks.scoring import f1
+from benchmarks.ctakes.peer import Peer
+from benchmarks.ctakes.process import STAGES
+from benchmarks.scoring import System, f1, system_of
 from benchmarks.status_sets import Labelled
-from clinicas import Pipeline, UsageError, load
+from clinicas import UsageError, load
 from clinicas.cas.document import Document, Mention
 from clinicas.stage import Settings
 
@@ -19,17 +22,34 @@ def attributes(mention: Mention) -> set[str]:
         "uncertainty": mention.uncertainty,
         "history": mention.history,
         "conditional": mention.conditional,
-        "subject": mention.subject != "patient",
+        "subject": mention.subject not in (None, "patient"),
     }
     return {name for name, value in holds.items() if value}
 
 
-def assess(pipeline: Pipeline, labelled: Labelled) -> list[Mention]:
-    mentions = [Mention(begin, end, labelled.text[begin:end], group) for begin, end, group, _ in labelled.mentions]
-    return pipeline(Document(labelled.text, layers={"entities"}, mentions=mentions)).mentions
+def assess(system: System, texts: list[Labelled]) -> list[set[str]]:
+    """Returns the attributes that the system gives each gold mention."""
+    documents = []
+    for labelled in texts:
+        mentions = [Mention(begin, end, labelled.text[begin:end], group) for begin, end, group, _ in labelled.mentions]
+        documents.append(Document(labelled.text, layers={"entities"}, mentions=mentions))
+    found = ({(m.begin, m.end, m.group): m for m in document.mentions} for document in system(documents))
+    return [attributes(own[mention[:3]]) for own, text in zip(found, texts, strict=True) for mention in text.mentions]
 
 
-def assertion_scores(settings: Settings, data: Path, split: str) -> Iterator[tuple[str, float]]:
+def _systems(settings: Settings, peer: Peer | None) -> Iterator[tuple[str, System]]:
+    for engine in ("default", "rules", "negex", "context"):
+        try:
+            pipeline = replace(load(stages=["assertion"], engines={"assertion": engine}), settings=settings)
+        except UsageError as error:
+            print(f"skipped: {error}", file=sys.stderr)
+            continue
+        yield "" if engine == "default" else f"{engine}_", system_of(pipeline)
+    if peer:
+        yield "ctakes_", partial(peer.annotate, [name for name in STAGES if name not in ("entities", "relations")])
+
+
+def assertion_scores(settings: Settings, data: Path, split: str, peer: Peer | None) -> Iterator[tuple[str, float]]:
     """The default engine's scores have no prefix. The kit and cTAKES' notes are for the test split alone."""
     sets = {
         "notes": (list(status_sets.note_sentences(data, split)), ["negation", "uncertainty", "subject", "conditional"]),
@@ -38,16 +58,9 @@ def assertion_scores(settings: Settings, data: Path, split: str) -> Iterator[tup
     if split == "test":
         sets["kit"] = list(status_sets.negex_kit(data)), ["negation", "history"]
         sets["gold"] = list(status_sets.ctakes_gold_notes(data)), ["negation"]
-    for engine in ("default", "rules", "negex", "context"):
-        try:
-            pipeline = replace(load(stages=["assertion"], engines={"assertion": engine}), settings=settings)
-        except UsageError as error:
-            print(f"skipped: {error}", file=sys.stderr)
-            continue
-        prefix = "" if engine == "default" else f"{engine}_"
+    for prefix, system in _systems(settings, peer):
         for name, (texts, scored) in sets.items():
-            gold = [mention[3] for text in texts for mention in text.mentions]
-            ours = [attributes(mention) for text in texts for mention in assess(pipeline, text)]
-            for attribute in scored if engine != "negex" else ["negation"]:
+            gold, ours = [mention[3] for text in texts for mention in text.mentions], assess(system, texts)
+            for attribute in scored if prefix != "negex_" else ["negation"]:
                 numbers = ([n for n, holds in enumerate(side) if attribute in holds] for side in (gold, ours))
                 yield f"{prefix}{name}_{attribute}_f1", f1(*numbers)

@@ -12,5 +12,7 @@ def classpath(pom: Path) -> str:
     with TemporaryDirectory() as folder:
         listing = Path(folder, "classpath")
         goal = ["dependency:build-classpath", f"-Dmdep.outputFile={listing}"]
-        subprocess.run(["mvn", "--quiet", "--batch-mode", "--file", pom, *goal], check=True)
+        result = subprocess.run(["mvn", "--quiet", "--batch-mode", "--file", pom, *goal], stdout=subprocess.PIPE)
+        if result.returncode:
+            raise OSError(f"Maven cannot fetch what {pom.name} needs:\n{result.stdout.decode(errors='replace')}")
         return listing.read_text()

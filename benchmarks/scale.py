@@ -16,6 +16,7 @@ from statistics import median
 
 import clinicas
 from benchmarks.cluster import start_cluster
+from benchmarks.timing import peak_megabytes
 from training.corpora.notes import read_mtsamples
 
 _EXCERPT = 400
@@ -26,16 +27,6 @@ def _write_table(path: Path, texts: Iterable[str]) -> Path:
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("id", "text"), *enumerate(texts)])
     return path
-
-
-def _peak_megabytes(pid: int) -> dict[int, float]:
-    """Returns the peak of a process and of each of its children. It needs Linux."""
-    try:
-        children = [int(n) for path in Path(f"/proc/{pid}/task").glob("*/children") for n in path.read_text().split()]
-        fields = {number: Path(f"/proc/{number}/status").read_text().split() for number in [pid, *children]}
-        return {number: int(words[words.index("VmHWM:") + 1]) / 1024 for number, words in fields.items()}
-    except (OSError, ValueError):
-        return {}
 
 
 def _annotate(notes: Path, *options: str, resume: bool = False) -> tuple[float, float]:
@@ -49,7 +40,7 @@ def _annotate(notes: Path, *options: str, resume: bool = False) -> tuple[float, 
     command = [sys.executable, "-m", "clinicas", "annotate", str(notes), "-o", str(output), *options]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            peaks |= _peak_megabytes(process.pid)
+            peaks |= peak_megabytes(process.pid)
             time.sleep(0.05)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)

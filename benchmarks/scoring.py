@@ -1,6 +1,15 @@
 """Scores shared by the accuracy tasks."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+
+from clinicas import Document, Pipeline
+
+# Ours or a peer's. A peer is far quicker with many documents at once.
+System = Callable[[list[Document]], list[Document]]
+
+
+def system_of(pipeline: Pipeline) -> System:
+    return lambda documents: list(map(pipeline, documents))
 
 
 def f1(gold: Iterable[Hashable], predicted: Iterable[Hashable]) -> float:

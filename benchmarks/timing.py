@@ -8,6 +8,16 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 
+def peak_megabytes(pid: int) -> dict[int, float]:
+    """Returns the peak of a process and of each of its children. It needs Linux."""
+    try:
+        children = [int(n) for path in Path(f"/proc/{pid}/task").glob("*/children") for n in path.read_text().split()]
+        fields = {number: Path(f"/proc/{number}/status").read_text().split() for number in [pid, *children]}
+        return {number: int(words[words.index("VmHWM:") + 1]) / 1024 for number, words in fields.items()}
+    except (OSError, ValueError):
+        return {}
+
+
 def report(annotate: Callable[[list[Path]], Iterable[bytes]]) -> None:
     """Takes the work folder from the command line. `annotate` yields the XMI of each file."""
     folder = Path(sys.argv[1])

@@ -6,7 +6,7 @@ from itertools import accumulate, groupby, pairwise
 from operator import attrgetter
 from pathlib import Path
 
-from benchmarks.scoring import accuracy, f1
+from benchmarks.scoring import System, accuracy, f1, system_of
 from clinicas import Pipeline
 from clinicas.cas.document import Document, Span, Tokens
 from clinicas.semantics.roles import find_propositions
@@ -24,7 +24,7 @@ class _Pair:
     ours: Document
 
 
-def _annotate(pipeline: Pipeline, examples: list[Example]) -> list[_Pair]:
+def _annotate(system: System, examples: list[Example]) -> list[_Pair]:
     pairs = []
     for _, group in groupby(examples, attrgetter("document")):
         sentences = list(group)
@@ -34,8 +34,8 @@ def _annotate(pipeline: Pipeline, examples: list[Example]) -> list[_Pair]:
         document = Document(" ".join(words), layers={"sentences", "tokens"})
         tokens = document.tokens = Tokens.over(document.text, [(begin, end - 1) for begin, end in pairwise(edges)])
         document.sentences = [Span(tokens.begins[start], tokens.ends[stop - 1]) for start, stop in pairwise(starts)]
-        pairs.append(_Pair(list(zip(starts, sentences, strict=False)), pipeline(document)))
-    return pairs
+        pairs.append(_Pair(list(zip(starts, sentences, strict=False)), document))
+    return [_Pair(pair.gold, ours) for pair, ours in zip(pairs, system([pair.ours for pair in pairs]), strict=True)]
 
 
 def _column_accuracy(pairs: list[_Pair], column: str) -> float:
@@ -94,9 +94,14 @@ def _role_scores(pipeline: Pipeline, pairs: list[_Pair]) -> Iterator[tuple[str, 
 
 
 def treebank_scores(pipeline: Pipeline, data: Path, split: str) -> Iterator[tuple[str, float]]:
-    ewt = _annotate(pipeline, list(treebanks.read_ud_ewt(data, split).values()))
-    craft = _annotate(pipeline, treebanks.read_craft(data, split))
-    propbank = _annotate(pipeline, treebanks.read_propbank_ewt(data, split))
+    yield from syntax_scores(system := system_of(pipeline), data, split)
+    yield from _role_scores(pipeline, _annotate(system, treebanks.read_propbank_ewt(data, split)))
+
+
+def syntax_scores(system: System, data: Path, split: str) -> Iterator[tuple[str, float]]:
+    ewt = _annotate(system, list(treebanks.read_ud_ewt(data, split).values()))
+    craft = _annotate(system, treebanks.read_craft(data, split))
+    propbank = _annotate(system, treebanks.read_propbank_ewt(data, split))
     yield "ewt_pos", _column_accuracy(ewt, "pos")
     yield "craft_pos", _column_accuracy(craft, "pos")
     yield "ewt_lemmas", _column_accuracy(ewt, "lemmas")
@@ -104,4 +109,3 @@ def treebank_scores(pipeline: Pipeline, data: Path, split: str) -> Iterator[tupl
     yield "ewt_las", _attachment(ewt)[1]
     yield "ewt_chunk_f1", _chunk_f1(propbank)
     yield "craft_chunk_f1", _chunk_f1(craft)
-    yield from _role_scores(pipeline, propbank)

@@ -186,3 +186,13 @@ def test_damaged_xmi_is_refused_or_annotated(nlp, seed):
         assert "aspirin" not in str(error)
     else:
         assert read_xmi(nlp(document).to_xmi()).text == document.text
+
+
+def test_an_emoji_that_ctakes_cut_in_two_is_read(nlp):
+    spans = [("Symbol", 0, 1), ("Symbol", 1, 2), ("Word", 3, 5), ("Word", 6, 11)]
+    rows = [f'<syntax:{kind}Token @{5 + n} begin="{b}" end="{e}"/>' for n, (kind, b, e) in enumerate(spans)]
+    document = nlp(read_xmi(make_xmi("🤒 No fever", *rows)))
+    assert [(m.text, m.negated) for m in document.mentions] == [("fever", True)]
+    nodes = elements(document.to_xmi(), "ConllDependencyNode")[1:]
+    assert [(int(node.get("begin")), int(node.get("end"))) for node in nodes] == [span[1:] for span in spans]
+    assert read_xmi(document.to_xmi()).tokens.heads == document.tokens.heads

@@ -16,7 +16,7 @@ def merge_into(cas: Any, change: Callable[[bytes], bytes]) -> None:
     from cassis import load_cas_from_xmi
 
     changed = load_cas_from_xmi(change(cas.to_xmi().encode()).decode(), cas.typesystem)
-    own = {_identity(item): item for view in cas.views for item in view.select_all_fs()}
+    own = {_identity(item): item for sofa in cas.sofas for item in cas.get_view(sofa.sofaID).select_all_fs()}
     adopted: set[int] = set()
     waiting: list[Any] = []
 
@@ -33,8 +33,8 @@ def merge_into(cas: Any, change: Callable[[bytes], bytes]) -> None:
         value.xmiID = None
         return value
 
-    for view in changed.views:
-        target = cas.get_view(view.get_sofa().sofaID)
+    for sofa in changed.sofas:
+        view, target = changed.get_view(sofa.sofaID), cas.get_view(sofa.sofaID)
         gone = {_identity(item): item for item in target.select_all_fs()}
         for item in list(view.select_all_fs()):
             if (twin := gone.pop(_identity(item), None)) is not None:

@@ -13,6 +13,12 @@ class Offsets:
         self._wide = [] if text.isascii() else [match.start() for match in _WIDE.finditer(text)]
         self._wide_units = [start + count for count, start in enumerate(self._wide)]
         self._n_units = len(text) + len(self._wide)
+        # Offsets inside such a character that are to be read as its end.
+        self.halves: set[int] = set()
+
+    @property
+    def has_wide(self) -> bool:
+        return bool(self._wide)
 
     def to_utf16(self, offsets: Sequence[int]) -> Sequence[int]:
         return [offset + bisect_left(self._wide, offset) for offset in offsets] if self._wide else offsets
@@ -26,5 +32,7 @@ class Offsets:
     def _from_utf16(self, offset: int) -> int:
         n_before = bisect_left(self._wide_units, offset)
         if n_before and self._wide_units[n_before - 1] == offset - 1:
+            if offset in self.halves:
+                return offset + 1 - n_before
             raise ValueError(f"offset {offset} splits a character; XMI offsets count UTF-16 units")
         return offset - n_before

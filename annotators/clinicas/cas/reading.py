@@ -93,12 +93,13 @@ def select_mentions(file: XmiFile) -> list[Row]:
 
 def _mention(file: XmiFile, row: Row) -> Mention:
     is_general = row["type"] in mapping.GENERAL_MENTION_TYPES
+    concepts = (file.row(mapping.CONCEPT, xmi_id) for xmi_id in row["concepts"])
     return _record(
         Mention,
         row,
         text=file.text[row["begin"] : row["end"]],
         group=_GROUP_OF_TYPE_ID.get(row["type_id"], "other") if is_general else _GROUP_OF_TYPE[row["type"]],
-        concepts=tuple(_record(Concept, file.row(mapping.CONCEPT, xmi_id)) for xmi_id in row["concepts"]),
+        concepts=tuple(_record(Concept, concept, cui=concept["cui"] or None) for concept in concepts),
         **{flag: _has_flag(file, row[flag], table) for flag, table in mapping.DRUG_FLAGS.items()},
     )
 

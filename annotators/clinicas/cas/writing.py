@@ -126,6 +126,7 @@ def _add_nodes(builder: XmiBuilder, tokens: Tokens, sentences: list[range]) -> N
     builder.add(
         mapping.NODE,
         ids,
+        spans_of=tokens.xmi_ids,
         begin=tokens.begins,
         end=tokens.ends,
         number=[number for sentence in sentences for number in range(1, len(sentence) + 1)],
@@ -159,7 +160,9 @@ def _add_mentions(builder: XmiBuilder, document: Document) -> dict[int, int]:
         builder.fill(mapping.MENTION, [mention.xmi_id for mention in assessed], **flags(assessed), **status)
     concepts = [concept for mention in new for concept in mention.concepts]
     kinds = list(map(group_of_mention, new))
-    concept_ids = _add_records(builder, mapping.CONCEPT, concepts, is_indexed=False)
+    # cTAKES' pretty-text writer fails on a concept whose CUI is unset.
+    cuis = [concept.cui or "" for concept in concepts]
+    concept_ids = _add_records(builder, mapping.CONCEPT, concepts, is_indexed=False, cui=cuis)
     ids = _add_records(
         builder,
         mapping.MENTION,

@@ -103,11 +103,18 @@ class XmiBuilder:
         *,
         types: Sequence[str] = (),
         is_indexed: bool = True,
+        spans_of: Sequence[int] = (),
         **columns: Sequence[Any],
     ) -> None:
-        """Adds a row for each id. `types` gives each row's subtype; a column it lacks is left out."""
+        """Adds a row for each id. `types` gives each row's subtype; a column it lacks is left out.
+
+        `spans_of` are rows of the source with the same spans, which may end inside a character.
+        """
         for edge in columns.keys() & {"begin", "end"}:
-            columns[edge] = self._offsets.to_utf16(columns[edge])
+            if self.file and self.file.offsets.halves and spans_of:
+                columns[edge] = [int(self.file.elements[xmi_id].get(edge, "0")) for xmi_id in spans_of]
+            else:
+                columns[edge] = self._offsets.to_utf16(columns[edge])
         for type_name in dict.fromkeys(types) or [table.type]:
             template, slots = _template(table, type_name, tuple(columns))
             values: list[Iterable[Any]] = [ids, *(columns[column] for column, _ in slots)]

@@ -7,7 +7,7 @@ from typing import Any
 
 from lxml import etree
 
-from clinicas.cas.mapping import Table
+from clinicas.cas.mapping import CTAKES, Table
 from clinicas.cas.offsets import Offsets
 from clinicas.cas.safe_xml import parse_xml
 from clinicas.cas.typesystem import ANNOTATION, FS_ARRAY, FS_LIST, PRIMITIVES, SOFA, Feature, ctakes_types
@@ -94,6 +94,12 @@ class XmiFile:
         self._indexed: dict[str, list[int]] = defaultdict(list)
         for member in self.members(self.view) if self.view is not None else []:
             self._indexed[type_of(self.element(member))].append(member)
+        if self.offsets.has_wide:
+            # cTAKES makes two symbol tokens of an emoji. Any other split means that offsets were counted wrongly.
+            symbols = (self.elements[xmi_id] for xmi_id in self.indexed(f"{CTAKES}syntax.SymbolToken"))
+            pairs = [(symbol.get("begin", ""), symbol.get("end", "")) for symbol in symbols]
+            seams = {begin for begin, _ in pairs} & {end for _, end in pairs}
+            self.offsets.halves = {int(seam) for seam in seams if seam.isdecimal() and len(seam) <= 10}
 
     def _find_sofa(self) -> int:
         sofas = {i: e for i, e in self.elements.items() if type_of(e) == SOFA and "sofaString" in e.attrib}

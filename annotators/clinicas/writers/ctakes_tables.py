@@ -35,7 +35,8 @@ def write_table(rows_of: Callable[[Document], Rows], kind: str, document: Docume
         head = "".join(f"<th>{name}</th>" for name in rows[0])
         body = "".join(f"<tr>{row}</tr>\n" for row in cells)
         return html_page(document.name, f"<table>\n<thead><tr>{head}</tr></thead>\n{body}</table>")
-    return safe_csv(rows) if kind == "CSV" else _lines(rows, "|" if kind == "BSV" else "\t")
+    # cTAKES ends a table with an empty footer.
+    return safe_csv(rows) if kind == "CSV" else _lines([*rows, []], "|" if kind == "BSV" else "\t")
 
 
 def _spanner(document: Document) -> Callable[[Span], str]:

@@ -1,0 +1,80 @@
+"""What `benchmarks/interop.py` leaves out: each kind of dictionary, and cTAKES 6's own runner."""
+
+import subprocess
+
+import pytest
+
+from benchmarks.ctakes.process import CORE, FULL, descriptor, java, start_ctakes
+from clinicas import annotate, read
+from clinicas.cli import main
+from tests.support import NOTES, SITE_BSV, SITE_SCRIPT, files, random_note
+
+pytestmark = pytest.mark.slow
+TEXT = "The nurse saw chest pain and a chronic cough. Chest, with sharp pain. A cold, MS, aspirin, Ménière's disease.\n"
+JDBC = {"jdbcDriver": "org.hsqldb.jdbcDriver", "jdbcUser": "sa", "jdbcPass": "", "rareWordTable": "cui_terms"}
+TABLES = {"tuiTable": "tui", "prefTermTable": "prefTerm", "snomedct_usTable": "long", "rxnormTable": "long"}
+DATABASE = "CREATE USER SA PASSWORD DIGEST 'd41d8cd98f00b204e9800998ecf8427e'\nCREATE SCHEMA PUBLIC AUTHORIZATION DBA\n"
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    (folder / "notes").mkdir()
+    (folder / "notes/note.txt").write_text(TEXT, encoding="utf-8")
+    (folder / "site.bsv").write_text(SITE_BSV)
+    script = SITE_SCRIPT.replace("SET DATABASE UNIQUE NAME SITE\n", DATABASE)
+    (folder / "site.script").write_text(script.replace("INSERT", "GRANT DBA TO SA\nSET SCHEMA PUBLIC\nINSERT", 1))
+    (folder / "site.properties").write_text("version=2.3.4\nreadonly=true\n")
+    with start_ctakes(FULL, folder) as ctakes:
+        yield folder, ctakes
+
+
+@pytest.mark.parametrize(
+    ("component", "specification"),
+    [
+        ("DefaultJCasTermAnnotator", descriptor(bsvPath="site.bsv")),
+        ("DefaultJCasTermAnnotator minimumSpan=2", descriptor(consumer="Precision", bsvPath="site.bsv")),
+        ("DefaultJCasTermAnnotator", descriptor(consumer="SemanticCleanup", bsvPath="site.bsv")),
+        ("OverlapJCasTermAnnotator", descriptor(bsvPath="site.bsv")),
+        ("DefaultJCasTermAnnotator", descriptor("Jdbc", jdbcUrl="jdbc:hsqldb:file:site", **JDBC, **TABLES)),
+    ],
+    ids=["default", "precision", "cleanup", "overlap", "hsqldb"],
+)
+def test_the_same_piper_and_dictionary_give_the_same_mentions(site, tmp_path, component, specification):
+    folder, ctakes = site
+    (path := folder / f"{tmp_path.name}.xml").write_text(specification)
+    lines = ["load DefaultTokenizerPipeline", f"add {component} LookupXml={path}"]
+    ctakes.run("text", folder / "notes", lines, tmp_path / "theirs")
+    (tmp_path / "site.piper").write_text("\n".join([*lines, "writeXmis"]))
+    assert main(["piper", "-p", f"{tmp_path}/site.piper", "-i", f"{folder}/notes", "-o", f"{tmp_path}/ours"]) == 0
+    theirs, ours = (
+        {(m.begin, m.end, m.group, frozenset(m.concepts)) for m in read(tmp_path / side / "note.txt.xmi").mentions}
+        for side in ("theirs", "ours")
+    )
+    assert theirs == ours != set()
+
+
+def test_ctakes_6_reads_our_output_folder_and_writes_the_same_tables(tmp_path):
+    (tmp_path / "odd").mkdir()
+    for seed in range(20):
+        (tmp_path / f"odd/{seed}.txt").write_text(
+            f"No fever. {random_note(seed)}".replace("\x00", ""), encoding="utf-8"
+        )
+    stages = ["chunks", "assertion", "roles", "relations", "paragraphs", "lists", "quantities"]
+    annotate([NOTES, tmp_path / "odd"], tmp_path / "xmi", stages=stages)
+    annotate(NOTES, tmp_path / "ours", formats="token-bsv")
+    (tmp_path / "a.piper").write_text("reader XmiTreeReader\nadd TokenTableFileWriter\nwriteXmis again")
+    runner = ["org.apache.ctakes.core.pipeline.PiperFileRunner", "-p", "a.piper", "-i", "xmi", "-o", "theirs"]
+    subprocess.run([*java(CORE), *runner], cwd=tmp_path, check=True, capture_output=True)
+    assert len(files(tmp_path / "again")) == len(files(tmp_path / "xmi", hidden=False))
+    assert read(tmp_path / "again/clinic_visit.xmi").mentions == read(tmp_path / "xmi/clinic_visit.txt.xmi").mentions
+    assert files(tmp_path / "theirs")["clinic_visit_table.BSV"] == files(tmp_path / "ours")["clinic_visit_table.BSV"]
+
+
+def test_ctakes_labels_roles_on_our_parse_of_its_emoji_tokens(site, tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes/a.txt").write_text("She felt 🤒 and took aspirin. It helped 🙂", encoding="utf-8")
+    site[1].run("text", tmp_path / "notes", ["sections", "sentences", "tokens"], tmp_path / "tokens")
+    annotate(tmp_path / "tokens", tmp_path / "parsed", stages=["dependencies"])
+    site[1].run("xmi", tmp_path / "parsed", ["chunks", "roles"], tmp_path / "roles")
+    assert "take.01" in [proposition.roleset for proposition in read(tmp_path / "roles/a.txt.xmi").propositions]
