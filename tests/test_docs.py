@@ -15,7 +15,8 @@ def blocks(language):
 
 
 @pytest.mark.parametrize("code", blocks("python"), ids=lambda code: str(len(code)))
-def test_python(code, capsys):
+def test_python(code, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     exec(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"(?m)^# (.*)", code)
 
@@ -35,3 +36,6 @@ def test_the_cue_file(tmp_path):
 def test_links(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)", page.read_text()):
+        headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target if target else page).read_text())
+        assert anchor in [heading.lower().replace(" ", "-") for heading in headings]

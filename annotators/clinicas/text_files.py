@@ -32,7 +32,7 @@ def numbered_rules(path: Path) -> Iterator[tuple[int, list[str]]]:
     """Yields each line's number and cells, which tabs or runs of spaces divide. `#` starts a comment line."""
     for number, line in enumerate(decode(path.read_bytes()).splitlines(), 1):
         if line.strip() and not line.lstrip(' \t"').startswith("#"):
-            yield number, [cell.strip('"') for cell in re.split(r"\s*\t\s*|\s{2,}", line.strip())]
+            yield number, [cell.strip('"') for cell in re.split(r"\s*\t\s*|(?<![;\s])\s{2,}", line.strip())]
 
 
 def read_rules(path: Path) -> Iterator[list[str]]:

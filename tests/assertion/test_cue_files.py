@@ -85,3 +85,15 @@ def test_context_rules(tmp_path, rule, text, expected):
 def test_a_wrong_context_rule_is_named(tmp_path, rule, message):
     with pytest.raises(UsageError, match=message):
         load(cues=[context_file(tmp_path, rule)])
+
+
+def test_an_accent_matches_however_it_is_spelt(tmp_path):
+    (tmp_path / "cues.tsv").write_text("negated\tforward\tproblem\tnada;  ze\u0301ro\n", encoding="utf-8")
+    pipeline = load("fast", cues=[tmp_path / "cues.tsv"])
+    assert [m.negated for m in pipeline("Zéro fever. Ze\u0301ro cough.").mentions] == [True, True]
+
+
+def test_a_fifth_column_is_not_taken_for_a_phrase(tmp_path):
+    (tmp_path / "cues.tsv").write_text("negated\tforward\tproblem\tzero\tadded in May\n")
+    with pytest.raises(UsageError, match="line 1: a cue has four columns"):
+        load("fast", cues=[tmp_path / "cues.tsv"])

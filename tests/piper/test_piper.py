@@ -175,7 +175,7 @@ def test_ctakes_own_pipers_run_unless_they_need_a_stage_that_we_lack():
         try:
             translated = jobs(path)
         except UsageError as error:
-            assert ", line " in str(error)
+            assert ", line " in str(error) or "adds no component" in str(error)
             continue
         runnable.add(path)
         if stock_lines(path.stem):
@@ -185,4 +185,4 @@ def test_ctakes_own_pipers_run_unless_they_need_a_stage_that_we_lack():
             ]
     modules = ("clinical-pipeline", "relation-extractor", "core", "assertion", "chunker", "ne-contexts", "lookup-fast")
     assert {path for path in PIPERS if path.parent.name.endswith(modules)} <= runnable
-    print(len(runnable), "of", len(PIPERS))
+    assert (len(runnable), len(PIPERS)) == (27, 78)

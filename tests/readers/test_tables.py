@@ -204,3 +204,7 @@ def test_fhir_document_references():
     assert note == ("d1", "Patient/7", date(2024, 1, 31), "No café €")
     causes = ["no attachment of the types", "a URL is never fetched", "not base64", "left out: 2"]
     assert all(cause in problem for cause, problem in zip(causes, problems, strict=True))
+
+
+def test_the_first_record_may_lack_its_text():
+    assert [text for *_, text in items("a.jsonl", '{"id": 1}\n{"id": 2, "text": "Two"}')] == ["", "Two"]

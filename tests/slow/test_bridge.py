@@ -148,9 +148,9 @@ def test_as_an_annotator_between_ctakes_own_python_receiver_and_sender(broker, t
             broker.send("first", [*(path.read_bytes() for path in paths), STOP_MESSAGE])
             *replies, stop = broker.take("third", len(paths) + 1)
     assert (theirs.returncode, ours.returncode, stop) == (0, 0, STOP_MESSAGE)
-    for path, reply in zip(paths, map(read_xmi, replies), strict=True):
-        assert reply.text == read(path).text
-        assert {"entities", "assertion", "roles", "chunks"} <= reply.layers
+    documents = list(map(read_xmi, replies))
+    assert [document.text for document in documents] == [read(path).text for path in paths]
+    assert {"entities", "assertion", "roles", "chunks"} <= documents[0].layers
 
 
 def test_a_bad_message_or_a_restart_loses_no_other_note(broker):

@@ -1,6 +1,8 @@
 """What `benchmarks/interop.py` leaves out: each kind of dictionary, and cTAKES 6's own runner."""
 
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -13,7 +15,6 @@ pytestmark = pytest.mark.slow
 TEXT = "The nurse saw chest pain and a chronic cough. Chest, with sharp pain. A cold, MS, aspirin, Ménière's disease.\n"
 JDBC = {"jdbcDriver": "org.hsqldb.jdbcDriver", "jdbcUser": "sa", "jdbcPass": "", "rareWordTable": "cui_terms"}
 TABLES = {"tuiTable": "tui", "prefTermTable": "prefTerm", "snomedct_usTable": "long", "rxnormTable": "long"}
-DATABASE = "CREATE USER SA PASSWORD DIGEST 'd41d8cd98f00b204e9800998ecf8427e'\nCREATE SCHEMA PUBLIC AUTHORIZATION DBA\n"
 
 
 @pytest.fixture(scope="module")
@@ -22,9 +23,9 @@ def site(tmp_path_factory):
     (folder / "notes").mkdir()
     (folder / "notes/note.txt").write_text(TEXT, encoding="utf-8")
     (folder / "site.bsv").write_text(SITE_BSV)
-    script = SITE_SCRIPT.replace("SET DATABASE UNIQUE NAME SITE\n", DATABASE)
-    (folder / "site.script").write_text(script.replace("INSERT", "GRANT DBA TO SA\nSET SCHEMA PUBLIC\nINSERT", 1))
-    (folder / "site.properties").write_text("version=2.3.4\nreadonly=true\n")
+    # SQL spells a character's code without the u.
+    statements = re.sub(r"(?<=,)'(?=[Mm]\\u)", "U&'", SITE_SCRIPT).replace("\\u", "\\").splitlines()[1:]
+    subprocess.run([*java(FULL), Path(__file__).with_name("WriteHsqldb.java"), *statements], cwd=folder, check=True)
     with start_ctakes(FULL, folder) as ctakes:
         yield folder, ctakes
 

@@ -6,9 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 # Cues have their own plain words, so that they read the same whoever tokenised the note.
-_WORD = re.compile(r"[^\W_]{1,8}?(?=n['’]t\b)|n['’]t\b|\d++\.\d+|[^\W_]+|\S", re.IGNORECASE)
+_WORD = re.compile(
+    r"[^\W_]{1,8}?(?=n['’]t\b)|n['’]t\b|\d++\.\d+|[^\W_]++(?:[\u0300-\u036f]++[^\W_]*+)*+|\S", re.IGNORECASE
+)
 _RULES = ""
 _YEAR = re.compile(r"(?:19|20)\d\d")
 LIMITS = ("end", "pause")
@@ -37,6 +40,8 @@ class Sentence:
         matches = list(_WORD.finditer(text, begin, end))
         self.text, self.begin, self.end = text, begin, end
         self.words = [match[0].lower().replace("’", "'") for match in matches]
+        if not text[begin:end].isascii():
+            self.words = [normalize("NFC", word) for word in self.words]
         self.begins = [match.start() for match in matches]
         self.ends = [match.end() for match in matches]
 

@@ -6,7 +6,7 @@ Each type is written from a string template, which is ten times faster than buil
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
-from itertools import compress
+from itertools import compress, islice
 from typing import Any
 
 from lxml import etree
@@ -27,6 +27,7 @@ _ILLEGAL = "\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff"
 _SPECIAL = re.compile(f"[{''.join(_ESCAPES)}{_ILLEGAL}]")
 _DEFAULTS = {int: "0", float: "0.0", bool: "false"}
 _NEW_SOFA_ID = 1
+_ROWS_A_PIECE = 1000
 
 
 def _escape(text: str) -> str:
@@ -79,7 +80,7 @@ def _template(table: Table, type_name: str, columns: tuple[str, ...]) -> tuple[s
             parts.append("%s")
             is_inline = feature.range in (FS_ARRAY, FS_LIST) and not feature.is_shared
             slots.append((column_of[key], _reference_writer(key, is_inline)))
-    return "".join(parts) + "/>", slots
+    return "".join(parts) + "/>\n", slots
 
 
 class XmiBuilder:
@@ -89,8 +90,8 @@ class XmiBuilder:
         self._offsets = Offsets(text)
         self._sofa_id = self.file.sofa_id if self.file else _NEW_SOFA_ID
         self._next_id = max(self.file.elements) + 1 if self.file else _NEW_SOFA_ID + 1
-        self._lines: list[str] = []
-        self._members: list[int] = []
+        self._rows: list[bytes] = []
+        self._members: list[Sequence[int]] = []
 
     def new_ids(self, count: int) -> range:
         self._next_id += count
@@ -124,9 +125,12 @@ class XmiBuilder:
             for position, (_, write) in enumerate(slots, 1):
                 if write:
                     values[position] = map(write, values[position])
-            self._lines += map(template.format(sofa=self._sofa_id).__mod__, zip(*values, strict=True))
+            lines = map(template.format(sofa=self._sofa_id).__mod__, zip(*values, strict=True))
+            # One wide character widens a whole string, so a long note's rows are encoded a few at a time.
+            while piece := "".join(islice(lines, _ROWS_A_PIECE)):
+                self._rows.append(piece.encode())
         if is_indexed:
-            self._members += ids
+            self._members.append(ids)
 
     def fill(self, table: Table, ids: Sequence[int], **columns: Sequence[Any]) -> None:
         """Sets features of the source's own rows, but only those that it left unset or at their default."""
@@ -140,10 +144,9 @@ class XmiBuilder:
                         element.set(feature, _lexical(value))
 
     def finish(self) -> bytes:
-        members = " ".join(map(str, self._members))
-        rows = "".join(["\n".join(self._lines), "\n"]) if self._lines else ""
+        members = " ".join(" ".join(map(str, ids)) for ids in self._members if ids)
         head, tail = self._around_source(self.file, members) if self.file else self._around_new_text(members)
-        return f"{_DECLARATION}{head}{rows}{tail}\n".encode()
+        return b"".join([f"{_DECLARATION}{head}".encode(), *self._rows, f"{tail}\n".encode()])
 
     def _around_new_text(self, members: str) -> tuple[str, str]:
         namespaces = " ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in _NAMESPACES.items())

@@ -55,7 +55,8 @@ class Encoder:
             "cells": cells,
             "lengths": lengths,
         }
-        outputs = dict(zip(_OUTPUTS, self.sessions["encoder"].run(_OUTPUTS, inputs), strict=True))
+        # They are copied out of ONNX Runtime's arena, which never shrinks after a long note.
+        outputs = dict(zip(_OUTPUTS, map(np.array, self.sessions["encoder"].run(_OUTPUTS, inputs)), strict=True))
         heads = best_trees(outputs.pop("arcs"), lengths).ravel()[cells] + roots.repeat(lengths)
         return _Batch(rows, roots, lengths, heads.astype(np.int32), outputs)
 

@@ -52,6 +52,8 @@ class _Translation:
 
 def translate(piper: Piper, dictionaries: Sequence[str], tell: Callable[[str], None]) -> dict[Path, Job]:
     """Returns a job for each output folder. `dictionaries`, if any, take the place of the piper's."""
+    if not piper.components:
+        raise UsageError("the piper adds no component")
     if lacking := [c for c in piper.components if c.name not in STAND_INS]:
         raise _error(lacking[0], f"we have no {lacking[0].name}; {advice_on(lacking[0].name)}")
     work = _Translation(dictionaries, tell)

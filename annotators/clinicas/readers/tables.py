@@ -171,11 +171,17 @@ def read_arrow(source: Source, header: Header, batches: Iterable[Any]) -> Iterat
 
 def read_json_lines(source: Source) -> Iterator[Item]:
     rows = Rows(source)
-    # Every key seen so far, since a writer may leave out the nulls.
+    # Every key seen so far or on the first lines, since a writer may leave out the nulls.
     keys: dict[str, None] = {}
     n_others = 0
-    lines = enumerate(stream_lines(source.stream, source.options.max_row_length), 1)
-    for count, (number, line) in enumerate((number, line) for number, line in lines if line.strip()):
+    lines = (
+        pair for pair in enumerate(stream_lines(source.stream, source.options.max_row_length), 1) if pair[1].strip()
+    )
+    top = list(islice(lines, _MAX_ROWS_ABOVE))
+    for _, line in top:
+        with suppress(InputError):
+            keys.update(dict.fromkeys(_json_object(line)))
+    for count, (number, line) in enumerate(chain(top, lines)):
         where = f"line {number}"
         try:
             record = _json_object(line)

@@ -23,7 +23,11 @@ Rows = Iterator[Sequence[str]]
 def _lines(rows: Iterable[Sequence[str]], delimiter: str, ending: str = "\n") -> bytes:
     """These formats have no quoting, so a cell loses what would end it."""
     breaks = re.compile(r"[\r\n]+" + ("" if delimiter == " , " else f"|{re.escape(delimiter)}"))
-    lines = (delimiter.join(guarded(breaks.sub(" ", cell)) for cell in row) + ending for row in rows)
+    # A lone sign, which many tokens are, is no formula.
+    cells = (
+        [breaks.sub(" ", cell) if len(cell) < 2 else guarded(breaks.sub(" ", cell)) for cell in row] for row in rows
+    )
+    lines = (delimiter.join(row) + ending for row in cells)
     return "".join(lines).encode(errors="replace")
 
 
