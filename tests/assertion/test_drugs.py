@@ -28,6 +28,11 @@ Takes [ibuprofen|current] on and off.
 [Warfarin|stopped]: held
 [Metformin|stopped] is on hold.
 DISCONTINUED MEDICATIONS: [Aspirin|stopped], [warfarin|stopped].
+Discontinue the use of [amlodipine|stopped] and start [lisinopril|current].
+We stopped [heparin|stopped] and gave 600 mg of [clopidogrel|current].
+Uses a hand-held [albuterol|current] inhaler.
+She has tried [ibuprofen|past] without relief.
+He had previously been on [warfarin|stopped].
 Consider starting [gabapentin|hypothetical].
 If the rash spreads, stop [allopurinol|hypothetical].
 """.strip().splitlines()

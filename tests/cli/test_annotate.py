@@ -124,6 +124,7 @@ def test_the_output_folder_is_never_read(notes):
         ("in/ward -o out --format xml", "--format: 'xml' is not one of xmi,"),
         ("in/ward -o out --timeout 0", "--timeout: '0' is not a whole number"),
         ("in/ward -o out --format omop --omop-vocabulary in", "cannot read in/CONCEPT.csv"),
+        ("in/mentions.csv link/mentions.csv -o out", "among the inputs twice"),
         ("-o out", "name a file or folder"),
         ("absent -o out", "no such file or folder"),
         ("empty -o out", "no notes found"),

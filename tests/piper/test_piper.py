@@ -141,9 +141,11 @@ def test_an_assertion_component_overwrites_the_status_of_xmi_input():
     Path("notes/b.xmi").write_bytes(
         make_xmi("No fever.", '<textsem:SignSymptomMention @5 begin="3" end="8" polarity="1"/>')
     )
+    Path("notes/c.xmi").write_bytes(make_xmi("No fever."))
     Path("a.piper").write_text("reader XmiTreeReader Extensions=xmi\nload NeContextsSubPipe\nwriteXmis")
     assert main(["piper", "-p", "a.piper", "-i", "notes", "-o", "out"]) == 0
-    assert list(files("out", hidden=False)) == ["b.xmi"]
+    assert set(files("out", hidden=False)) == {"b.xmi", "c.xmi"}
+    assert read("out/c.xmi").mentions == []
     assert read("out/b.xmi").mentions[0].negated
 
 

@@ -100,14 +100,16 @@ def test_web_rest(client):
 
 
 def test_ctakesclient_works_unchanged(client):
+    text = f"\ufeff{TEXT}"
+
     async def ask():
-        found = await ctakesclient.client.extract(TEXT, f"{client.base_url}/ctakes-web-rest/service/analyze")
+        found = await ctakesclient.client.extract(text, f"{client.base_url}/ctakes-web-rest/service/analyze")
         spans = [match.span().key() for match in found.list_match()]
-        negation = await ctakesclient.transformer.list_polarity(TEXT, spans, f"{client.base_url}/negation/process")
+        negation = await ctakesclient.transformer.list_polarity(text, spans, f"{client.base_url}/negation/process")
         url, model = f"{client.base_url}/termexists/process", TransformerModel.TERM_EXISTS
-        existence = await ctakesclient.transformer.list_polarity(TEXT, spans, url, model=model)
+        existence = await ctakesclient.transformer.list_polarity(text, spans, url, model=model)
         answers = zip(spans, found.list_polarity(found.list_match()), negation, existence, strict=True)
-        return {TEXT[slice(*span)]: [p is Polarity.pos for p in polarities] for span, *polarities in answers}
+        return {text[slice(*span)]: [p is Polarity.pos for p in polarities] for span, *polarities in answers}
 
     assert asyncio.run(ask()) == {
         "fever": [False, False, False],

@@ -75,6 +75,8 @@ class Plan:
         if file.real_path.lower().endswith(self._endings):
             self._claim(_key(file.real_path), file.path, is_input=True)
         if holds_many(name):
+            if not self._is_new(b"table " + os.fsencode(file.real_path), file.path):
+                raise UsageError(f"{file.path} is among the inputs twice, so its notes would be counted twice")
             self.n_notes = None
             return
         self.n_notes = None if self.n_notes is None else self.n_notes + 1
@@ -82,10 +84,13 @@ class Plan:
             self._claim(self._target(target), file.path, f"{self._output}{os.sep}{target}")
         self._claim(unpacked_name(name), file.path, f"the document {unpacked_name(name)}")
 
+    def _is_new(self, key: str | bytes, owner: str, *, is_input: bool = False) -> bool:
+        row = (key, os.fsencode(owner), is_input)
+        return bool(self._database.execute("INSERT OR IGNORE INTO claims VALUES (?, ?, ?, 1)", row).rowcount)
+
     def _claim(self, key: str | bytes, owner: str, target: str = "", *, is_input: bool = False) -> None:
         """A key is a document's name, or the bytes of a real path."""
-        row = (key, os.fsencode(owner), is_input)
-        if self._database.execute("INSERT OR IGNORE INTO claims VALUES (?, ?, ?, 1)", row).rowcount:
+        if self._is_new(key, owner, is_input=is_input):
             return
         other, was_input = self._database.execute("SELECT owner, is_input FROM claims WHERE key = ?", (key,)).fetchone()
         if is_input != was_input:

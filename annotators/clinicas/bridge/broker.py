@@ -10,8 +10,6 @@ from uuid import uuid4
 
 import stomp
 
-from clinicas.errors import UsageError
-
 _HEARTBEAT_MILLISECONDS = 60_000
 _ANSWER_SECONDS = 60
 # The broker sends little ahead, so that a second bridge on the queue gets its share.
@@ -20,6 +18,10 @@ _WINDOW_BYTES = 1
 
 class ConnectionLostError(Exception):
     pass
+
+
+class RefusedError(ConnectionLostError):
+    """A broker that is shutting down refuses things too."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class Connection:
         if answer is None:
             raise ConnectionLostError
         if answer.cmd == "ERROR":
-            raise UsageError(f"the broker at {self._address} refused {subject}; its own log says why")
+            raise RefusedError(f"the broker at {self._address} refused {subject}; its own log says why")
 
     def subscribe(self) -> None:
         queue = self._address.queue

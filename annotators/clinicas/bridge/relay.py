@@ -9,13 +9,14 @@ from hashlib import sha256
 from typing import Any
 
 from clinicas.batch.service import Service, annotated
-from clinicas.bridge.broker import Address, Connection, ConnectionLostError
+from clinicas.bridge.broker import Address, Connection, ConnectionLostError, RefusedError
 from clinicas.cas.document import Document
 from clinicas.cas.xmi_file import parse_xmi
 from clinicas.errors import InputError, UsageError
 
 STOP_MESSAGE = b"Apache cTAKES PBJ Stop Message."
 _RETRY_SECONDS = 1
+_MAX_REFUSALS = 5
 
 
 def _ascii_xmi(document: Document) -> bytes:
@@ -35,6 +36,7 @@ class Relay:
     def run(self, first_wait: float) -> None:
         """Returns at the stop message. Once it has reached the broker, it waits for it without limit."""
         deadline: float | None = time.monotonic() + first_wait
+        n_refusals = 0
         while True:
             is_connected = False
             try:
@@ -43,9 +45,12 @@ class Relay:
                     is_connected, deadline = True, None
                     self.tell(f"reading {self.source.queue} at {self.source}, and writing {self.target.queue}")
                     while not self._pass_on(source.receive(), source, target):
-                        pass
+                        n_refusals = 0
                     return
-            except ConnectionLostError:
+            except ConnectionLostError as error:
+                n_refusals += isinstance(error, RefusedError)
+                if n_refusals == _MAX_REFUSALS:
+                    raise UsageError(str(error)) from None
                 if is_connected:
                     self.tell("lost the broker; waiting for it to come back")
                 if deadline and time.monotonic() > deadline:

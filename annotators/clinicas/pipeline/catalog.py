@@ -35,6 +35,7 @@ _ENGINES["chunks"]["adjusted"] = Stage("chunks", (*_WORDS, "pos"), add_adjusted_
 _ENGINES["entities"] |= {
     "dictionary": Stage("entities", _WORDS, add_dictionary_entities),
     "ctakes": Stage("entities", _WORDS, add_ctakes_entities),
+    "none": Stage("entities", (), lambda *_: None),
 }
 _ENGINES["assertion"] |= {
     "rules": Stage("assertion", ("entities",), assertion.add_rule_assertion),

@@ -72,6 +72,9 @@ def translate(piper: Piper, dictionaries: Sequence[str], tell: Callable[[str], N
         work.formats[Path(output)] = ["xmi"]
     # As in cTAKES, an assertion component overwrites the status that XMI input came with.
     job = Job(engines=tuple(work.engines.items()), replace=("assertion",) if "assertion" in work.engines else ())
+    if work.engines and "entities" not in work.engines:
+        # Without a lookup in the piper, a note in which cTAKES found nothing must not gain mentions of ours.
+        job = job.with_engines({"entities": "none"})
     return {folder: job.updated(formats=formats, **work.options) for folder, formats in work.formats.items()}
 
 

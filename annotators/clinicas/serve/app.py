@@ -1,6 +1,7 @@
 """The routes."""
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from email.message import Message
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Annotated, Literal
 
 from fastapi import Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
 
 from clinicas.batch.service import Responder, Service, annotated
 from clinicas.cas.document import Document
@@ -49,10 +51,13 @@ async def _body(request: Request, max_megabytes: int) -> bytes:
     if int(request.headers.get("content-length", 0)) > limit:
         raise refusal
     body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > limit:
-            raise refusal
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > limit:
+                raise refusal
+    except ClientDisconnect:
+        raise HTTPException(400, "the request is cut short") from None
     return bytes(body)
 
 
@@ -95,7 +100,10 @@ def create_app(service: Service, token: str | None, max_megabytes: int) -> FastA
 
     async def note(request: Request) -> bytes | str:
         body, charset = await _body(request, max_megabytes), _content_type(request).get_content_charset()
-        return decode(body, charset) if charset and not starts_like_xmi(body) else body
+        if not charset or starts_like_xmi(body):
+            return body
+        # A program that names its charset sent a string, and offsets must fit that string.
+        return "\ufeff" * body.startswith(BOM_UTF8) + decode(body, charset)
 
     async def reply(content: bytes | str, kind: Reply, name: str = "", is_xmi: bool = False) -> Response:
         return await answer(content, partial(annotated, kind[0]), kind[1], name, is_xmi)

@@ -84,9 +84,10 @@ def assess_spans(spans: Sequence[Sequence[int]], asks_existence: bool, pipeline:
     if not all(0 <= begin < end <= len(document.text) for begin, end in spans):
         raise InputError("an entity is not a span of doc_text")
     # A mention's group decides which cues reach it.
+    pipeline = replace(pipeline, replace=frozenset())
     groups = {(m.begin, m.end): m.group for m in replace(pipeline, wanted=frozenset(["entities"]))(document).mentions}
     given = [Mention(begin, end, document.text[begin:end], groups.get((begin, end), "other")) for begin, end in spans]
     document.mentions = given
-    replace(pipeline, wanted=frozenset(["assertion"]), replace=frozenset())(document)
+    replace(pipeline, wanted=frozenset(["assertion"]))(document)
     answers = (m.status in ("current", "past", "stopped") if asks_existence else m.negated for m in given)
     return as_json({"statuses": [1 if answer else -1 for answer in answers]})

@@ -70,11 +70,11 @@ def map_codes(folder: Path, codes: Set[Code]) -> dict[Code, tuple[int, int]]:
     sources = {}
     targets = defaultdict(set)
     for concept_id, vocabulary, code, standard in concepts:
-        if (vocabulary, code) in codes:
+        if (vocabulary, code) in codes and concept_id.isdecimal():
             sources[concept_id] = (vocabulary, code)
             targets[concept_id].update([concept_id] if standard == "S" else [])
     for source, target, relationship, invalid in relationships:
-        if relationship == "Maps to" and source in sources and not invalid:
+        if relationship == "Maps to" and source in sources and target.isdecimal() and not invalid:
             targets[source].add(target)
     return {
         code: (int(*targets[concept_id]) if len(targets[concept_id]) == 1 else 0, int(concept_id))
