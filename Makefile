@@ -24,7 +24,13 @@ PEERS := .venv-peers
 $(PEERS)/installed: pyproject.toml
 	micromamba create --yes --quiet --prefix ./$(PEERS) --channel conda-forge \
 		python=3.12 pip spacy=3.8 'srsly<2.5.3' spacy-model-en_core_web_sm
-	$(PEERS)/bin/python -m pip install --quiet --editable '.[context,negex]' dkpro-cassis pytest
+	$(PEERS)/bin/python -m pip install --quiet --editable '.[medspacy,negspacy]' dkpro-cassis pytest
+	touch $@
+
+# scispaCy pins NumPy 1, so it has an environment to itself.
+.venv-scispacy/installed: $(PEERS)/installed
+	$(PEERS)/bin/python -m venv .venv-scispacy
+	.venv-scispacy/bin/python -m pip install --quiet --editable '.[scispacy]' dkpro-cassis pytest
 	touch $@
 
 demo: .venv/installed
@@ -46,8 +52,9 @@ test-uima: .venv/installed-test
 test-wheel: .venv/installed-test
 	$(BIN)/python -m pytest --quiet -m slow tests/slow/test_wheel.py
 
-test-engines: $(PEERS)/installed
+test-engines: $(PEERS)/installed .venv-scispacy/installed
 	$(PEERS)/bin/python -m pytest --quiet -m slow tests/slow/test_engines.py
+	.venv-scispacy/bin/python -m pytest --quiet -m slow tests/slow/test_scispacy.py
 
 # These need a JDK and Maven.
 test-fhir: .venv/installed-test
@@ -65,8 +72,8 @@ fuzz: .venv/installed-test-fuzz
 		$(BIN)/python -m tests.fuzz.run $$target work/fuzz/$$target -max_total_time=$(SECONDS_EACH) -timeout=20 || exit; \
 	done
 
-# The assertion task scores NegEx and ConText too, so it runs beside them where they can be installed.
-SCORER := $(if $(and $(filter assertion,$(TASK)),$(shell command -v micromamba)),$(PEERS),.venv)
+# Two tasks score negspacy and medspaCy too, so they run beside them where they can be installed.
+SCORER := $(if $(and $(filter assertion concepts,$(TASK)),$(shell command -v micromamba)),$(PEERS),.venv)
 
 accuracy: $(SCORER)/installed
 	@$(SCORER)/bin/python -m benchmarks.accuracy $(TASK) $(DATA) --split $(SPLIT) $(FLAGS)

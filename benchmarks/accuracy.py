@@ -9,9 +9,10 @@ from itertools import chain
 from pathlib import Path
 
 from benchmarks.assertion_scores import assertion_scores
+from benchmarks.concept_scores import concept_scores
 from benchmarks.ctakes.peer import Peer, start_peer
-from benchmarks.mention_scores import maccrobat_scores
 from benchmarks.note_scores import note_scores
+from benchmarks.relation_scores import relation_scores
 from benchmarks.scoring import system_of
 from benchmarks.treebank_scores import syntax_scores, treebank_scores
 from clinicas import load
@@ -29,12 +30,7 @@ def _syntax(settings: Settings, data: Path, split: str, peer: Peer | None) -> It
         yield from ((f"ctakes_{name}", score) for name, score in scores)
 
 
-def _mentions(settings: Settings, data: Path, split: str, _: Peer | None) -> Iterator[tuple[str, float]]:
-    """cTAKES has no dictionary without a licence, so it is no peer here."""
-    return maccrobat_scores(settings, data, split)
-
-
-_TASKS = {"syntax": _syntax, "mentions": _mentions, "assertion": assertion_scores}
+_TASKS = {"syntax": _syntax, "concepts": concept_scores, "assertion": assertion_scores, "relations": relation_scores}
 
 
 def main() -> None:
@@ -48,7 +44,7 @@ def main() -> None:
     if not (options.data / "corpora").is_dir():
         parser.error(f"{options.data} has no corpora/ folder")
     scores = {}
-    with start_peer(is_wanted=not options.no_ctakes and options.task != "mentions") as peer:
+    with start_peer(is_wanted=not options.no_ctakes and options.task != "relations") as peer:
         for name, score in _TASKS[options.task](Settings(encoder=options.encoder), options.data, options.split, peer):
             print(f"{name:40}{score:.4f}", flush=True)
             scores[name] = round(score, 4)

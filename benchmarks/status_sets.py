@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from lxml import etree
+
 from clinicas.cas.safe_xml import parse_xml
 from clinicas.text_files import read_rules
 from training.corpora.entities import read_brat
@@ -46,17 +48,24 @@ def negex_kit(data: Path) -> Iterator[Labelled]:
             yield Labelled(text, [(*match.span(), "finding", {name for name, value in holds.items() if value})])
 
 
-def ctakes_gold_notes(data: Path) -> Iterator[Labelled]:
-    """A mention in several pieces is taken from its first piece to its last."""
+def anafora_entities(data: Path) -> Iterator[tuple[str, list[tuple[int, int, str, etree._Element]]]]:
+    """Yields each note, and its mentions' offsets and groups. One in pieces runs from its first piece to its last."""
     for path in sorted((data / "ctakes/data/gold/anafora_annotated").glob("*/*.xml")):
         text = path.with_name(path.parent.name).read_bytes().decode()
-        mentions = []
+        entities = []
         for entity in parse_xml(path.read_bytes()).iter("entity"):
             if group := _ANAFORA_GROUPS.get(entity.findtext("type", "")):
                 offsets = list(map(int, re.findall(r"\d+", entity.findtext("span", ""))))
-                holds = {name for tag, name in _ANAFORA_PROPERTIES.items() if entity.findtext(f"properties/{tag}")}
-                mentions.append((min(offsets), max(offsets), group, holds))
-        yield Labelled(text if path.parent.name in _NOTES_WITH_TRUE_OFFSETS else text.replace("\n", "\r\n"), mentions)
+                entities.append((min(offsets), max(offsets), group, entity))
+        yield text if path.parent.name in _NOTES_WITH_TRUE_OFFSETS else text.replace("\n", "\r\n"), entities
+
+
+def ctakes_gold_notes(data: Path) -> Iterator[Labelled]:
+    def holds(entity: etree._Element) -> set[str]:
+        return {name for tag, name in _ANAFORA_PROPERTIES.items() if entity.findtext(f"properties/{tag}")}
+
+    for text, entities in anafora_entities(data):
+        yield Labelled(text, [(begin, end, group, holds(entity)) for begin, end, group, entity in entities])
 
 
 def note_sentences(data: Path, split: str) -> Iterator[Labelled]:

@@ -6,10 +6,12 @@
   <stage name="tokens"/>
   <stage name="pos"/>
   <stage name="lemmas"/>
+  <stage name="norms"/>
   <stage name="chunks"/>
   <stage name="dependencies"/>
   <stage name="entities"/>
   <stage name="assertion"/>
+  <stage name="attributes"/>
   <stage name="roles"/>
   <stage name="relations"/>
 </job>

@@ -1,20 +1,18 @@
 """Trains the `location_of` and `degree_of` classifiers on MACCROBAT, over the shipped encoder's parses."""
 
 import argparse
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from clinicas import Pipeline, load
 from clinicas.cas.document import Document, Span
-from clinicas.models.linear import LinearModel
 from clinicas.semantics.pairs import ARGUMENT_GROUPS, describe, find_pairs
 from clinicas.stage import Settings
 from training.corpora.entities import GROUPS_BY_SOURCE, read_brat
 from training.corpora.splits import split_of
+from training.linear import fit
 
-_MIN_FEATURE_COUNT = 2
 _REGULARIZATION = {"location_of": 0.5, "degree_of": 1.0}
 Link = tuple[int, int, int, int]
 
@@ -50,19 +48,6 @@ def gold_cases(parser: Pipeline, data: Path, split: str) -> Iterator[GoldCase]:
             for category, (firsts, group) in ARGUMENT_GROUPS.items()
         }
         yield GoldCase(parser(case.text), list(spans.values()), links)
-
-
-def fit(rows: list[list[str]], answers: list[bool], regularization: float) -> LinearModel:
-    # Only training needs scikit-learn; the accuracy benchmark imports this module without it.
-    from sklearn.feature_extraction import DictVectorizer
-    from sklearn.linear_model import LogisticRegression
-
-    counts = Counter(feature for row in rows for feature in set(row))
-    vectorizer = DictVectorizer()
-    matrix = vectorizer.fit_transform([Counter(f for f in row if counts[f] >= _MIN_FEATURE_COUNT) for row in rows])
-    model = LogisticRegression(C=regularization, max_iter=1000).fit(matrix, answers)
-    weights = zip(vectorizer.feature_names_, model.coef_[0].round(3).tolist(), strict=True)
-    return LinearModel({name: weight for name, weight in weights if weight}, round(float(model.intercept_[0]), 3))
 
 
 def train(data: Path, folder: Path) -> None:

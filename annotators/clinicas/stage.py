@@ -13,6 +13,7 @@ RESOURCES = Path(str(files("clinicas.resources")))
 
 # The name that stands for our own dictionary, wherever a path could be given.
 EMBEDDED = Path("embedded")
+SPACY_MODEL = "en_core_sci_sm"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +42,8 @@ class Settings:
     relations: Path = RESOURCES / "relations"
     # A user's cue files, applied in order after ours.
     cues: tuple[Path, ...] = ()
+    target_rules: tuple[Path, ...] = ()
+    spacy_model: str = SPACY_MODEL
 
 
 @dataclass(frozen=True)
@@ -50,5 +53,7 @@ class Stage:
     name: str
     reads: tuple[str, ...]
     run: Callable[[Document, Settings], None]
-    # A module that it needs and that only an extra installs. The extra has the engine's name.
+    # A module that it needs, which the extra of the same name installs.
     requires: str | None = None
+    # Reads the user's files or model, so that a fault in one shows before any note is read.
+    prepare: Callable[[Settings], object] | None = None

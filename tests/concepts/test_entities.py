@@ -3,7 +3,7 @@ import json
 import pytest
 
 from clinicas.cas.document import Concept, Tokens
-from clinicas.concepts.dictionary import Dictionary, Entry, term_parts, write_dictionary
+from clinicas.concepts.dictionary import Dictionary, Entry, write_dictionary
 from clinicas.stage import RESOURCES
 from clinicas.text.tokenizer import token_spans
 from tests.support import DATA, needs_data
@@ -25,8 +25,7 @@ from training.dictionary.supplement import read_supplement
         ("shortness of\nbreath", "finding", "C0013404"),
         ("appendectomy", "procedure", "C0003611"),
         ("liver", "anatomy", "C0023884"),
-        ("Tylenol", "drug", "C0000970"),
-        ("Lasix", "drug", "C0016860"),
+        ("furosemide", "drug", "C0016860"),
         ("pacemaker", "device", "C0030163"),
         ("creatinine", "lab", None),
     ],
@@ -53,6 +52,11 @@ def test_terms_and_their_codes(nlp, fast, term, group, cui):
 )
 def test_ordinary_words_get_no_code(nlp, fast, text):
     assert [mention.text for pipeline in (nlp, fast) for mention in pipeline(text).mentions if mention.concepts] == []
+
+
+def test_a_brand_has_its_ingredients_codes_and_then_its_own(fast):
+    cuis = [concept.cui for concept in fast("Takes Tylenol.").mentions[0].concepts]
+    assert list(dict.fromkeys(cuis)) == ["C0000970", "C0699142"]
 
 
 def test_capitals_decide_some_terms(fast):
@@ -86,7 +90,7 @@ def test_an_unknown_drug_is_found_but_gets_no_code(nlp):
 
 def test_a_compiled_dictionary_finds_whole_tokens_only(tmp_path):
     entry = Entry("finding", (Concept("Ünusual", "LOCAL", "1"),))
-    write_dictionary(tmp_path, [(term_parts(term), entry, 0) for term in ("non tender", "tender", "x-ray")])
+    write_dictionary(tmp_path, [(term, entry, 0) for term in ("non tender", "tender", "x-ray")])
     text = "non-tender x ray tenderly"
     tokens = Tokens.over(text, token_spans(text, 0, len(text)))
     hits = list(Dictionary(tmp_path).search(tokens, [range(len(tokens))]))
@@ -101,7 +105,7 @@ def test_only_open_vocabularies_are_shipped():
 
 @needs_data
 def test_every_cui_of_the_supplement_is_confirmed():
-    check = CuiCheck(DATA)
+    check = CuiCheck(DATA, is_loose=True)
     coded = [(cui, terms[0].lstrip("?=!")) for _, cui, terms in read_supplement() if cui]
-    assert len(coded) > 400
+    assert len(coded) > 3000
     assert [pair for pair in coded if not check.confirms(*pair)] == []

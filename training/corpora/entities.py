@@ -29,6 +29,7 @@ GROUPS_BY_SOURCE = {
         "Device": "device",
     },
     "bc5cdr": {"Disease": "disorder|finding", "Chemical": "drug|lab"},
+    "biored": {"DiseaseOrPhenotypicFeature": "disorder|finding", "ChemicalEntity": "drug|lab"},
     "ncbi-disease": dict.fromkeys(
         ["SpecificDisease", "Modifier", "DiseaseClass", "CompositeMention"], "disorder|finding"
     ),

@@ -8,13 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from clinicas.cas.document import Concept
-from clinicas.concepts.dictionary import AMBIGUOUS, CAPITALS, Entry, term_parts, write_dictionary
+from clinicas.concepts.dictionary import AMBIGUOUS, CAPITALS, Entry, write_dictionary
+from clinicas.concepts.normalization import term_parts
 from clinicas.stage import RESOURCES
 from clinicas.text_files import read_rules
+from clinicas.vocabularies.source import Record, is_abbreviation
 from training.corpora.files import read_jsonl
 from training.dictionary import sources
 from training.dictionary.cui_check import CuiCheck
-from training.dictionary.sources import SourceConcept
 from training.dictionary.supplement import SUPPLEMENT, read_supplement
 
 Parts = tuple[int, ...]
@@ -41,7 +42,7 @@ def _family(group: str) -> str:
     return _FAMILIES.get(group, group)
 
 
-def _merge(concepts: list[SourceConcept]) -> dict[tuple[str, Parts], list[SourceConcept]]:
+def _merge(concepts: list[Record]) -> dict[tuple[str, Parts], list[Record]]:
     """Concepts of one family with the same preferred name are one meaning."""
     meanings = defaultdict(list)
     for concept in concepts:
@@ -52,7 +53,7 @@ def _merge(concepts: list[SourceConcept]) -> dict[tuple[str, Parts], list[Source
     return meanings
 
 
-def _choose_cui(members: list[SourceConcept], check: CuiCheck) -> str | None:
+def _choose_cui(members: list[Record], check: CuiCheck) -> str | None:
     """Takes the cross-reference that the tables confirm, or the only one. It never picks among equals."""
     cuis = {cui for member in members for cui in member.cuis if re.fullmatch(r"C\d{7}", cui)}
     confirmed = {cui for cui in cuis if any(check.confirms(cui, member.name) for member in members)}
@@ -60,7 +61,7 @@ def _choose_cui(members: list[SourceConcept], check: CuiCheck) -> str | None:
     return candidates.pop() if len(candidates) == 1 else None
 
 
-def _entry(members: list[SourceConcept], cui: str | None) -> Entry:
+def _entry(members: list[Record], cui: str | None) -> Entry:
     # A MeSH chemical that is no known drug is mostly met as something measured.
     lead = next((member for member in members if member.group != "chemical"), replace(members[0], group="lab"))
     if lead.tui == "T046" and any(member.group == "disorder" for member in members):
@@ -80,17 +81,12 @@ def _general_english(data: Path) -> Counter[Parts]:
     return counts
 
 
-def _is_abbreviation(term: str) -> bool:
-    """The vocabularies' abbreviations mostly mean something else in a note, as "DR" and "ALL" do."""
-    letters = re.sub(r"[^A-Za-z]", "", term)
-    return len(letters) <= 2 or (len(letters) <= 6 and letters[1:] != letters[1:].lower() and " " not in term)
-
-
-def _claims(member: SourceConcept, entry: Entry) -> Iterator[tuple[Parts, int, Entry]]:
+def _claims(member: Record, entry: Entry) -> Iterator[tuple[Parts, int, Entry]]:
     """Yields each of a concept's terms, the rank of its claim to it, and the codes that the term earns."""
     name = set(term_parts(member.name)) - _FILLERS
     for position, term in enumerate([member.name, *member.synonyms]):
-        if _is_abbreviation(term) or ", " in term:
+        # The vocabularies' abbreviations mostly mean something else in a note, as "DR" and "ALL" do.
+        if is_abbreviation(term) or ", " in term:
             continue
         parts = term_parts(term)
         words = set(parts) - _FILLERS
@@ -107,7 +103,7 @@ def _claims(member: SourceConcept, entry: Entry) -> Iterator[tuple[Parts, int, E
             yield parts, 2, Entry(entry.group, tuple(codes))
 
 
-def _vocabulary_rows(meanings: list[tuple[list[SourceConcept], Entry]], english: Counter[Parts]) -> Iterator[Row]:
+def _vocabulary_rows(meanings: list[tuple[list[Record], Entry]], english: Counter[Parts]) -> Iterator[Row]:
     """A term goes to the meanings with the best claim to it."""
     claims: dict[Parts, dict[Entry, int]] = defaultdict(dict)
     for members, meaning in meanings:
@@ -128,11 +124,14 @@ def _supplement_rows(
     by_name: dict[tuple[str, Parts], Entry], check: CuiCheck, improved: dict[Entry, Entry]
 ) -> Iterator[Row]:
     """Also notes in `improved` each vocabulary entry that gains a CUI, so that its other terms gain it too."""
+    listed: set[tuple[str, str]] = set()
     for group, cui, terms in read_supplement():
         name = terms[0].lstrip("?=!")
         if cui and not check.confirms(cui, name):
             raise SystemExit(f"{SUPPLEMENT.name}: the reference tables do not confirm {cui} for '{name}'")
-        known = by_name.get((_family(group), term_parts(name)), Entry(group, ()))
+        is_brand = group == "drug" and (group, name) in listed
+        listed.update((group, term.lstrip("?=")) for term in terms)
+        known = Entry(group, ()) if is_brand else by_name.get((_family(group), term_parts(name)), Entry(group, ()))
         if group == "lab":
             # The vocabularies have the substance, which is not the test for it.
             known = Entry(group, tuple(replace(c, cui=None, tui=None) for c in known.concepts if c.scheme == "MSH"))
@@ -163,11 +162,15 @@ def build(wheels: Path, data: Path, folder: Path) -> None:
     rows = list(_vocabulary_rows([(meanings[key], entry) for key, entry in entries.items()], _general_english(data)))
     by_term = {(_family(entry.group), parts): entry for parts, entry, _ in rows}
     improved: dict[Entry, Entry] = {}
-    supplement = list(dict.fromkeys(_supplement_rows(by_term | entries, check, improved)))
+    supplement = list(dict.fromkeys(_supplement_rows(by_term | entries, CuiCheck(data, is_loose=True), improved)))
     rows = [(parts, improved.get(entry, entry), flags) for parts, entry, flags in rows]
     overruled = {parts for parts, _, _ in supplement}
     overruled.update(term_parts(term) for (terms,) in read_rules(_STOP_TERMS) for term in terms.split("|"))
-    write_dictionary(folder, supplement + [row for row in rows if row[0] not in overruled])
+    written = [term for members in meanings.values() for member in members for term in [member.name, *member.synonyms]]
+    written += [term.lstrip("?=!") for *_, terms in read_supplement() for term in terms]
+    spelt = {term_parts(term): term for term in written}
+    kept = supplement + [row for row in rows if row[0] not in overruled]
+    write_dictionary(folder, ((spelt[parts], entry, flags) for parts, entry, flags in kept))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Writes the network as three int8 ONNX graphs: the encoder, and two heads that need its decisions."""
+"""Writes the network as int8 ONNX graphs: the encoder, and the three heads that take a further input."""
 
 from pathlib import Path
 
@@ -16,11 +16,12 @@ def export(network: Network, folder: Path) -> None:
     weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
     _encoder(weights, len(network.layers)).save(folder / "encoder.onnx")
     _deprels(weights).save(folder / "deprels.onnx")
+    _entities(weights).save(folder / "entities.onnx")
     _roles(weights, network.role_context.num_layers).save(folder / "roles.onnx")
 
 
 def import_weights(network: Network, labels: Labels, folder: Path) -> None:
-    """Loads a trained or shipped model. Labels that it lacks, and corpus styles, keep their initial weights."""
+    """Loads a trained or shipped model. Labels that it lacks, and role styles, keep their initial weights."""
     if (folder / CHECKPOINT).exists():
         weights = torch.load(folder / CHECKPOINT)["weights"]
     else:
@@ -87,11 +88,18 @@ def _encoder(weights: Weights, n_layers: int) -> Graph:
     for head in ("pos", "lemma_rules", "predicates"):
         graph.output(head, graph.argmax(graph.linear(head, vectors)), INT32)
     graph.output("chunks", graph.linear("chunks", vectors))
-    entities = graph.linear("entities", graph.apply("Relu", graph.linear("entity_hidden", vectors)))
-    graph.output("entities", graph.apply("LogSoftmax", entities))
     dependents = graph.linear("arc_bilinear", graph.apply("Relu", graph.linear("arc_dependent", vectors)))
     heads = graph.apply("Transpose", pad(graph.apply("Relu", graph.linear("arc_head", vectors))), perm=[0, 2, 1])
     graph.output("arcs", graph.apply("MatMul", pad(dependents), heads))
+    return graph
+
+
+def _entities(weights: Weights) -> Graph:
+    graph = Graph(weights)
+    hidden = graph.linear("entity_hidden", graph.input("vectors", FLOAT, "tokens", WIDTH))
+    style = graph.apply("Gather", graph.parameter("entity_styles.weight"), graph.input("style", INT32, 1))
+    scores = graph.linear("entities", graph.apply("Relu", graph.apply("Add", hidden, style)))
+    graph.output("entities", graph.apply("LogSoftmax", scores))
     return graph
 
 

@@ -24,7 +24,7 @@ def training_examples(data: Path) -> list[Example]:
         *brat_examples(data, "maccrobat", "train"),
         *brat_examples(data, "chia", "train"),
     ]
-    for corpus in ("bc5cdr", "ncbi-disease"):
+    for corpus in ("bc5cdr", "biored", "ncbi-disease"):
         for abstract in read_pubtator(data / f"clinical/{corpus}/train.pubtator.xz"):
             examples += entity_examples(abstract, corpus)
     return examples

@@ -10,14 +10,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from clinicas.models import word_features as columns
-from clinicas.models.labels import MAX_DISTANCE, Labels
+from clinicas.models.labels import ENTITY_STYLES, MAX_DISTANCE, Labels
 
 WIDTH = 384
 N_ATTENTION_HEADS = 12
 NORM_EPSILON = 1e-12
-# Corpora differ in where spans end and what they leave out. A head is told which one it is reading, and
-# is exported as it reads style 0.
-ENTITY_STYLES = {"chia": 1, "bc5cdr": 2, "ncbi-disease": 3}
+# The role head is told which corpus it is reading, and is exported as it reads style 0.
 ROLE_STYLES = {"masc": 1, "frames": 2}
 _DROPOUT = 0.1
 
@@ -135,7 +133,7 @@ class Network(nn.Module):
         self.chunks = nn.Linear(WIDTH, len(labels.chunks))
         self.predicates = nn.Linear(WIDTH, 2)
         self.entity_hidden = nn.Linear(WIDTH, 128)
-        self.entity_styles = nn.Embedding(len(ENTITY_STYLES) + 1, 128, padding_idx=0)
+        self.entity_styles = nn.Embedding(max(ENTITY_STYLES.values()) + 1, 128, padding_idx=0)
         self.entities = nn.Linear(128, len(labels.entities))
         self.arc_dependent = nn.Linear(WIDTH, 192)
         self.arc_head = nn.Linear(WIDTH, 192)

@@ -7,13 +7,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from clinicas.models.labels import Labels
+from clinicas.models.labels import ENTITY_STYLES, Labels
 from clinicas.models.tags import bio_from_spans, lemma_rule
 from clinicas.models.word_features import ROOT, WordFeatures
 from training.corpora.entities import ENTITY_GROUPS, GROUPS_BY_SOURCE
 from training.corpora.example import Example
 from training.encoder.inventory import sense_keys
-from training.encoder.network import ENTITY_STYLES, ROLE_STYLES, Network, Shapes
+from training.encoder.network import ROLE_STYLES, Network, Shapes
 
 _IGNORED = -100
 _WEIGHTS = {"pos": 2.0, "lemmas": 0.5, "predicates": 0.5, "senses": 0.5, "roles": 0.7}

@@ -25,8 +25,8 @@ from training.encoder.written import written_examples
 
 # How often a sentence of each source is seen in one pass.
 _SAMPLING = {
-    "craft": 1.0, "ewt": 1.4, "gum": 0.4, "masc": 0.7, "frames": 0.2, "maccrobat": 1.5, "chia": 0.4,
-    "bc5cdr": 0.4, "ncbi-disease": 0.25, "written": 0.7, "silver": 0.55,
+    "craft": 1.0, "ewt": 1.4, "gum": 0.4, "masc": 0.7, "frames": 0.2, "maccrobat": 2.0, "chia": 0.4,
+    "bc5cdr": 1.3, "biored": 1.0, "ncbi-disease": 1.3, "written": 0.7, "silver": 0.55,
 }  # fmt: skip
 _MAX_WORDS = 100
 _WORDS_A_RUN = 400

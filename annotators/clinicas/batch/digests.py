@@ -23,7 +23,7 @@ def _digest(paths: Iterable[Path]) -> str:
 
 def installed_digests() -> dict[str, str]:
     code = [*sorted(_CODE.rglob("*.py")), *sorted(CTAKES_DESCRIPTOR.parent.glob("[!._]*.*"))]
-    models = ("dictionary", "encoder", "relations", "rules")
+    models = ("dictionary", "encoder", "mentions", "relations", "rules", "senses")
     return {"code": _digest(code)} | {name: _digest(sorted((RESOURCES / name).glob("[!.]*.*"))) for name in models}
 
 
@@ -31,7 +31,7 @@ def job_digests(job: Job, pipeline: Pipeline) -> dict[str, str]:
     """Limits and inputs are left out, so that raising a limit or adding notes redoes nothing."""
     kinds = [path == EMBEDDED or path.suffix.lower() for path in job.dictionaries]
     stages = (sorted(job.engines), sorted(pipeline.wanted), sorted(job.replace))
-    choices = (stages, sorted(job.formats), pipeline.settings.lookup, kinds)
+    choices = (stages, sorted(job.formats), pipeline.settings.lookup, kinds, job.spacy_model)
     own_files = [file for path in job.dictionaries if path != EMBEDDED for file in dictionary_files(path)]
-    own_files += [*job.cues, *filter(None, [job.section_patterns])]
+    own_files += [*job.cues, *job.target_rules, *filter(None, [job.section_patterns])]
     return {"job": sha256(repr(choices).encode()).hexdigest(), "user_files": _digest(own_files)}

@@ -56,6 +56,21 @@ class Evidence(Span):
 
 
 @dataclass(slots=True)
+class Attribute(Span):
+    """A drug's strength, dose, form, route, frequency, duration or change, or a lab test's value."""
+
+    text: str
+    kind: str
+    value: str
+    unit: str | None = None
+
+    @property
+    def normal(self) -> str:
+        """The value with its unit, such as `20 mg` or `2 per day`."""
+        return f"{self.value}{' per ' if self.kind == 'frequency' else ' '}{self.unit}" if self.unit else self.value
+
+
+@dataclass(slots=True)
 class Mention(Span):
     """A clinical entity. Its status is unassessed while `polarity` is 0."""
 
@@ -73,8 +88,13 @@ class Mention(Span):
     allergy: bool = False
     # A drug that was stopped or held. It is history too.
     stopped: bool = False
+    # At most one of each kind.
+    attributes: tuple[Attribute, ...] = ()
     # XMI has no place for this, so a status that was read from XMI has none.
     evidence: tuple[Evidence, ...] = field(default=(), compare=False)
+
+    def attribute(self, kind: str) -> Attribute | None:
+        return next((attribute for attribute in self.attributes if attribute.kind == kind), None)
 
     @property
     def negated(self) -> bool:
@@ -142,6 +162,8 @@ class Tokens:
     # Ids in the XMI file that the tokens and their dependency nodes came from. Empty if they are new.
     xmi_ids: list[int] = field(default_factory=list)
     node_xmi_ids: list[int] = field(default_factory=list)
+    # Empty until the `norms` stage has run.
+    norms: list[str | None] = field(default_factory=list)
 
     @classmethod
     def over(cls, text: str, spans: list[tuple[int, int]]) -> "Tokens":

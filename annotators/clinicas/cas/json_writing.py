@@ -8,7 +8,13 @@ from typing import Any
 from clinicas.cas.document import Document, Mention, Span
 
 FORMAT_VERSION = 1
-_TOKEN_COLUMNS = {"pos": "pos", "lemmas": "lemmas", "heads": "dependencies", "deprels": "dependencies"}
+_TOKEN_COLUMNS = {
+    "pos": "pos",
+    "lemmas": "lemmas",
+    "norms": "norms",
+    "heads": "dependencies",
+    "deprels": "dependencies",
+}
 
 
 def _record(value: Any) -> dict[str, Any]:

@@ -37,6 +37,7 @@ TOKEN = _span_table(
     number="tokenNumber",
     pos="partOfSpeech",
     lemma="normalizedForm",
+    norm="canonicalForm",
     capitalization="capitalization",
     digit_position="numPosition",
     number_type="numType",
@@ -67,6 +68,30 @@ STATUS = {
     "generic": "generic",
     "subject": "subject",
 }
+# By an attribute's kind: the mention's feature, and the name of the modifier and of its normal form.
+_ATTRIBUTES = {
+    kind: (f"medication{name}", f"Medication{name}")
+    for kind, name in {
+        "strength": "Strength",
+        "dose": "Dosage",
+        "form": "Form",
+        "route": "Route",
+        "frequency": "Frequency",
+        "duration": "Duration",
+        "change": "StatusChange",
+    }.items()
+} | {"value": ("labValue", "LabValue")}
+ATTRIBUTE_MODIFIERS = {
+    kind: _span_table(f"textsem.{name}Modifier", category="category", normal="normalizedForm")
+    for kind, (_, name) in _ATTRIBUTES.items()
+}
+# A normal form without a place for the unit has it after the value.
+NORMAL_FORMS = {
+    kind: _table(f"refsem.{name}", value="number", unit="unit")
+    if kind in ("strength", "frequency", "value")
+    else _table(f"refsem.{name}", value="value")
+    for kind, (_, name) in _ATTRIBUTES.items()
+}
 MENTION = _span_table(
     "textsem.IdentifiedAnnotation",
     None,
@@ -74,17 +99,17 @@ MENTION = _span_table(
     concepts="ontologyConceptArr",
     discovery="discoveryTechnique",
     allergy="medicationAllergy",
-    stopped="medicationStatusChange",
     event="event",
+    **{kind: feature for kind, (feature, _) in _ATTRIBUTES.items()},
     **STATUS,
 )
-# A drug's flags. Each is a reference to a modifier with these constants.
-DRUG_FLAGS = {
-    "allergy": _span_table("textsem.MedicationAllergyModifier", {"indicated": "true"}),
-    "stopped": _span_table("textsem.MedicationStatusChangeModifier", {"category": "stop"}),
-}
+ALLERGY = _span_table("textsem.MedicationAllergyModifier", {"indicated": "true"})
+# The change of a drug that is `stopped`.
+STOP = "stop"
 MODIFIER = _span_table("textsem.Modifier", {"typeID": "2"})
 RELATION = _table("relation.BinaryTextRelation", category="category", first="arg1", second="arg2")
+# A lab mention refers to its value through one of these.
+RESULT = _table("relation.ResultOfTextRelation", {"category": "result_of"}, first="arg1", second="arg2")
 RELATION_END = _table("relation.RelationArgument", target="argument", role="role")
 
 LIST = _span_table("textspan.List", items="items")
@@ -132,12 +157,15 @@ LAYER_TYPES = {
     "dependencies": [NODE.type],
     "roles": [PREDICATE.type, ARGUMENT.type, ROLE_LINK.type],
     "relations": list(RELATION_TYPES.values()),
+    "attributes": [RESULT.type],
 } | MARK_LAYERS
 # Layers that are columns of another layer's table.
 LAYER_COLUMNS = {
     "pos": [(TOKEN, "pos")],
     "lemmas": [(NODE, "lemma"), (TOKEN, "lemma")],
-    "assertion": [(MENTION, column) for column in (*STATUS, *DRUG_FLAGS)],
+    "norms": [(TOKEN, "norm")],
+    "assertion": [(MENTION, column) for column in (*STATUS, "allergy", "change")],
+    "attributes": [(MENTION, kind) for kind in ATTRIBUTE_MODIFIERS if kind != "change"],
 }
 # Indexed types that exist only for whatever points at them, and go when it goes.
-PART_TYPES = {RELATION_END.type, MODIFIER.type, *(table.type for table in DRUG_FLAGS.values())}
+PART_TYPES = {RELATION_END.type, MODIFIER.type, ALLERGY.type, *(table.type for table in ATTRIBUTE_MODIFIERS.values())}

@@ -17,6 +17,7 @@ from clinicas.cas.document import (
     Span,
     Tokens,
 )
+from clinicas.cas.modifiers import read_modifiers
 from clinicas.cas.xmi_file import XmiFile
 
 Record = TypeVar("Record", bound=Span | Concept)
@@ -43,10 +44,13 @@ def read_xmi(data: bytes, name: str = "") -> Document:
         "tokens": tokens,
         "pos": tokens and all(tokens.pos),
         "lemmas": tokens and all(tokens.lemmas),
+        "norms": tokens.norms,
         "chunks": document.chunks,
         "dependencies": tokens.node_xmi_ids,
         "entities": document.mentions,
         "assertion": document.mentions and all(mention.polarity for mention in document.mentions),
+        # A change may have come from the assertion stage.
+        "attributes": any(a.kind != "change" for mention in document.mentions for a in mention.attributes),
         "roles": document.propositions,
         "relations": document.relations,
         **{layer: any(map(file.indexed, types)) for layer, types in mapping.MARK_LAYERS.items()},
@@ -69,6 +73,8 @@ def _tokens(file: XmiFile) -> Tokens:
     if rows:
         tokens.xmi_ids = [row["xmi_id"] for row in rows]
         tokens.pos, tokens.lemmas = [row["pos"] for row in rows], [row["lemma"] for row in rows]
+        if any(row["norm"] for row in rows):
+            tokens.norms = [row["norm"] or row["lemma"] for row in rows]
     if nodes:
         tokens.node_xmi_ids = [nodes[span]["xmi_id"] if span in nodes else 0 for span in spans]
     index_of_node = {xmi_id: index for index, xmi_id in enumerate(tokens.node_xmi_ids) if xmi_id}
@@ -100,15 +106,8 @@ def _mention(file: XmiFile, row: Row) -> Mention:
         text=file.text[row["begin"] : row["end"]],
         group=_GROUP_OF_TYPE_ID.get(row["type_id"], "other") if is_general else _GROUP_OF_TYPE[row["type"]],
         concepts=tuple(_record(Concept, concept, cui=concept["cui"] or None) for concept in concepts),
-        **{flag: _has_flag(file, row[flag], table) for flag, table in mapping.DRUG_FLAGS.items()},
+        **read_modifiers(file, row),
     )
-
-
-def _has_flag(file: XmiFile, reference: Any, table: mapping.Table) -> bool:
-    if not (isinstance(reference, int) and reference):
-        return False
-    modifier = file.element(reference)
-    return all(modifier.get(feature, "").lower() == value for feature, value in table.constants.items())
 
 
 def _propositions(file: XmiFile) -> list[Proposition]:

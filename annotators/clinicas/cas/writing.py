@@ -8,7 +8,8 @@ from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 from clinicas.cas import mapping
-from clinicas.cas.document import Document, Mark, Mention, Modifier, Proposition, Relation, Span, Tokens
+from clinicas.cas.document import Document, Mark, Modifier, Proposition, Relation, Span, Tokens
+from clinicas.cas.modifiers import add_modifiers
 from clinicas.cas.semantic_types import group_of_mention
 from clinicas.cas.token_types import CONTRACTION, token_type
 from clinicas.cas.xmi_builder import XmiBuilder
@@ -85,6 +86,8 @@ def _add_tokens(builder: XmiBuilder, document: Document) -> None:
     columns: dict[str, Any] = {"pos": tokens.pos}
     if "dependencies" not in document.layers and "lemmas" in document.layers:
         columns["lemma"] = tokens.lemmas
+    if "norms" in document.layers:
+        columns["lemma"] = columns["norm"] = tokens.norms
     if tokens.xmi_ids:
         builder.fill(mapping.TOKEN, tokens.xmi_ids, **columns)
         return
@@ -142,35 +145,32 @@ def _add_nodes(builder: XmiBuilder, tokens: Tokens, sentences: list[range]) -> N
 def _add_mentions(builder: XmiBuilder, document: Document) -> dict[int, int]:
     """Returns the xmi:id of each new mention, by the mention's identity."""
     new = _new(document.mentions)
-    assessed = [mention for mention in document.mentions if mention.xmi_id and mention.polarity]
-    rows = [builder.file.row(mapping.MENTION, mention.xmi_id) for mention in assessed] if builder.file else []
-    pending = [(mention, row) for mention, row in zip(assessed, rows, strict=True) if not row["polarity"]]
-    assessed = [mention for mention, _ in pending]
-    flag_ids = {}
-    for flag, table in mapping.DRUG_FLAGS.items():
-        # Only a MedicationMention has the feature, and there an unset reference reads as 0.
-        flagged = [m for m in new + [m for m, row in pending if row[flag] == 0] if getattr(m, flag)]
-        flag_ids[flag] = dict(zip(map(id, flagged), _add_records(builder, table, flagged), strict=True))
-
-    def flags(mentions: list[Mention]) -> dict[str, Any]:
-        return {flag: [ids.get(id(mention)) for mention in mentions] for flag, ids in flag_ids.items()}
-
-    if assessed:
-        status = _columns(assessed, mapping.STATUS)
-        builder.fill(mapping.MENTION, [mention.xmi_id for mention in assessed], **flags(assessed), **status)
+    given = [mention for mention in document.mentions if mention.xmi_id]
+    rows = [builder.file.row(mapping.MENTION, mention.xmi_id) for mention in given] if builder.file else []
+    if assessed := [
+        mention for mention, row in zip(given, rows, strict=True) if mention.polarity and not row["polarity"]
+    ]:
+        builder.fill(mapping.MENTION, [mention.xmi_id for mention in assessed], **_columns(assessed, mapping.STATUS))
+    ids = builder.new_ids(len(new))
+    links = add_modifiers(
+        builder, [*ids, *(mention.xmi_id for mention in given)], new + given, [None] * len(new) + rows
+    )
+    if given:
+        builder.fill(mapping.MENTION, [m.xmi_id for m in given], **{name: c[len(new) :] for name, c in links.items()})
     concepts = [concept for mention in new for concept in mention.concepts]
     kinds = list(map(group_of_mention, new))
     # cTAKES' pretty-text writer fails on a concept whose CUI is unset.
     cuis = [concept.cui or "" for concept in concepts]
     concept_ids = _add_records(builder, mapping.CONCEPT, concepts, is_indexed=False, cui=cuis)
-    ids = _add_records(
+    _add_records(
         builder,
         mapping.MENTION,
         new,
+        ids,
         types=[kind.type for kind in kinds],
         type_id=[kind.type_id for kind in kinds],
         concepts=[run or None for run in _runs(concept_ids, (len(mention.concepts) for mention in new))],
-        **flags(new),
+        **{name: column[: len(new)] for name, column in links.items()},
     )
     return dict(zip(map(id, new), ids, strict=True))
 

@@ -14,7 +14,7 @@ from lxml import etree
 from clinicas.cas.mapping import CTAKES, Table
 from clinicas.cas.offsets import Offsets
 from clinicas.cas.typesystem import FS_ARRAY, FS_LIST, PRIMITIVES, SOFA, ctakes_types
-from clinicas.cas.xmi_file import DEFAULT_VIEW, VIEW, XMI_NAMESPACE, XmiFile, namespace_of
+from clinicas.cas.xmi_file import DEFAULT_VIEW, VIEW, XMI_NAMESPACE, XmiFile, namespace_of, type_of
 
 _PACKAGES = ["uima.cas", "uima.tcas"] + [
     CTAKES + name for name in ("structured", "textspan", "syntax", "textsem", "refsem", "relation")
@@ -137,10 +137,13 @@ class XmiBuilder:
         assert self.file
         for column, values in columns.items():
             feature = table.features[column]
+            # Only some subtypes have the others.
+            is_common = feature in ctakes_types().features(table.type)
             for xmi_id, value in zip(ids, values, strict=True):
                 if xmi_id and value is not None:
                     element = self.file.elements[xmi_id]
-                    if element.get(feature, "") in ("", *_DEFAULTS.values()):
+                    is_unset = element.get(feature, "") in ("", *_DEFAULTS.values())
+                    if is_unset and (is_common or feature in ctakes_types().features(type_of(element))):
                         element.set(feature, _lexical(value))
 
     def finish(self) -> bytes:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from clinicas.cli import annotate, bridge, evaluate, piper, serve, validate
+from clinicas.cli import annotate, bridge, dictionary, evaluate, piper, serve, validate
 from clinicas.errors import ClinicasError, OutputError
 
 _EPILOG = """\
@@ -19,6 +19,7 @@ _COMMANDS = {
     "piper": piper,
     "bridge": bridge,
     "serve": serve,
+    "dictionary": dictionary,
     "evaluate": evaluate,
     "validate": validate,
 }

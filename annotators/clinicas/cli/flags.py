@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Container
 
 from clinicas.errors import UsageError
-from clinicas.options import declared, positive
+from clinicas.options import Declared, declared, positive
 from clinicas.pipeline.job import Job
 from clinicas.pipeline.job_file import read_job
 from clinicas.readers.options import ReadOptions
@@ -12,7 +12,8 @@ from clinicas.stage import Lookup
 
 # The options that apply to a note that comes alone, over HTTP or the bridge.
 NOTE_OPTIONS = {
-    *"stages replace dictionaries section_patterns cues timeout max_characters max_xmi_megabytes".split(),
+    *"stages replace dictionaries section_patterns cues target_rules spacy_model timeout".split(),
+    *"max_characters max_xmi_megabytes".split(),
     *(item.field for item in declared(Lookup)),
 }
 
@@ -28,14 +29,19 @@ def add_job_flags(parser: argparse.ArgumentParser, only: Container[str] | None =
         groups |= dict.fromkeys((item.field for item in declared(kind)), parser.add_argument_group(title))
     for item in sorted(declared(Job), key=lambda item: item.field in groups):
         if item.field != "inputs" and (only is None or item.field in only):
-            default = " ".join(map(str, item.default)) if item.takes_many else item.default and f"{item.default:,}"
-            groups.get(item.field, parser).add_argument(
-                f"--{item.flag}",
-                dest=item.field,
-                action="append" if item.takes_many else "store",
-                metavar=item.option.metavar,
-                help=item.option.help + (f" (default: {default})" if default else ""),
-            )
+            add_flag(groups.get(item.field, parser), item)
+
+
+def add_flag(parser: argparse._ActionsContainer, item: Declared) -> None:
+    default = " ".join(map(str, item.default)) if item.takes_many else item.default
+    shown = f"{default:,}" if isinstance(default, int) else default
+    parser.add_argument(
+        f"--{item.flag}",
+        dest=item.field,
+        action="append" if item.takes_many else "store",
+        metavar=item.option.metavar,
+        help=item.option.help + (f" (default: {shown})" if default else ""),
+    )
 
 
 def job_of(options: argparse.Namespace) -> Job:

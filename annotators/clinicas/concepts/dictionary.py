@@ -1,26 +1,43 @@
-"""The compiled dictionary: memory-mapped arrays that workers share, searched by hash."""
+"""The compiled dictionary: memory-mapped arrays that workers share, searched by hash.
 
+A term's key is the sum of its stems' hashes, so that word order and inner stop words leave it unchanged.
+"""
+
+import gzip
 import json
 import mmap
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clinicas.cas.document import Concept, Tokens
-from clinicas.concepts.normalization import extend, hash_words
+from clinicas.concepts.normalization import hash_words, order_check, tokenize
 from clinicas.errors import ResourceError
-from clinicas.text.tokenizer import token_spans
 
 FORMAT_VERSION = 1
-MAX_TERM_PARTS = 8
-# A term's flags.
-AMBIGUOUS, CAPITALS = 1, 2
+MANIFEST = "manifest.json"
+FILES = ("entries.jsonl", "keys.npy", "sieve.npy", "terms.npy", "terms.tsv.gz", MANIFEST)
+MAX_TERM_PARTS = 10
+# The words often mean something else.
+AMBIGUOUS = 1
+# They mean this only in capitals.
+CAPITALS = 2
+# They match only if word order, stop words or verb endings are ignored.
+LOOSE = 4
+# They are not the concept's name, so a concept that is named so comes first.
+SYNONYM = 8
+# The user listed the term, and so it means this whatever the context.
+LISTED = 16
 # The group of a phrase that holds a term without meaning it, such as "body mass".
 NO_GROUP = "none"
-_TERM = np.dtype([("entry", "<u4"), ("flags", "u1")])
+_TERM = np.dtype([("entry", "<u4"), ("check", "<u4"), ("flags", "u1")])
+_Keys = NDArray[np.uint64]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,75 +48,117 @@ class Entry:
     concepts: tuple[Concept, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
+class Hit(NamedTuple):
     start: int
     stop: int
     entry: Entry
-    # AMBIGUOUS: the words often mean something else. CAPITALS: they mean this only in capitals.
     flags: int
 
 
-def term_parts(term: str) -> tuple[int, ...]:
-    """Terms with equal parts are the same term."""
-    tokens = Tokens.over(term, token_spans(f"{term} ", 0, len(term) + 1))
-    return tuple(hash_words(tokens.words, tokens.begins, tokens.ends)[0])
+def _sieve_places(keys: _Keys, n_bytes: int) -> tuple[_Keys, NDArray[np.uint8]]:
+    """Returns each key's byte and bit."""
+    return keys >> np.uint64(65 - n_bytes.bit_length()), np.uint8(1) << (keys.astype(np.uint8) & np.uint8(7))
 
 
-def write_dictionary(folder: Path, terms: Iterable[tuple[tuple[int, ...], Entry, int]]) -> None:
-    """Compiles (parts, entry, flags) rows. The entries of one term keep their order."""
-    rows = [row for row in terms if 0 < len(row[0]) <= MAX_TERM_PARTS]
-    # Zeros in front leave a key unchanged.
-    parts = np.array([(0,) * (MAX_TERM_PARTS - len(row[0])) + row[0] for row in rows], np.uint64)
-    keys = np.zeros(len(rows), np.uint64)
-    for column in parts.T:
-        keys = extend(keys, column)
-    offsets: dict[Entry, int] = {}
+def write_dictionary(folder: Path, terms: Iterable[tuple[str, Entry, int]]) -> tuple[int, int]:
+    """Compiles (term, entry, flags) rows, and returns how many it kept and how many were too long."""
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "entries.jsonl").open("wb") as file:
-        for entry in dict.fromkeys(entry for _, entry, _ in rows):
-            offsets[entry] = file.tell()
-            line = json.dumps([entry.group, *map(astuple, entry.concepts)], separators=(",", ":"))
-            file.write(f"{line}\n".encode())
-    order = keys.argsort(kind="stable")
-    np.save(folder / "keys.npy", keys[order])
-    np.save(folder / "terms.npy", np.array([(offsets[entry], flags) for _, entry, flags in rows], _TERM)[order])
-    manifest = {"format": FORMAT_VERSION, "terms": len(rows), "entries": len(offsets)}
-    (folder / "manifest.json").write_text(json.dumps(manifest) + "\n")
+    keys, columns = array("Q"), array("I")
+    n_long = 0
+    with (
+        (folder / "entries.jsonl").open("wb") as entries,
+        gzip.GzipFile(folder / "terms.tsv.gz", "wb", 6, mtime=0) as texts,
+    ):
+
+        @lru_cache(maxsize=100_000)
+        def offset_of(entry: Entry) -> int:
+            offset = entries.tell()
+            concepts = ((c.name, c.scheme, c.code, c.cui, c.tui) for c in entry.concepts)
+            entries.write(f"{json.dumps([entry.group, *concepts], separators=(',', ':'))}\n".encode())
+            return offset
+
+        for term, entry, flags in terms:
+            forms, stems, _ = hash_words(tokenize(term))
+            n_long += len(forms) > MAX_TERM_PARTS
+            if 0 < len(forms) <= MAX_TERM_PARTS:
+                keys.append((sum(stems) + sum(forms[edge] for edge in (0, -1) if not stems[edge])) % 2**64)
+                columns.extend((offset := offset_of(entry), order_check(forms), flags))
+                texts.write(f"{offset}\t{flags}\t{' '.join(term.split())}\n".encode(errors="replace"))
+    order = np.argsort(keys, kind="stable")
+    ordered = np.asarray(keys)[order]
+    sieve = np.zeros(4 << len(keys).bit_length() - 1 if keys else 2, np.uint8)
+    np.bitwise_or.at(sieve, *_sieve_places(ordered, len(sieve)))
+    np.save(folder / "keys.npy", ordered)
+    np.save(folder / "sieve.npy", sieve)
+    np.save(folder / "terms.npy", np.rec.fromarrays(list(np.asarray(columns).reshape(-1, 3)[order].T), _TERM))
+    (folder / MANIFEST).write_text(json.dumps({"format": FORMAT_VERSION, "terms": len(keys)}) + "\n")
+    return len(keys), n_long
 
 
 class Dictionary:
     def __init__(self, folder: Path) -> None:
-        if (version := json.loads((folder / "manifest.json").read_bytes())["format"]) != FORMAT_VERSION:
-            raise ResourceError(f"the dictionary in {folder} has format {version}; upgrade clinicas to use it")
-        self._keys = np.asarray(np.load(folder / "keys.npy", mmap_mode="r"))
-        self._terms = np.asarray(np.load(folder / "terms.npy", mmap_mode="r"))
-        with (folder / "entries.jsonl").open("rb") as file:
-            self._entries = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        self._entry = lru_cache(maxsize=20_000)(self._read_entry)
+        self._folder = folder
+        try:
+            if (version := json.loads((folder / MANIFEST).read_bytes())["format"]) != FORMAT_VERSION:
+                raise ResourceError(f"the dictionary in {folder} has format {version}; upgrade clinicas to use it")
+            self._keys, self._terms, self._sieve = (
+                np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in ("keys", "terms", "sieve")
+            )
+            with (folder / "entries.jsonl").open("rb") as file:
+                self._entries = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        except (OSError, ValueError, LookupError, TypeError, EOFError) as error:
+            raise ResourceError(f"the dictionary in {folder} is incomplete or damaged; build it again") from error
+        self._meanings = lru_cache(maxsize=30_000)(self._read_meanings)
 
-    def _read_entry(self, offset: int) -> Entry:
+    def _entry(self, offset: int) -> Entry:
         group, *concepts = json.loads(self._entries[offset : self._entries.find(b"\n", offset)])
         return Entry(group, tuple(Concept(*concept) for concept in concepts))
 
+    def terms(self) -> Iterator[tuple[str, Entry, int]]:
+        """Yields the rows that it was compiled from."""
+        entry_at = lru_cache(maxsize=100_000)(self._entry)
+        with gzip.open(self._folder / "terms.tsv.gz", "rt", encoding="utf-8") as file:
+            for offset, flags, term in (line.rstrip("\n").split("\t") for line in file):
+                yield term, entry_at(int(offset)), int(flags)
+
+    def _read_meanings(self, key: int, forms: tuple[int, ...]) -> list[tuple[Entry, int]]:
+        """Returns at most one for each group."""
+        rows = self._terms[slice(*(self._keys.searchsorted(np.uint64(key), side) for side in ("left", "right")))]
+        wanted = order_check(forms)
+        found = [(offset, flags | LOOSE * (check != wanted)) for offset, check, flags in rows.tolist()]
+        is_loose = all(flags & LOOSE for _, flags in found)
+        by_group: dict[str, list[tuple[Entry, int]]] = {}
+        for entry, flags in ((self._entry(offset), flags) for offset, flags in found if is_loose or not flags & LOOSE):
+            by_group.setdefault(entry.group, []).append((entry, flags))
+        return [meaning for rivals in by_group.values() for meaning in _settle(rivals, is_loose)]
+
     def search(self, tokens: Tokens, sentences: Sequence[range]) -> Iterator[Hit]:
         """Yields every term that spans whole tokens of one sentence, nested ones too."""
-        hashes, owners = hash_words(tokens.words, tokens.begins, tokens.ends)
-        parts = np.array(hashes, np.uint64)
-        sentence_of = np.repeat(np.arange(len(sentences)), [len(sentence) for sentence in sentences])[owners]
-        is_edge = np.diff([-1, *owners, -1]) != 0
-        starts = is_edge[:-1].nonzero()[0]
-        keys = np.zeros(len(starts), np.uint64)
-        for length in range(MAX_TERM_PARTS):
-            fits = starts + length < len(parts)
-            fits[fits] = sentence_of[starts[fits]] == sentence_of[starts[fits] + length]
-            starts = starts[fits]
-            keys = extend(keys[fits], parts[starts + length])
-            rows = self._keys.searchsorted(keys).clip(max=len(self._keys) - 1)
-            is_found = (self._keys[rows] == keys) & is_edge[starts + length + 1]
-            stops = self._keys.searchsorted(keys[is_found], side="right")
-            for start, row, stop in zip(
-                starts[is_found].tolist(), rows[is_found].tolist(), stops.tolist(), strict=True
-            ):
-                for offset, flags in self._terms[row:stop].tolist():
-                    yield Hit(owners[start], owners[start + length] + 1, self._entry(offset), flags)
+        forms, stems, owners = hash_words(tokens)
+        sums = np.array([0, *stems], np.uint64)
+        edges = np.where(sums[1:], np.uint64(0), np.array(forms, np.uint64))
+        sums = sums.cumsum()
+        before, after = sums[:-1] - edges, sums[1:] + edges
+        sentence_of = np.repeat(np.arange(len(sentences)), [len(sentence) for sentence in sentences])[owners].tolist()
+        owners.append(-1)
+        for gap in range(min(MAX_TERM_PARTS, len(forms))):
+            keys = after[gap:] - before[: len(forms) - gap]
+            places, bits = _sieve_places(keys, len(self._sieve))
+            passed = np.flatnonzero(self._sieve[places] & bits)
+            starts = passed[self._keys.take(self._keys.searchsorted(keys[passed]), mode="clip") == keys[passed]]
+            for first, key in zip(starts.tolist(), keys[starts].tolist(), strict=True):
+                last = first + gap
+                is_whole = owners[first - 1] != owners[first] and owners[last + 1] != owners[last]
+                if is_whole and sentence_of[first] == sentence_of[last]:
+                    for entry, flags in self._meanings(key, tuple(forms[first : last + 1])):
+                        yield Hit(owners[first], owners[last] + 1, entry, flags)
+
+
+def _settle(rivals: list[tuple[Entry, int]], is_loose: bool) -> Iterator[tuple[Entry, int]]:
+    """Equal claims to a term all stand, as in cTAKES. A loose match that could be either gives nothing."""
+    for demand in (lambda flags: flags & LISTED, lambda flags: not flags & SYNONYM):
+        rivals = [rival for rival in rivals if demand(rival[1])] or rivals
+    entries = list(dict.fromkeys(entry for entry, _ in rivals if entry.concepts)) or [rivals[0][0]]
+    if not is_loose or len({entry.concepts[0].name for entry in entries if entry.concepts}) < 2:
+        concepts = (concept for entry in entries[: 1 if is_loose else None] for concept in entry.concepts)
+        yield Entry(entries[0].group, tuple(dict.fromkeys(concepts))), min(flags for _, flags in rivals)

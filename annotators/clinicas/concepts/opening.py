@@ -5,20 +5,22 @@ from pathlib import Path
 
 from clinicas.concepts.ctakes_descriptor import read_specification
 from clinicas.concepts.ctakes_dictionary import COMPILED, CtakesDictionary
-from clinicas.concepts.dictionary import Dictionary
+from clinicas.concepts.dictionary import FILES, LISTED, MANIFEST, SYNONYM, Dictionary, Entry
 from clinicas.errors import UsageError
 from clinicas.stage import EMBEDDED, RESOURCES
+
+Dictionaries = tuple[Dictionary | CtakesDictionary, ...]
 
 
 def _folder(path: Path) -> Path | None:
     folder = RESOURCES / "dictionary" if path == EMBEDDED else path
-    return folder if (folder / "manifest.json").is_file() else None
+    return folder if (folder / MANIFEST).is_file() else None
 
 
 def dictionary_files(path: Path) -> list[Path]:
     """Lists the files that decide what a dictionary finds."""
     if folder := _folder(path):
-        return sorted(file for file in folder.iterdir() if file.suffix in (".json", ".jsonl", ".npy"))
+        return [folder / name for name in FILES]
     return [path] if path.suffix == COMPILED else read_specification(path).files
 
 
@@ -28,7 +30,25 @@ def open_dictionary(path: Path) -> Dictionary | CtakesDictionary:
     if folder := _folder(path):
         return Dictionary(folder)
     if not path.is_file():
-        raise UsageError(f"{path} is not a BSV file, a lookup descriptor or an HSQLDB script, nor 'embedded'")
+        kinds = "a built dictionary, a BSV file, a lookup descriptor or an HSQLDB script"
+        raise UsageError(f"{path} is not {kinds}, nor 'embedded'")
+    if path.suffix.lower() in (".csv", ".tsv", ".obo", ".rrf"):
+        raise UsageError(f"{path} must be compiled first, with `clinicas dictionary build`")
     return (
         CtakesDictionary.load(path) if path.suffix == COMPILED else CtakesDictionary.compile(read_specification(path))
     )
+
+
+def plain_terms(paths: tuple[Path, ...]) -> dict[str, Entry]:
+    """Lists, for another tool's matcher, the terms that hold whatever their case or context."""
+    terms: dict[str, Entry] = {}
+    for path, dictionary in zip(paths, open_dictionaries(paths), strict=True):
+        if not isinstance(dictionary, Dictionary):
+            raise UsageError(f"this engine needs 'embedded' or a built dictionary, and {path} is one of cTAKES'")
+        own = [(term.lower(), entry) for term, entry, flags in dictionary.terms() if not flags & ~(SYNONYM | LISTED)]
+        terms.update(reversed(own))
+    return terms
+
+
+def open_dictionaries(paths: tuple[Path, ...]) -> Dictionaries:
+    return tuple(map(open_dictionary, paths))

@@ -1,117 +1,82 @@
-"""The `entities` stage: dictionary hits, checked and completed by the encoder's entity head."""
+"""The `entities` stage, where dictionary hits and the encoder's entity head combine, and the `norms` stage."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
-from clinicas.cas.document import Concept, Document, Mention, Tokens
+from clinicas.cas.document import Document, Mention
+from clinicas.concepts import lookup
+from clinicas.concepts.coordination import shortened_terms, slash_lists
 from clinicas.concepts.ctakes_dictionary import CtakesDictionary
-from clinicas.concepts.dictionary import AMBIGUOUS, CAPITALS, NO_GROUP, Hit
-from clinicas.concepts.opening import open_dictionary
-from clinicas.models.shared import encode
+from clinicas.concepts.definitions import Definitions, apply_definitions, find_definitions
+from clinicas.concepts.dictionary import LOOSE, NO_GROUP, Hit
+from clinicas.concepts.learned import LEARNED, accepted, groups_by_token, learned_hits
+from clinicas.concepts.normalization import singular, spelling
+from clinicas.concepts.opening import open_dictionaries
+from clinicas.concepts.senses import disambiguate
+from clinicas.concepts.substances import settle_substances
 from clinicas.stage import Settings
 
-_DICTIONARY_LOOKUP, _ANNOTATOR = 1, 3
-_MIN_CONFIDENCE = 0.8
-# Groups that the head's training data does not tell apart reliably.
-_KIN = {"disorder": "finding", "finding": "disorder", "device": "procedure", "lab": "procedure"}
+DICTIONARY_LOOKUP, ANNOTATOR = 1, 3
+
+
+def add_entities(document: Document, settings: Settings, definitions: Definitions | None = None) -> None:
+    learned = learned_hits(document, settings)
+    hits = dictionary_hits(document, settings, groups_by_token(learned, len(document.tokens)))
+    add_mentions(document, hits + accepted(learned, hits, document, settings), definitions)
 
 
 def add_dictionary_entities(document: Document, settings: Settings) -> None:
-    """Without the encoder, an ambiguous term gives no mention."""
-    hits = _choose_hits(document, settings, [""] * len(document.tokens))
-    document.mentions = _coded_mentions(document, hits)
+    add_mentions(document, dictionary_hits(document, settings, None))
 
 
 def add_ctakes_entities(document: Document, settings: Settings) -> None:
     """Keeps every hit, as cTAKES' lookup does."""
     tokens, sentences = document.tokens, document.sentence_ranges()
+    unknown = [""] * len(tokens)
     hits: list[Hit] = []
-    for dictionary in map(open_dictionary, settings.dictionaries):
+    for dictionary in open_dictionaries(settings.dictionaries):
         if isinstance(dictionary, CtakesDictionary):
             hits += dictionary.search_as_ctakes(document, settings.lookup)
         else:
-            unknown = [""] * len(tokens)
-            hits += (hit for hit in dictionary.search(tokens, sentences) if _is_meant(hit, tokens, unknown))
-    document.mentions = _coded_mentions(document, sorted(hits, key=lambda hit: (hit.start, -hit.stop)))
+            found = dictionary.search(tokens, sentences)
+            hits += (hit for hit in found if not hit.flags & LOOSE and lookup.is_meant(hit, tokens.words, unknown))
+    document.mentions = list(_mentions(document, hits))
 
 
-def add_entities(document: Document, settings: Settings) -> None:
-    learned = [item for item in encode(document, settings).entities() if item[0][2] != "severity"]
-    predicted = [""] * len(document.tokens)
-    for (start, stop, group), _ in learned:
-        predicted[start:stop] = [group] * (stop - start)
-    hits = _choose_hits(document, settings, predicted)
-    mentions = _coded_mentions(document, hits)
-    # A longer finding may be built around a coded site, but nothing else overlaps a hit.
-    sites = _covered(hit for hit in hits if hit.entry.group == "anatomy")
-    others = _covered(hit for hit in hits if hit.entry.group != "anatomy")
-    for (start, stop, group), confidence in learned:
-        indices = range(start, stop)
-        is_free = others.isdisjoint(indices) and (
-            sites.isdisjoint(indices) or (group != "anatomy" and not sites.issuperset(indices))
-        )
-        if is_free and confidence >= _MIN_CONFIDENCE and _is_well_formed(document.tokens.words[start:stop]):
-            mentions.append(_mention(document, start, stop, group, (), _ANNOTATOR))
-    document.mentions = sorted(mentions, key=lambda mention: (mention.begin, -mention.end))
+def dictionary_hits(document: Document, settings: Settings, predicted: list[str] | None) -> list[Hit]:
+    dictionaries = open_dictionaries(settings.dictionaries)
+    tokens, sentences = document.tokens, lookup.unwrapped_sentences(document)
+    groups = predicted or [""] * len(tokens)
+    by_span = lookup.search(dictionaries, tokens, sentences, groups)
+    disambiguate(dictionaries, tokens.words, by_span, predicted)
+    by_span.update((hit[:2], [hit]) for hit in slash_lists(dictionaries, tokens))
+    settle_substances(tokens.words, by_span)
+    hits = lookup.choose(by_span, groups)
+    return hits + list(shortened_terms(dictionaries, tokens.words, hits, {sentence.start for sentence in sentences}))
 
 
-def _covered(hits: Iterable[Hit]) -> set[int]:
-    return {index for hit in hits for index in range(hit.start, hit.stop)}
+def add_mentions(document: Document, hits: list[Hit], definitions: Definitions | None = None) -> None:
+    words = document.tokens.words
+    definitions = find_definitions(words) if definitions is None else definitions
+    document.mentions = list(_mentions(document, apply_definitions(words, lookup.in_text_order(hits), definitions)))
 
 
-def _is_well_formed(words: list[str]) -> bool:
-    has_letters = sum(character.isalpha() for word in words for character in word) > 1
-    return has_letters and words[0][:1].isalnum() and words[-1][:1].isalnum() and words.count("(") == words.count(")")
+def _mentions(document: Document, hits: Iterable[Hit]) -> Iterator[Mention]:
+    for start, stop, entry, flags in lookup.in_text_order(hits):
+        if entry.group != NO_GROUP:
+            begin, end = document.tokens.begins[start], document.tokens.ends[stop - 1]
+            discovery = ANNOTATOR if flags & LEARNED else DICTIONARY_LOOKUP
+            yield Mention(begin, end, document.text[begin:end], entry.group, entry.concepts, discovery)
 
 
-def _choose_hits(document: Document, settings: Settings, predicted: list[str]) -> list[Hit]:
-    """Keeps the longest hits, and the anatomical sites inside them. `predicted` is each token's group."""
+def add_norms(document: Document, _: Settings) -> None:
     tokens = document.tokens
-    by_span: dict[tuple[int, int], list[Hit]] = {}
-    sentences = document.sentence_ranges()
-    for dictionary in map(open_dictionary, settings.dictionaries):
-        own = defaultdict(list)
-        for hit in dictionary.search(tokens, sentences):
-            if _is_meant(hit, tokens, predicted):
-                own[hit.start, hit.stop].append(hit)
-        by_span.update(own)
-    chosen = []
-    taken: set[int] = set()
-    sites: set[int] = set()
-    for start, stop in sorted(by_span, key=lambda span: (span[0] - span[1], -span[0])):
-        hits = by_span[start, stop]
-        hit = next((hit for hit in hits if hit.entry.group == predicted[stop - 1]), hits[0])
-        rivals = sites if hit.entry.group == "anatomy" else taken
-        # "Gall bladder" holds no other mention, while "chest pain" holds a site.
-        if rivals.isdisjoint(range(start, stop)) and (rivals is sites or not sites.issuperset(range(start, stop))):
-            rivals.update(range(start, stop))
-            sites.update(range(start, stop) if hit.entry.group == NO_GROUP else ())
-            chosen.append(hit)
-    return sorted(chosen, key=lambda hit: (hit.start, -hit.stop))
+    tokens.norms = list(map(_norm, tokens.words, tokens.lemmas, tokens.pos))
 
 
-def _is_meant(hit: Hit, tokens: Tokens, predicted: list[str]) -> bool:
-    is_ambiguous = hit.flags & AMBIGUOUS
-    if hit.flags & CAPITALS:
-        if not "".join(tokens.words[hit.start : hit.stop]).removesuffix("s").isupper():
-            return False
-        # Capitals say nothing where the words on both sides have them too.
-        neighbours = tokens.words[max(0, hit.start - 1) : hit.stop + 1]
-        is_ambiguous |= len(neighbours) > 1 and all(word.isupper() for word in neighbours)
-    group = hit.entry.group
-    return not is_ambiguous or predicted[hit.stop - 1] in (group, _KIN.get(group))
-
-
-def _coded_mentions(document: Document, hits: list[Hit]) -> list[Mention]:
-    return [
-        _mention(document, hit.start, hit.stop, hit.entry.group, hit.entry.concepts, _DICTIONARY_LOOKUP)
-        for hit in hits
-        if hit.entry.group != NO_GROUP
-    ]
-
-
-def _mention(
-    document: Document, start: int, stop: int, group: str, concepts: tuple[Concept, ...], discovery: int
-) -> Mention:
-    begin, end = document.tokens.begins[start], document.tokens.ends[stop - 1]
-    return Mention(begin, end, document.text[begin:end], group, concepts, discovery)
+@lru_cache(maxsize=100_000)
+def _norm(word: str, lemma: str | None, tag: str | None) -> str:
+    """The lemmatiser knows few Latin plurals, so a noun's form is taken from the same rules that lookup uses."""
+    return (
+        singular(spelling(word)) if tag == "NNS" and lemma and len(lemma) >= len(word) - 2 else spelling(lemma or word)
+    ) or word

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clinicas.models.decoding import best_bio, best_trees
-from clinicas.models.labels import MAX_DISTANCE, Labels
+from clinicas.models.labels import ENTITY_STYLES, MAX_DISTANCE, Labels
 from clinicas.models.runtime import open_session
 from clinicas.models.tags import LabelledSpan, apply_lemma_rule, spans_from_bio
 from clinicas.models.word_features import ROOT, WordFeatures
@@ -20,7 +20,8 @@ MAX_WINDOW = 128
 _MAX_BATCH_WORDS = 1024
 _MAX_PADDING = 1.45
 _MIN_BATCH_CELLS = 96
-_OUTPUTS = ["vectors", "pos", "lemma_rules", "predicates", "chunks", "entities", "arcs"]
+_OUTPUTS = ["vectors", "pos", "lemma_rules", "predicates", "chunks", "arcs"]
+_GRAPHS = ("encoder", "deprels", "entities", "roles")
 Integers = NDArray[np.int32]
 # A predicate's roleset, if it has a known one, and its arguments.
 Analysis = tuple[str | None, list[LabelledSpan]]
@@ -32,7 +33,7 @@ class Encoder:
     def __init__(self, folder: Path) -> None:
         self.labels = Labels.load(folder)
         self.features = WordFeatures(folder / "vocab.txt")
-        self.sessions = {name: open_session(folder / f"{name}.onnx") for name in ("encoder", "deprels", "roles")}
+        self.sessions = {name: open_session(folder / f"{name}.onnx") for name in _GRAPHS}
 
     def encode(self, words: Sequence[str], sentences: Sequence[range]) -> "Encoding":
         """Encodes one note. `sentences` are ranges of `words`, and together cover them."""
@@ -103,6 +104,7 @@ class Encoding:
         self._labels = encoder.labels
         self._words = words
         self._batches = batches
+        self._entities: list[tuple[LabelledSpan, float]] | None = None
 
     def _by_word(self, columns: Sequence[NDArray[Any]]) -> list[Any]:
         # The roots all land in one spare place at the end.
@@ -121,22 +123,34 @@ class Encoding:
         rules = map(self._labels.lemma_rules.__getitem__, self._choices("lemma_rules"))
         return list(map(apply_lemma_rule, self._words, rules))
 
-    def _bio(self, head: str) -> list[NDArray[np.intp]]:
-        columns = []
-        for batch in self._batches:
-            scores = batch.outputs[head]
+    def _spans(self, columns: Sequence[NDArray[Any]], tags: list[str]) -> list[LabelledSpan]:
+        for batch, scores in zip(self._batches, columns, strict=True):
             scores[batch.roots, 1:] = -np.inf
-            columns.append(best_bio(scores, batch.roots))
-        return columns
+        best = [best_bio(scores, batch.roots) for batch, scores in zip(self._batches, columns, strict=True)]
+        return spans_from_bio([tags[tag] for tag in self._by_word(best)])
 
     def chunks(self) -> list[LabelledSpan]:
-        return spans_from_bio([self._labels.chunks[tag] for tag in self._by_word(self._bio("chunks"))])
+        return self._spans([batch.outputs["chunks"] for batch in self._batches], self._labels.chunks)
+
+    def _entity_scores(self, corpus: str) -> list[NDArray[np.float32]]:
+        head, style = self._encoder.sessions["entities"], np.array([ENTITY_STYLES[corpus]], np.int32)
+        return [head.run(None, {"vectors": batch.outputs["vectors"], "style": style})[0] for batch in self._batches]
 
     def entities(self) -> list[tuple[LabelledSpan, float]]:
         """Returns each mention with the lowest probability, among its words, of being in a mention."""
-        spans = spans_from_bio([self._labels.entities[tag] for tag in self._by_word(self._bio("entities"))])
-        inside = self._by_word([1 - np.exp(batch.outputs["entities"][:, 0]) for batch in self._batches])
-        return [(span, min(inside[span[0] : span[1]])) for span in spans]
+        if self._entities is None:
+            columns = self._entity_scores("maccrobat")
+            inside = self._by_word([1 - np.exp(scores[:, 0]) for scores in columns])
+            spans = self._spans(columns, self._labels.entities)
+            self._entities = [(span, min(inside[span[0] : span[1]])) for span in spans]
+        return self._entities
+
+    def entity_probabilities(self, corpus: str) -> NDArray[np.float32]:
+        """Returns those of each word's tags, as that corpus would mark them."""
+        rows = np.zeros((len(self._words) + 1, len(self._labels.entities)), np.float32)
+        for batch, scores in zip(self._batches, self._entity_scores(corpus), strict=True):
+            rows[batch.words] = np.exp(scores)
+        return rows[:-1]
 
     def dependencies(self) -> tuple[list[int], list[str]]:
         """Returns each word's head, which is -1 for a top word, and its label."""

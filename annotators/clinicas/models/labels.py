@@ -10,6 +10,8 @@ FORMAT_VERSION = 1
 _FILE_NAME = "labels.json"
 # A word further than this from its predicate counts as this far.
 MAX_DISTANCE = 12
+# Corpora differ in where spans end and what they leave out, so the entity head is told which one it is reading.
+ENTITY_STYLES = {"maccrobat": 0, "chia": 1, "bc5cdr": 2, "biored": 2, "ncbi-disease": 3}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from typing import Self
 from clinicas.options import option, positive
 from clinicas.pipeline.catalog import find_stage
 from clinicas.readers.options import ReadOptions
-from clinicas.stage import EMBEDDED, Lookup
+from clinicas.stage import EMBEDDED, SPACY_MODEL, Lookup
 from clinicas.writers import format_name
 
 STANDARD_INPUT = Path("-")
@@ -33,12 +33,14 @@ class Job(Lookup, ReadOptions):
         (), "A,B", "recompute these layers of XMI input, and those built on them", _stage_name
     )
     dictionaries: tuple[Path, ...] = option(
-        (EMBEDDED,), "PATH", "cTAKES' BSV file, lookup descriptor or HSQLDB script; may be repeated", Path, "dictionary"
+        (EMBEDDED,), "PATH", "a built dictionary, or one of cTAKES'; may be repeated", Path, "dictionary"
     )
     section_patterns: Path | None = option(None, "FILE", "find sections with cTAKES' BSV file of patterns", Path)
     cues: tuple[Path, ...] = option(
         (), "FILE", "add or remove negation and status cues: a table, or medspaCy's ConText rules", Path
     )
+    target_rules: tuple[Path, ...] = option((), "FILE", "medspaCy's rules, for the target-rules engine", Path)
+    spacy_model: str = option(SPACY_MODEL, "NAME", "a package or folder, for the scispacy-model engine")
     suffixes: tuple[str, ...] = option((), "A,B", "in folders, read only the files that end in these", str.lower)
     timeout: int = option(300, "SECONDS", "give up on a note after this long, for each megabyte of it", positive)
     omop_vocabulary: Path | None = option(None, "FOLDER", "Athena's files, to fill OMOP's concept ids", Path)
@@ -50,6 +52,8 @@ class Job(Lookup, ReadOptions):
             self,
             inputs=(),
             cues=tuple(path.absolute() for path in self.cues),
+            target_rules=tuple(path.absolute() for path in self.target_rules),
+            spacy_model=str(folder.absolute()) if (folder := Path(self.spacy_model)).is_dir() else self.spacy_model,
             dictionaries=tuple(path if path == EMBEDDED else path.absolute() for path in self.dictionaries),
             section_patterns=self.section_patterns and self.section_patterns.absolute(),
         )

@@ -76,6 +76,8 @@ def load(
     engines: Mapping[str, str] | None = None,
     cues: Iterable[str | Path] | None = None,
     dictionaries: Iterable[str | Path] | None = None,
+    target_rules: Iterable[str | Path] | None = None,
+    spacy_model: str | Path | None = None,
 ) -> Pipeline:
     """Returns a pipeline. Its models are read when a note first needs them.
 
@@ -85,13 +87,15 @@ def load(
         replace: Recompute these layers, and those built on them, even if a note has them.
         engines: For a stage's name, the engine to use in place of the pipeline's.
         cues: Files that add assertion cues or remove ours: tables, or medspaCy's ConText rules.
-        dictionaries: cTAKES' BSV files, lookup descriptors or HSQLDB scripts. `embedded` is ours, and the default.
+        dictionaries: Built dictionaries, or those of cTAKES. `embedded` is ours, and the default.
+        target_rules: medspaCy's rule files, for the `target-rules` engine.
+        spacy_model: A package or folder, for the `scispacy-model` engine.
 
     Raises:
         UsageError: The pipeline, a stage or an engine does not exist, or one of the files is wrong.
     """
     job = read_job(pipeline).updated(stages=stages, replace=replace, cues=cues, dictionaries=dictionaries)
-    return build(job.with_engines(engines or {}))
+    return build(job.updated(target_rules=target_rules, spacy_model=spacy_model).with_engines(engines or {}))
 
 
 def build(job: Job) -> Pipeline:
@@ -100,7 +104,12 @@ def build(job: Job) -> Pipeline:
     chosen = {name: find_stage(name, engine) for name, engine in job.engines}
     lookup = Lookup(**{item.field: getattr(job, item.field) for item in declared(Lookup)})
     settings = Settings(
-        cues=job.cues, dictionaries=job.dictionaries, lookup=lookup, section_patterns=job.section_patterns
+        cues=job.cues,
+        dictionaries=job.dictionaries,
+        lookup=lookup,
+        section_patterns=job.section_patterns,
+        target_rules=job.target_rules,
+        spacy_model=job.spacy_model,
     )
     # The user may have edited them since this process last read them.
     if settings.cues:
@@ -113,6 +122,9 @@ def build(job: Job) -> Pipeline:
         open_dictionary.cache_clear()
         for path in settings.dictionaries:
             open_dictionary(path)
+    for stage in chosen.values():
+        if stage.prepare:
+            stage.prepare(settings)
     return Pipeline(
         settings=settings,
         stages=tuple(chosen.get(name) or find_stage(name) for name in STAGE_NAMES),

@@ -22,7 +22,7 @@ _NAMES = {
     StandIn("tokens"): "TokenizerAnnotatorPTB",
     StandIn("quantities"): "ContextDependentTokenizerAnnotator",
     StandIn("pos"): "POSTagger ThreadSafePosTagger",
-    StandIn("lemmas"): "LvgAnnotator ThreadSafeLvg LvgBaseTokenAnnotator",
+    StandIn("norms"): "LvgAnnotator ThreadSafeLvg LvgBaseTokenAnnotator",
     StandIn("chunks"): "Chunker ThreadSafeChunker",
     StandIn("chunks", "adjusted"): "ChunkAdjuster",
     StandIn("dependencies"): "ClearNLPDependencyParserAE ThreadSafeClearNlpDepParser",
@@ -33,6 +33,7 @@ _NAMES = {
     + " AssertionAnalysisEngine AssertionAnalysisEngineFit ConceptConverterAnalysisEngine "
     "GenericAttributeAnalysisEngine SubjectAttributeAnalysisEngine",
     StandIn("assertion", "rules"): "ContextAnnotator",
+    StandIn("attributes"): "DrugMentionAnnotator LabValueFinder",
     StandIn("roles"): "ClearNLPSemanticRoleLabelerAE ThreadSafeClearNlpSemRoleLabeler",
     StandIn("relations"): "ModifierExtractorAnnotator DegreeOfRelationExtractorAnnotator ThreadSafeDegreeExtractor "
     "LocationOfRelationExtractorAnnotator ThreadSafeModifierExtractor ThreadSafeLocationExtractor",

@@ -2,16 +2,18 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, pairwise
 
 from clinicas.cas.document import Document, Section, Span, Tokens
 from clinicas.stage import Settings
 from clinicas.text.section_patterns import find_by_patterns
 from clinicas.text.sectionizer import UNTITLED, FoundSection, find_sections
+from clinicas.text.spacy_engines import medspacy_sections
 from clinicas.text.splitter import sentence_spans
 from clinicas.text.tokenizer import token_spans
 
+_Splitter = Callable[[str, int, int], Iterable[tuple[int, int]]]
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
 
@@ -21,7 +23,16 @@ def add_single_section(document: Document, _: Settings) -> None:
 
 def add_sections(document: Document, settings: Settings) -> None:
     patterns = settings.section_patterns
-    found = find_by_patterns(document.text, patterns) if patterns else find_sections(document.text)
+    _add_found_sections(
+        document, find_by_patterns(document.text, patterns) if patterns else find_sections(document.text)
+    )
+
+
+def add_medspacy_sections(document: Document, _: Settings) -> None:
+    _add_found_sections(document, medspacy_sections(document.text))
+
+
+def _add_found_sections(document: Document, found: list[FoundSection]) -> None:
     if not (document.sentences or document.tokens):
         document.sections = [_section(document.text, s, s.begin, s.end) for s in found if s.begin < s.end or not s.end]
         return
@@ -51,9 +62,9 @@ def _disjoint(spans: Sequence[Span]) -> list[tuple[int, int]]:
     return [(max(span.begin, done), span.end) for span, done in zip(spans, reach, strict=False) if span.end > done]
 
 
-def add_sentences(document: Document, _: Settings) -> None:
+def add_sentences(document: Document, _: Settings, split: _Splitter = sentence_spans) -> None:
     text, tokens = document.text, document.tokens
-    spans = [span for section in _disjoint(document.sections) for span in sentence_spans(text, *section)]
+    spans = [span for section in _disjoint(document.sections) for span in split(text, *section)]
     if not tokens:
         document.sentences = [Span(*span) for span in spans]
         return

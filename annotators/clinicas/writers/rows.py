@@ -8,6 +8,7 @@ from typing import Any
 from clinicas.cas.document import Document, Mention, Span
 
 Row = Sequence[Any]
+_DRUG_KINDS = ("strength", "dose", "form", "route", "frequency", "duration", "change")
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,13 @@ def cuis(mention: Mention) -> str | None:
     return _joined(concept.cui for concept in mention.concepts)
 
 
+def _attributes(mention: Mention) -> Row:
+    """A lab's value is apart from its unit, so that it can be compared."""
+    drug = (found.normal if found else None for found in map(mention.attribute, _DRUG_KINDS))
+    result = mention.attribute("value")
+    return *drug, result and result.value, result and result.unit
+
+
 def _documents(document: Document) -> Iterator[Row]:
     yield len(document.text), len(document.sentences), len(document.tokens), len(document.mentions)
 
@@ -65,6 +73,7 @@ def _mentions(document: Document) -> Iterator[Row]:
             _joined(item.text for item in mention.evidence),
             None if section is None else document.sections[section].name,
             sentence_of(mention),
+            *_attributes(mention),
         )
 
 
@@ -96,7 +105,8 @@ TABLES = {
     "documents": _shape("characters:int32 sentences:int32 tokens:int32 mentions:int32", _documents),
     "mentions": _shape(
         "mention:int32 begin:int32 end:int32 text group status cui name codes tui negated:bool uncertain:bool "
-        "history:bool conditional:bool generic:bool subject allergy:bool stopped:bool cues section sentence:int32",
+        "history:bool conditional:bool generic:bool subject allergy:bool stopped:bool cues section sentence:int32 "
+        f"{' '.join(_DRUG_KINDS)} value unit",
         _mentions,
     ),
     "relations": _shape(f"category {_RELATION_END.format('first')} {_RELATION_END.format('second')}", _relations),

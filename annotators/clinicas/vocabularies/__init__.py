@@ -1,0 +1,1 @@
+"""Compiles the vocabularies that users own or download into a dictionary."""

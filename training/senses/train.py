@@ -1,0 +1,134 @@
+"""Learns what surrounds each sense, from where its long forms stand in unlabelled notes."""
+
+import argparse
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from clinicas import load
+from clinicas.concepts.normalization import tokenize
+from clinicas.concepts.senses import FORMAT_VERSION, MODEL, context_features, feature_form
+from clinicas.models.linear import LinearModel
+from clinicas.text_files import read_rules
+from training.corpora.entities import read_brat
+from training.corpora.notes import training_notes
+from training.corpora.splits import split_of
+from training.dictionary.supplement import read_supplement
+from training.linear import fit
+
+INVENTORY = Path(__file__).with_name("inventory.tsv")
+_CUE_SETS = {
+    "@lab": "># >of >was >is >:_# level",
+    "@drug": ">#_mg <on <start <started <continue daily dose",
+    "@dx": "<history_of <hx_of <h/o </_o <has <with <known <diagnosed_with pmh",
+    "@unit": "<#",
+}
+# Log odds: of a sense after the first, of a rare one, and of a cue beside or near the word.
+_LATER, _RARE, _BESIDE, _NEAR = -1.1, -3.2, 3.4, 1.8
+_MIN_EXAMPLES, _MAX_EXAMPLES, _N_BACKGROUND = 4, 400, 1500
+_N_WEIGHTS = 120
+_REGULARIZATION = 0.15
+
+
+@dataclass(frozen=True)
+class ListedSense:
+    wordings: tuple[str, ...]
+    is_concept: bool
+    prior: float
+    cues: tuple[str, ...]
+
+
+def read_inventory() -> Iterator[tuple[str, list[ListedSense]]]:
+    for word, *cells in read_rules(INVENTORY):
+        senses = []
+        for number, cell in enumerate(cells):
+            wordings, _, cues = cell.partition(": ")
+            prior = _RARE if wordings.startswith("~") else _LATER * bool(number)
+            wordings = wordings.removeprefix("~")
+            expanded = tuple(cue for name in cues.split() for cue in _CUE_SETS.get(name, name).split())
+            senses.append(
+                ListedSense(tuple(wordings.removeprefix("-").split("/")), wordings[0] != "-", prior, expanded)
+            )
+        yield word, senses
+
+
+def _notes(data: Path) -> list[list[str]]:
+    texts = [text for _, text in training_notes(data)]
+    cases = read_brat(data / "clinical/maccrobat/all.tar.xz")
+    texts += [case.text for case in cases if split_of("maccrobat", case.name) == "train"]
+    splitter = load(stages=["tokens"], engines={"sections": "single"})
+    return [splitter(text).tokens.words for text in dict.fromkeys(texts)]
+
+
+class _Contexts:
+    def __init__(self, notes: list[list[str]]) -> None:
+        self._notes, self._forms = notes, [list(map(feature_form, words)) for words in notes]
+        self._places = defaultdict(list)
+        for note, forms in enumerate(self._forms):
+            for index, form in enumerate(forms):
+                self._places[form].append((note, index))
+        # Abbreviations among the synonyms are left out, as their own sense is in doubt.
+        names = ([term for term in terms if term[0].isalpha() and term.islower()] for _, _, terms in read_supplement())
+        self._synonyms = {term: terms for terms in names for term in terms}
+        random = Random(0)
+        words = [place for form, places in self._places.items() if form.isalpha() for place in places]
+        self.background = [self._features(note, at, at + 1) for note, at in random.sample(words, _N_BACKGROUND)]
+
+    def _features(self, note: int, start: int, stop: int) -> list[str]:
+        return sorted(context_features(self._notes[note], start, stop))
+
+    def of(self, sense: ListedSense) -> list[list[str]]:
+        phrases = {*sense.wordings, *(self._synonyms.get(sense.wordings[0], []) if sense.is_concept else [])}
+        spans = sorted(
+            (note, index, index + len(forms))
+            for forms in (list(map(feature_form, tokenize(phrase).words)) for phrase in phrases)
+            for note, index in self._places[forms[0]]
+            if self._forms[note][index : index + len(forms)] == forms
+        )
+        return [self._features(*span) for span in Random(0).sample(spans, min(len(spans), _MAX_EXAMPLES))]
+
+
+def _cue_feature(cue: str) -> str:
+    mark = cue[0] if cue[0] in "<>^" else ""
+    return cue if mark == "^" else mark + "_".join(map(feature_form, cue.removeprefix(mark).split("_")))
+
+
+def _model(word: str, sense: ListedSense, contexts: _Contexts) -> LinearModel:
+    """Each sense is told from text at large, so its score is a log likelihood ratio. One never seen scores 0."""
+    # Where the long form is the word itself, its uses are of every sense.
+    wordings = tuple(wording for wording in sense.wordings if wording.lower() != word or not sense.is_concept)
+    examples = contexts.of(ListedSense(wordings, sense.is_concept, 0, ())) if wordings else []
+    weights: Counter[str] = Counter()
+    bias = 0.0
+    if len(examples) >= _MIN_EXAMPLES:
+        answers = [True] * len(examples) + [False] * len(contexts.background)
+        learnt = fit(examples + contexts.background, answers, _REGULARIZATION, is_balanced=True)
+        weights.update(dict(Counter(learnt.weights).most_common(_N_WEIGHTS)))
+        # The weights that were cut away still pull an ordinary example down, and the bias stands in for them.
+        cut = LinearModel({name: w for name, w in learnt.weights.items() if name not in weights}, learnt.bias)
+        bias = sum(map(cut.score, examples + contexts.background[: len(examples)])) / (2 * len(examples))
+        trust = len(examples) / (len(examples) + 2 * _MIN_EXAMPLES)
+        weights, bias = Counter({name: trust * weight for name, weight in weights.items()}), trust * bias
+    weights.update({_cue_feature(cue): _BESIDE if cue[0] in "<>^" else _NEAR for cue in sense.cues})
+    return LinearModel(
+        {name: round(weight, 2) for name, weight in sorted(weights.items())}, round(bias + sense.prior, 2)
+    )
+
+
+def train(data: Path, path: Path) -> None:
+    contexts = _Contexts(_notes(data))
+    lines: list[object] = [{"format": FORMAT_VERSION}]
+    for word, senses in read_inventory():
+        key = word.removeprefix("=").lower()
+        models = [(sense, _model(key, sense, contexts)) for sense in senses]
+        lines.append([key, word[0] == "=", [[s.wordings[0], s.is_concept, m.bias, m.weights] for s, m in models]])
+    path.write_text("".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds clinical/")
+    train(parser.parse_args().data, MODEL)
