@@ -9,7 +9,7 @@ BIN := .venv/bin
 PEERS := .venv-peers
 
 .PHONY: demo test lint test-uima test-wheel test-engines test-fhir test-cluster interop fuzz accuracy \
-	bench bench-speed bench-scale dictionary
+	bench bench-speed bench-scale bench-dictionary dictionary
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -78,13 +78,16 @@ SCORER := $(if $(and $(filter assertion concepts,$(TASK)),$(shell command -v mic
 accuracy: $(SCORER)/installed
 	@$(SCORER)/bin/python -m benchmarks.accuracy $(TASK) $(DATA) --split $(SPLIT) $(FLAGS)
 
-bench: bench-speed bench-scale
+bench: bench-speed bench-scale bench-dictionary
 
 bench-speed: .venv/installed $(PEERS)/installed
 	@$(BIN)/python -m benchmarks.speed $(DATA) --peer-python $(PEERS)/bin/python $(FLAGS)
 
 bench-scale: .venv/installed-dask
 	@$(BIN)/python -m benchmarks.scale $(DATA)
+
+bench-dictionary: .venv/installed
+	@$(BIN)/python -m benchmarks.large_dictionary $(DATA)
 
 dictionary: .venv/installed-dictionary
 	$(BIN)/python -m pip download --quiet --no-deps --dest work/wheels -r training/dictionary/requirements.txt

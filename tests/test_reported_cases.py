@@ -41,7 +41,7 @@ def test_sentences(fast, name):
 
 
 def test_slash_shorthand(nlp):
-    assert polarities(nlp(text_of("abbr-slash-shorthand"))) == {"n/v": 1, "fever": -1}
+    assert polarities(nlp(text_of("abbr-slash-shorthand"))) == {"n": 1, "v": 1, "fever": -1}
 
 
 def test_lookup_ignores_case(nlp):

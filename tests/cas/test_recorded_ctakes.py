@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.ctakes.process import write_dictionary
 from clinicas import load, read
-from clinicas.cas.mapping import GROUPS
+from clinicas.cas.mapping import ATTRIBUTE_MODIFIERS, GROUPS, MENTION
 from clinicas.evaluation.items import LAYERS
 from clinicas.writers import FORMATS
 from tests.support import NOTES, ROOT, XMI_ID, assert_keeps, elements, load_strictly
@@ -34,10 +34,12 @@ def test_each_type_has_the_same_features_and_index(nlp, name):
     added = {"Segment": {"tagText"}, "UmlsConcept": {"code", "preferredText"}, "RelationArgument": {"role"}}
     shared = theirs.keys() & ours.keys()
     assert {"Sentence", "WordToken", "Chunk", "ConllDependencyNode", "UmlsConcept"} <= shared
+    # cTAKES sets these only in pipelines with its LVG, drug and lab annotators.
+    added |= {kind: {"normalizedForm", "canonicalForm"} for kind in shared if kind.endswith("Token")}
+    added |= dict.fromkeys(mention_types, {MENTION.features[kind] for kind in ("allergy", *ATTRIBUTE_MODIFIERS)})
     for kind in shared:
-        extras = {"medicationAllergy", "medicationStatusChange"} if kind in mention_types else added.get(kind, set())
         assert theirs[kind] - ours[kind] <= {"ontologyConceptArr"}, kind
-        assert ours[kind] - theirs[kind] <= extras, kind
+        assert ours[kind] - theirs[kind] <= added.get(kind, set()), kind
 
 
 def test_a_token_that_both_cut_has_the_same_type_and_features(nlp, name):

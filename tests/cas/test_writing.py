@@ -38,7 +38,11 @@ def test_token_numbers_count_line_breaks(cas):
     tokens = sorted(select(cas, "syntax.BaseToken"), key=lambda token: token.begin)
     assert [token.tokenNumber for token in tokens] == list(range(len(tokens)))
     assert [token.get_covered_text() for token in tokens if not token.partOfSpeech] == ["\n", "\n"]
-    assert not any(token.normalizedForm for token in tokens)
+
+
+def test_words_have_their_norms(cas):
+    (gave,) = [token for token in select(cas, "syntax.WordToken") if token.get_covered_text() == "gave"]
+    assert (gave.normalizedForm, gave.canonicalForm) == ("give", "give")
 
 
 @pytest.mark.parametrize(
@@ -104,7 +108,7 @@ def test_mentions_are_indexed_and_their_concepts_are_not(cas):
     (knee,) = select(cas, "textsem.AnatomicalSiteMention")
     assert (pain.typeID, pain.polarity, pain.subject, pain.discoveryTechnique) == (3, -1, "patient", 1)
     assert (knee.typeID, knee.polarity) == (6, 1)
-    assert {concept.cui for concept in pain.ontologyConceptArr.elements} == {"C0030193"}
+    assert {concept.cui for concept in pain.ontologyConceptArr.elements} == {"C0231749", "C0030193"}
     assert select(cas, "refsem.UmlsConcept") == []
 
 

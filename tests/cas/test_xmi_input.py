@@ -132,12 +132,13 @@ def test_complete_xmi_comes_back_unchanged(nlp):
 
 @needs_data
 @pytest.mark.parametrize("name", [REAL_XMI.name, "test_no_preferred_text.xmi"])
-def test_real_ctakes_output_gains_only_relations(nlp, name):
+def test_real_ctakes_output_gains_only_relations_and_attributes(nlp, name):
     xmi = REAL_XMI.with_name(name).read_bytes()
     result = annotate(nlp, xmi)
     added = {etree.QName(element).localname for element in etree.fromstring(result)}
     added -= {etree.QName(element).localname for element in etree.fromstring(xmi)}
     assert {"LocationOfTextRelation", "RelationArgument"} <= added
+    added -= {f"Medication{name}{part}" for name in ("Route", "StatusChange") for part in ("", "Modifier")}
     assert added <= {"LocationOfTextRelation", "DegreeOfTextRelation", "RelationArgument", "Modifier"}
 
 

@@ -25,6 +25,7 @@ def test_every_nested_hit_is_kept_as_ctakes_keeps_it():
     assert found("Chest pain, cold, MS.") == [
         ("Chest pain", "finding", "C0008031"),
         ("Chest", "anatomy", "C0817096"),
+        ("Chest", "finding", "C0239134"),
         ("pain", "finding", "C0030193"),
         ("cold", "disorder", "C0009443"),
         ("cold", "other", "C0009264"),

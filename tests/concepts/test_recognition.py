@@ -32,7 +32,7 @@ def check(pipelines, marked, term):
     ("text", "term"),
     [
         ("She has {cancer of the lung}.", "lung cancer"),
-        ("He reports {pain in his chest}.", "chest pain"),
+        ("He reports {swelling of his ankles}.", "ankle swelling"),
         ("Problems: {Hypertension, essential}.", "essential hypertension"),
         ("Known {oesophageal varices}.", "esophageal varices"),
         ("She felt the {pain back} in May.", None),
@@ -107,6 +107,12 @@ def test_senses(nlp, fast, text, term):
 )
 def test_an_abbreviation_that_the_note_defines_wins(nlp, fast, text, term):
     check([nlp, fast], text, term)
+
+
+@pytest.mark.parametrize(("text", "term"), [("pain in his chest", "chest pain"), ("pain to the knee", "knee pain")])
+def test_a_finding_placed_by_a_preposition_keeps_its_span_and_gains_the_finer_code(nlp, fast, text, term):
+    for pipeline in (nlp, fast):
+        assert meanings(pipeline(f"He reports {text}."), "pain") == [("finding", meaning(term)[1] + meaning("pain")[1])]
 
 
 def test_a_wider_long_form_does_not_lend_the_code_of_its_part(fast):

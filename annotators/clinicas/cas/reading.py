@@ -72,9 +72,12 @@ def _tokens(file: XmiFile) -> Tokens:
     tokens = Tokens.over(file.text, spans)
     if rows:
         tokens.xmi_ids = [row["xmi_id"] for row in rows]
-        tokens.pos, tokens.lemmas = [row["pos"] for row in rows], [row["lemma"] for row in rows]
+        tokens.pos = [row["pos"] for row in rows]
+        # Beside canonical forms, the feature that can hold a lemma holds a norm.
         if any(row["norm"] for row in rows):
             tokens.norms = [row["norm"] or row["lemma"] for row in rows]
+        else:
+            tokens.lemmas = [row["lemma"] for row in rows]
     if nodes:
         tokens.node_xmi_ids = [nodes[span]["xmi_id"] if span in nodes else 0 for span in spans]
     index_of_node = {xmi_id: index for index, xmi_id in enumerate(tokens.node_xmi_ids) if xmi_id}

@@ -22,9 +22,11 @@ resumes it."""
 EPILOG = """\
 stages, in order:
   sections sentences tokens         by rule
-  pos lemmas chunks dependencies    Penn tags and ClearNLP labels
+  pos lemmas norms                  Penn tags, base forms, and forms for matching
+  chunks dependencies               phrases, and arcs with ClearNLP labels
   entities                          disorders, findings, procedures, anatomy, drugs, labs, devices
   assertion                         negation, uncertainty, history, subject
+  attributes                        a drug's strength, dose, route and schedule; a lab's value
   roles                             PropBank predicates and arguments
   relations                         location_of and degree_of
   paragraphs lists quantities       only when asked for: cTAKES' spans for these

@@ -135,9 +135,9 @@ class Dictionary:
     def search(self, tokens: Tokens, sentences: Sequence[range]) -> Iterator[Hit]:
         """Yields every term that spans whole tokens of one sentence, nested ones too."""
         forms, stems, owners = hash_words(tokens)
-        sums = np.array([0, *stems], np.uint64)
-        edges = np.where(sums[1:], np.uint64(0), np.array(forms, np.uint64))
-        sums = sums.cumsum()
+        weights = np.array([0, *stems], np.uint64)
+        edges = np.where(weights[1:], np.uint64(0), np.array(forms, np.uint64))
+        sums = weights.cumsum()
         before, after = sums[:-1] - edges, sums[1:] + edges
         sentence_of = np.repeat(np.arange(len(sentences)), [len(sentence) for sentence in sentences])[owners].tolist()
         owners.append(-1)

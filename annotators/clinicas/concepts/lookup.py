@@ -14,6 +14,7 @@ from clinicas.concepts.opening import Dictionaries
 BySpan = dict[tuple[int, int], list[Hit]]
 _WRAP = re.compile(r"[ \t]*(?:\r\n|\r|\n)[ \t]*")
 _VERBAL = ("disorder", "procedure")
+_PLACING = ("in", "on", "to")
 _CLAUSE_EDGES = frozenset(".;:()-*•")
 
 
@@ -48,8 +49,20 @@ def search(dictionaries: Dictionaries, tokens: Tokens, sentences: Sequence[range
         edges = {edge for sentence in sentences for edge in (sentence.start, sentence.stop)}
         for span in sorted(loose.keys() - by_span.keys()):
             if hits := [hit for hit in loose[span] if _is_paraphrase(hit, tokens.words, predicted, heads, edges)]:
-                by_span[span] = hits
+                _add_paraphrase(by_span, hits, tokens.words)
     return by_span
+
+
+def _add_paraphrase(by_span: BySpan, hits: list[Hit], words: list[str]) -> None:
+    """In "pain in the knee" the mention stays "pain", so that it relates to its site, and gains the finer code."""
+    start, stop, entry, _ = hits[0]
+    link = next((index for index in range(start + 1, stop) if words[index].lower() in _PLACING), stop)
+    heads = [hit for hit in by_span.get((start, link), []) if family(hit.entry.group) == family(entry.group)]
+    if heads:
+        concepts = tuple(dict.fromkeys(entry.concepts + heads[0].entry.concepts))
+        by_span[start, link] = [heads[0]._replace(entry=Entry(entry.group, concepts))]
+    else:
+        by_span[start, stop] = hits
 
 
 def is_in_capitals(word: str) -> bool:

@@ -15,14 +15,18 @@ Drug|Pharmacologic Substance|SIMPLE_SEGMENT|288,297|false|false|false|C0025598||
 Drug|Pharmacologic Substance|SIMPLE_SEGMENT|321,331|false|false|false|C0065374||lisinopril
 Disorder|Disease or Syndrome|SIMPLE_SEGMENT|391,397|false|false|false|C0038454||stroke
 Anatomy|Body Part, Organ, or Organ Component|SIMPLE_SEGMENT|402,407|false|false|false|C0009368||colon
-Disorder|Disease or Syndrome|SIMPLE_SEGMENT|408,414|true|false|false|X0000141||cancer
-Finding|Sign or Symptom|SIMPLE_SEGMENT|446,454|false|false|false|X0000203||Crackles
+Disorder|Disease or Syndrome|SIMPLE_SEGMENT|402,414|true|false|false|C0007102||colon cancer
+Disorder|Disease or Syndrome|SIMPLE_SEGMENT|408,414|true|false|false|X0000140||cancer
+Procedure|Therapeutic or Preventive Procedure|SIMPLE_SEGMENT|417,437|false|false|false|C0031809||PHYSICAL EXAMINATION
+Finding|Sign or Symptom|SIMPLE_SEGMENT|446,454|false|false|false|X0000202||Crackles
+Anatomy|Body Part, Organ, or Organ Component|SIMPLE_SEGMENT|462,478|false|false|false|C1261075||right lower lobe
+Anatomy|Body Part, Organ, or Organ Component|SIMPLE_SEGMENT|468,478|false|false|false|C0225758||lower lobe
 Finding|Sign or Symptom|SIMPLE_SEGMENT|483,491|true|false|false|C0043144||wheezing
 Anatomy|Body Part, Organ, or Organ Component|SIMPLE_SEGMENT|493,500|false|false|false|C0000726||Abdomen
-Finding|Sign or Symptom|SIMPLE_SEGMENT|508,517|false|false|false|X0000168||nontender
+Finding|Sign or Symptom|SIMPLE_SEGMENT|508,517|false|false|false|C0234233||nontender
 Disorder|Disease or Syndrome|SIMPLE_SEGMENT|553,562|false|true|false|C0032285||pneumonia
 Anatomy|Body Part, Organ, or Organ Component|SIMPLE_SEGMENT|581,586|false|false|false|C0817096||chest
-Procedure|Therapeutic or Preventive Procedure|SIMPLE_SEGMENT|581,592|false|false|false|X0000282||chest x-ray
+Procedure|Therapeutic or Preventive Procedure|SIMPLE_SEGMENT|581,592|false|false|false|C0039985||chest x-ray
 Procedure|Therapeutic or Preventive Procedure|SIMPLE_SEGMENT|587,592|false|false|false|C1962945||x-ray
 Drug|Pharmacologic Substance|SIMPLE_SEGMENT|603,615|false|false|false|C0052796||azithromycin
 Finding|Sign or Symptom|SIMPLE_SEGMENT|643,648|false|false|false|C0015967||fever
