@@ -142,7 +142,7 @@ class Dictionary:
         sentence_of = np.repeat(np.arange(len(sentences)), [len(sentence) for sentence in sentences])[owners].tolist()
         owners.append(-1)
         for gap in range(min(MAX_TERM_PARTS, len(forms))):
-            keys = after[gap:] - before[: len(forms) - gap]
+            keys: _Keys = after[gap:] - before[: len(forms) - gap]
             places, bits = _sieve_places(keys, len(self._sieve))
             passed = np.flatnonzero(self._sieve[places] & bits)
             starts = passed[self._keys.take(self._keys.searchsorted(keys[passed]), mode="clip") == keys[passed]]
