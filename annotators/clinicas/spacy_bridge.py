@@ -1,5 +1,6 @@
 """Runs spaCy pipelines for the engines that need them. spaCy is imported only when one is chosen."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -31,7 +32,10 @@ def make_doc(nlp: Any, text: str) -> Any:
 
 
 def run(nlp: Any, text: str) -> Any:
-    return nlp(make_doc(nlp, text))
+    with warnings.catch_warnings():
+        # Their components run matchers that may have no patterns, which a user can do nothing about.
+        warnings.filterwarnings("ignore", r"\[W036\]")
+        return nlp(make_doc(nlp, text))
 
 
 def run_on_spans(nlp: Any, text: str, spans: Iterable[Span]) -> list[Any]:

@@ -47,7 +47,9 @@ def annotate(tmp_path, text, *flags):
 
 
 def test_medspacys_sections(tmp_path):
-    document = annotate(tmp_path, "🙂 Seen.\nPast Medical History: asthma\nAssessment and Plan: rest", "-p", "medspacy-sections")
+    document = annotate(
+        tmp_path, "🙂 Seen.\nPast Medical History: asthma\nAssessment/Plan: rest", "-p", "medspacy-sections"
+    )
     assert [(s.name, document.covered_text(s).strip()) for s in document.sections] == [
         ("SIMPLE_SEGMENT", "🙂 Seen."),
         ("past_medical_history", "asthma"),

@@ -25,10 +25,12 @@ def test_any_text_gives_valid_xmi():
 
 
 def test_its_linker_codes_a_near_spelling_but_no_invented_drug():
-    text = "She was started on velotrazepam 10 mg daily and hydrochlorothiazides 25 mg. She had a cholecystectomyy."
-    assert ("cholecystectomyy", "procedure", None) in codes(load()(text))
-    linked = codes(load("scispacy-linker")(text))
-    assert (linked[0], linked[-1]) == (("velotrazepam", "drug", None), ("cholecystectomyy", "procedure", "C0008320"))
+    text = "She was started on velotrazepam 10 mg daily and hydrochlorothiazid 25 mg daily."
+    assert codes(load()(text)) == [("velotrazepam", "drug", None), ("hydrochlorothiazid", "drug", None)]
+    assert codes(load("scispacy-linker")(text)) == [
+        ("velotrazepam", "drug", None),
+        ("hydrochlorothiazid", "drug", "C0020261"),
+    ]
 
 
 def test_a_model_in_a_job_file(tmp_path):
