@@ -33,8 +33,20 @@ def assess(system: System, texts: list[Labelled]) -> list[set[str]]:
     for labelled in texts:
         mentions = [Mention(begin, end, labelled.text[begin:end], group) for begin, end, group, _ in labelled.mentions]
         documents.append(Document(labelled.text, layers={"entities"}, mentions=mentions))
-    found = ({(m.begin, m.end, m.group): m for m in document.mentions} for document in system(documents))
-    return [attributes(own[mention[:3]]) for own, text in zip(found, texts, strict=True) for mention in text.mentions]
+    found = ({(m.begin, m.end, m.group): attributes(m) for m in document.mentions} for document in system(documents))
+    return [own.get(mention[:3], set()) for own, text in zip(found, texts, strict=True) for mention in text.mentions]
+
+
+def _ctakes(peer: Peer, documents: list[Document]) -> list[Document]:
+    """It fails on a mention that holds no whole token of its own, so those are held back, and count as affirmed."""
+    tokenised = peer.annotate(["sections", "sentences", "tokens"], [Document(d.text) for d in documents])
+    for document, tokens in zip(documents, (d.tokens for d in tokenised), strict=True):
+        document.mentions = [
+            m
+            for m in document.mentions
+            if any(m.begin <= tokens.begins[i] and tokens.ends[i] <= m.end for i in tokens.overlapping(m))
+        ]
+    return peer.annotate([name for name in STAGES if name not in ("entities", "relations")], documents)
 
 
 def _systems(settings: Settings, peer: Peer | None) -> Iterator[tuple[str, System]]:
@@ -46,7 +58,7 @@ def _systems(settings: Settings, peer: Peer | None) -> Iterator[tuple[str, Syste
             continue
         yield "" if engine == "default" else f"{engine}_", system_of(pipeline)
     if peer:
-        yield "ctakes_", partial(peer.annotate, [name for name in STAGES if name not in ("entities", "relations")])
+        yield "ctakes_", partial(_ctakes, peer)
 
 
 def assertion_scores(settings: Settings, data: Path, split: str, peer: Peer | None) -> Iterator[tuple[str, float]]:

@@ -140,13 +140,16 @@ def test_as_an_annotator_between_ctakes_own_python_receiver_and_sender(broker, t
     # dkpro-cassis, which they load it with, cannot hold the two tokens that cTAKES makes of an emoji.
     paths = tokenised[1][:-1]
     arguments = [sys.executable, "-c", PBJ_PROGRAM, *broker.flags("first", "second")]
-    with running(arguments, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(package)}) as theirs:
-        with broker.connect("first") as connection:
-            # It makes the queues, as cTAKES' Java side would.
+    for queue in ("first", "second"):
+        # This makes the queue, as cTAKES' Java side would. Without one, the broker drops what their sender sends.
+        with broker.connect(queue) as connection:
             connection.subscribe()
-        with running(command("bridge", *broker.flags("second", "third"), "--stages", "chunks")) as ours:
-            broker.send("first", [*(path.read_bytes() for path in paths), STOP_MESSAGE])
-            *replies, stop = broker.take("third", len(paths) + 1)
+    with (
+        running(arguments, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(package)}) as theirs,
+        running(command("bridge", *broker.flags("second", "third"), "--stages", "chunks")) as ours,
+    ):
+        broker.send("first", [*(path.read_bytes() for path in paths), STOP_MESSAGE])
+        *replies, stop = broker.take("third", len(paths) + 1)
     assert (theirs.returncode, ours.returncode, stop) == (0, 0, STOP_MESSAGE)
     documents = list(map(read_xmi, replies))
     assert [document.text for document in documents] == [read(path).text for path in paths]
