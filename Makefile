@@ -80,8 +80,8 @@ accuracy: $(SCORER)/installed
 
 bench: bench-speed bench-scale bench-dictionary
 
-bench-speed: .venv/installed $(PEERS)/installed
-	@$(BIN)/python -m benchmarks.speed $(DATA) --peer-python $(PEERS)/bin/python $(FLAGS)
+bench-speed: $(PEERS)/installed
+	@$(PEERS)/bin/python -m benchmarks.speed $(DATA) $(FLAGS)
 
 bench-scale: .venv/installed-dask
 	@$(BIN)/python -m benchmarks.scale $(DATA)

@@ -1,4 +1,4 @@
-"""The speed benchmark's peer, run in its own environment: spaCy's small model, medspaCy and dkpro-cassis.
+"""The speed benchmark's peer: spaCy's small model, medspaCy and dkpro-cassis.
 
 It has the fastest ordinary settings: no general entity recogniser, the parser's sentences in place of PyRuSH,
 batches, and only the few thousand terms of our supplement to look for. It finds no roles and no relations.

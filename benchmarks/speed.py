@@ -1,4 +1,7 @@
-"""Times us and the peers in turn, on the same fresh sample of notes, files in and XMI out."""
+"""Times us and the peers in turn, on the same fresh sample of notes, files in and XMI out.
+
+It needs a Python that has spaCy, its small model, medspaCy and cassis too.
+"""
 
 import argparse
 import json
@@ -18,7 +21,8 @@ from benchmarks.timing import peak_megabytes
 from training.corpora.notes import read_mtsamples
 from training.dictionary.supplement import read_supplement
 
-_N_WARM_UP = 10
+# Every system caches words, or compiles its hot code, so a short run says little of a long one.
+_N_WARM_UP = 100
 _PEER = "spaCy + medspaCy + cassis"
 _CTAKES, _BESIDE_CTAKES = "cTAKES 5.1, with relations", "clinicas, cTAKES' dictionary"
 # CPU time is what is compared, so no library may spin on a second thread.
@@ -43,7 +47,6 @@ def _run(*command: str | Path) -> str:
 
 def _time_ctakes(peer: Peer, folder: Path) -> dict[str, float]:
     """The same JVM serves every round, so it is warmer in each."""
-    peer.ctakes.run("text", folder / "warm-up", STAGES, folder / "out")
     seconds = peer.ctakes.run("text", folder / "notes", STAGES, folder / "out")
     return {"seconds": seconds, "megabytes": sum(peak_megabytes(peer.ctakes.process.pid).values())}
 
@@ -59,10 +62,7 @@ def _command_seconds(notes: Path, output: Path) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds clinical/")
-    parser.add_argument(
-        "--peer-python", required=True, help="a Python with spaCy, its small model, medspaCy and cassis"
-    )
-    parser.add_argument("--notes", type=int, default=60)
+    parser.add_argument("--notes", type=int, default=100)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seed", type=int, default=random.randrange(10_000))
     parser.add_argument("--no-ctakes", action="store_true", help="leave out that peer, which takes some minutes")
@@ -81,8 +81,10 @@ def main() -> None:
                 "default",
                 write_dictionary(folder),
             ],
-            _PEER: [options.peer_python, "-m", "benchmarks.run_spacy", name],
+            _PEER: [sys.executable, "-m", "benchmarks.run_spacy", name],
         }
+        if peer:
+            peer.ctakes.run("text", folder / "warm-up", STAGES, folder / "out")
         rounds = [
             {system: json.loads(_run(*command)) for system, command in commands.items()}
             | ({_CTAKES: _time_ctakes(peer, folder)} if peer else {})

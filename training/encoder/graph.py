@@ -16,7 +16,7 @@ from training.encoder.network import NORM_EPSILON
 
 FLOAT, INT32 = TensorProto.FLOAT, TensorProto.INT32
 Weights = dict[str, NDArray[np.float32]]
-_FUSED = {"DynamicQuantizeMatMul", "DynamicQuantizeLSTM", "MultiHeadAttention", "Gelu"}
+_FUSED = {"DynamicQuantizeMatMul", "DynamicQuantizeLSTM", "FusedMatMul", "Gelu"}
 # Without VNNI, x86 sums two products in 16 bits. Weights of 7 bits cannot overflow that.
 _MATRIX_LEVELS = 63
 _TABLE_LEVELS = 127

@@ -1,5 +1,6 @@
 """A worker process. It reads tasks from its standard input, and answers for each on its standard output."""
 
+import gc
 import os
 import pickle
 import sys
@@ -66,6 +67,8 @@ def main() -> None:
     # Whatever a library prints must not end up among the answers.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # A note makes thousands of objects and hardly a cycle, and each collection walks the large caches.
+    gc.set_threshold(50_000)
 
     def reply(value: Any) -> None:
         pickle.dump(value, replies)

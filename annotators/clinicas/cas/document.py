@@ -180,6 +180,8 @@ class Tokens:
 
     def head_of(self, indices: range) -> int:
         """Returns the token that governs the others: the one nearest the top, and of those the last word."""
+        if len(indices) == 1:
+            return indices[0]
         governed_outside = [index for index in indices if self.heads[index] not in indices] or list(indices)
         if len(governed_outside) == 1:
             return governed_outside[0]

@@ -55,24 +55,26 @@ def _string_writer(feature: str) -> Callable[[Any], str]:
     return attribute
 
 
-@cache
-def _template(table: Table, type_name: str, columns: tuple[str, ...]) -> tuple[str, list[tuple[str, Any]]]:
-    """Returns a type's template, and for each of its slots the column and the function that fill it."""
+@lru_cache(maxsize=1000)
+def _template(
+    table: Table, type_name: str, columns: tuple[str, ...], sofa_id: int
+) -> tuple[list[str], list[tuple[str, Any]]]:
+    """Returns a row's pieces, of which every second is a slot, and the column and function that fill each slot."""
     column_of = {table.features[column]: column for column in columns}
     prefix, name = type_name.split(".")[-2:]
-    parts = [f'<{prefix}:{name} xmi:id="%d"']
+    parts = [f'<{prefix}:{name} xmi:id="%s"']
     slots: list[tuple[str, Any]] = []
     for key, feature in ctakes_types().features(type_name).items():
         kind = PRIMITIVES.get(feature.range)
         if key == "sofa":
-            parts.append(' sofa="{sofa}"')
+            parts.append(f' sofa="{sofa_id}"')
         elif key not in column_of:
             # Java writes every numeric and boolean feature, and some consumers rely on that.
             value = table.constants.get(key) or (kind and _DEFAULTS.get(kind))
             parts.append(f' {key}="{value}"' if value else "")
         elif kind in _DEFAULTS:
             parts.append(f' {key}="%s"')
-            slots.append((column_of[key], _lexical if kind is bool else None))
+            slots.append((column_of[key], _lexical if kind is bool else str))
         elif kind is str:
             parts.append("%s")
             slots.append((column_of[key], _string_writer(key)))
@@ -80,7 +82,7 @@ def _template(table: Table, type_name: str, columns: tuple[str, ...]) -> tuple[s
             parts.append("%s")
             is_inline = feature.range in (FS_ARRAY, FS_LIST) and not feature.is_shared
             slots.append((column_of[key], _reference_writer(key, is_inline)))
-    return "".join(parts) + "/>\n", slots
+    return re.split("(%s)", "".join(parts) + "/>\n"), slots
 
 
 class XmiBuilder:
@@ -117,18 +119,18 @@ class XmiBuilder:
             else:
                 columns[edge] = self._offsets.to_utf16(columns[edge])
         for type_name in dict.fromkeys(types) or [table.type]:
-            template, slots = _template(table, type_name, tuple(columns))
+            pieces, slots = _template(table, type_name, tuple(columns), self._sofa_id)
             values: list[Iterable[Any]] = [ids, *(columns[column] for column, _ in slots)]
             if types:
                 is_chosen = list(map(type_name.__eq__, types))
                 values = [compress(column, is_chosen) for column in values]
-            for position, (_, write) in enumerate(slots, 1):
-                if write:
-                    values[position] = map(write, values[position])
-            lines = map(template.format(sofa=self._sofa_id).__mod__, zip(*values, strict=True))
+            fillings = list(map(map, [str, *(write for _, write in slots)], values))
             # One wide character widens a whole string, so a long note's rows are encoded a few at a time.
-            while piece := "".join(islice(lines, _ROWS_A_PIECE)):
-                self._rows.append(piece.encode())
+            for n_left in range(types.count(type_name) if types else len(ids), 0, -_ROWS_A_PIECE):
+                text = pieces * min(n_left, _ROWS_A_PIECE)
+                for slot, filling in enumerate(fillings):
+                    text[2 * slot + 1 :: len(pieces)] = islice(filling, _ROWS_A_PIECE)
+                self._rows.append("".join(text).encode())
         if is_indexed:
             self._members.append(ids)
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -137,12 +137,12 @@ class Dictionary:
         forms, stems, owners = hash_words(tokens)
         weights = np.array([0, *stems], np.uint64)
         edges = np.where(weights[1:], np.uint64(0), np.array(forms, np.uint64))
-        sums = weights.cumsum()
+        sums: NDArray[Any] = weights.cumsum()
         before, after = sums[:-1] - edges, sums[1:] + edges
         sentence_of = np.repeat(np.arange(len(sentences)), [len(sentence) for sentence in sentences])[owners].tolist()
         owners.append(-1)
         for gap in range(min(MAX_TERM_PARTS, len(forms))):
-            keys: _Keys = after[gap:] - before[: len(forms) - gap]
+            keys = after[gap:] - before[: len(forms) - gap]
             places, bits = _sieve_places(keys, len(self._sieve))
             passed = np.flatnonzero(self._sieve[places] & bits)
             starts = passed[self._keys.take(self._keys.searchsorted(keys[passed]), mode="clip") == keys[passed]]

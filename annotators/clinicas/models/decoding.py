@@ -16,7 +16,7 @@ def best_bio(scores: Scores, starts: NDArray[np.signedinteger[Any]]) -> NDArray[
         starts: The row at which each sequence starts.
     """
     tags: NDArray[np.intp] = scores.argmax(1)
-    previous = np.roll(tags, 1)
+    previous = np.concatenate((tags[:1], tags[:-1]))
     previous[starts] = 0
     is_stray = (tags > 0) & (tags % 2 == 0) & (previous != tags) & (previous != tags - 1)
     bounds = [*starts.tolist(), len(tags)]

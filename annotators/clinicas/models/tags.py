@@ -1,6 +1,7 @@
 """Label schemes shared by training and inference: BIO spans and lemma rules."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 LabelledSpan = tuple[int, int, str]
 
@@ -38,6 +39,7 @@ def lemma_rule(word: str, lemma: str) -> str:
     return f"{word[shared:]}>{lemma[shared:]}"
 
 
+@lru_cache(maxsize=100_000)
 def apply_lemma_rule(word: str, rule: str) -> str:
     """Returns the lemma, or the word in lower case if the rule does not fit it."""
     word = _fold(word)
