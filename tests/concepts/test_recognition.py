@@ -115,6 +115,12 @@ def test_a_finding_placed_by_a_preposition_keeps_its_span_and_gains_the_finer_co
         assert meanings(pipeline(f"He reports {text}."), "pain") == [("finding", meaning(term)[1] + meaning("pain")[1])]
 
 
+@pytest.mark.parametrize(("term", "broader"), [("left breast", "breast"), ("acute appendicitis", "appendicitis")])
+def test_a_term_without_a_cui_gains_that_of_the_term_it_narrows(term, broader):
+    assert set(meaning(term)[1]) >= set(meaning(broader)[1])
+    assert {concept.cui for concept in meaning("left-right confusion")[1]} == {None}
+
+
 def test_a_wider_long_form_does_not_lend_the_code_of_its_part(fast):
     mention = fast("Drug induced hepatitis (DIHE). The DIHE resolved.").mentions[-1]
     assert (mention.text, mention.group) == ("DIHE", "disorder")

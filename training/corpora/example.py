@@ -31,6 +31,8 @@ class Example:
     deprels: list[str | None] | None = None
     # A label lists the groups that the mention may belong to, as in "disorder|finding".
     entities: list[LabelledSpan] | None = None
+    # The corpus whose way of marking mentions they follow, if not the source.
+    entity_style: str | None = None
     propositions: list[Proposition] = field(default_factory=list)
     # Among which words every predicate is marked.
     predicates_marked: Literal["all", "verbs", "none"] = "none"

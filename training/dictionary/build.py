@@ -35,6 +35,13 @@ _MARKS = {"?": AMBIGUOUS, "=": CAPITALS}
 _ORDINARY_COUNT = 3
 # Names of illnesses and operations keep their meaning in general English, so they may be commoner there.
 _TOLERANCE = {"disorder": 30, "procedure": 8, "finding": 8}
+# Words that give a side, a course or a manner, and leave the kind of thing as it is.
+_NARROWING = set(
+    term_parts(
+        "left right bilateral unilateral acute chronic subacute recurrent persistent intermittent mild moderate severe "
+        "pitting comminuted displaced laparoscopic open partial total radical exploratory excisional"
+    )
+)
 _FILLERS = set(term_parts("of the muscle bone gland disease disorder syndrome agent"))
 
 
@@ -146,6 +153,23 @@ def _supplement_rows(
                 yield term_parts(bare), entry, sum(_MARKS[mark] for mark in term.removesuffix(bare))
 
 
+def _with_broader_codes(rows: list[Row], listed: set[Parts]) -> Iterator[Row]:
+    """A term with no CUI of its own gains the codes of the term that it narrows, as "acute appendicitis" does."""
+    coded = {(parts, e.group): e for parts, e, flags in rows if not flags and any(c.cui for c in e.concepts)}
+    sites = {parts for parts, entry, _ in rows if entry.group == "anatomy"}
+    for parts, entry, flags in rows:
+        if not any(concept.cui for concept in entry.concepts):
+            is_placed = parts in listed and entry.group in ("finding", "procedure")
+            cuts = (
+                n
+                for n in range(1, len(parts))
+                if (n == 1 and parts[0] in _NARROWING) or (is_placed and parts[:n] in sites)
+            )
+            if broader := next(filter(None, (coded.get((parts[cut:], entry.group)) for cut in cuts)), None):
+                entry = Entry(entry.group, tuple(dict.fromkeys(entry.concepts + broader.concepts)))
+        yield parts, entry, flags
+
+
 def build(wheels: Path, data: Path, folder: Path) -> None:
     check = CuiCheck(data)
     meanings = _merge(
@@ -169,7 +193,7 @@ def build(wheels: Path, data: Path, folder: Path) -> None:
     written = [term for members in meanings.values() for member in members for term in [member.name, *member.synonyms]]
     written += [term.lstrip("?=!") for *_, terms in read_supplement() for term in terms]
     spelt = {term_parts(term): term for term in written}
-    kept = supplement + [row for row in rows if row[0] not in overruled]
+    kept = _with_broader_codes(supplement + [row for row in rows if row[0] not in overruled], overruled)
     write_dictionary(folder, ((spelt[parts], entry, flags) for parts, entry, flags in kept))
 
 

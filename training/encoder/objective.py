@@ -105,10 +105,11 @@ class Objective:
         rows, styles, allowed = [], [], []
         for example, root in zip(examples, roots, strict=False):
             if example.entities is not None:
+                corpus = example.entity_style or example.source
                 for position, tag in enumerate(bio_from_spans(example.entities, len(example.words)), 1):
                     rows.append(root + position)
-                    styles.append(ENTITY_STYLES.get(example.source, 0))
-                    allowed.append(self._allowed_entity_tags(example.source, tag))
+                    styles.append(ENTITY_STYLES.get(corpus, 0))
+                    allowed.append(self._allowed_entity_tags(corpus, tag))
         if not rows:
             return torch.zeros(())
         scores = network.entity_scores(vectors[rows], torch.tensor(styles)).float()

@@ -26,7 +26,7 @@ from training.encoder.written import written_examples
 # How often a sentence of each source is seen in one pass.
 _SAMPLING = {
     "craft": 1.0, "ewt": 1.4, "gum": 0.4, "masc": 0.7, "frames": 0.2, "maccrobat": 2.0, "chia": 0.4,
-    "bc5cdr": 1.3, "biored": 1.0, "ncbi-disease": 1.3, "written": 0.7, "silver": 0.55,
+    "bc5cdr": 1.3, "biored": 1.0, "ncbi-disease": 1.3, "written": 0.7, "silver": 0.55, "silver-entities": 0.4,
 }  # fmt: skip
 _MAX_WORDS = 100
 _WORDS_A_RUN = 400
@@ -104,7 +104,8 @@ def train(options: argparse.Namespace) -> None:
     extra = [example for path in options.silver for example in load_examples(path)]
     examples = LeakFilter(options.data).keep(training_examples(options.data) + written_examples() + extra)
     examples = [example for example in examples if 0 < len(example.words) <= _MAX_WORDS]
-    labels = collect_labels([example for example in examples if example.source != "silver"])
+    labels = collect_labels([example for example in examples if not example.source.startswith("silver")])
+    examples = [example for example in examples if not options.sources or example.source in options.sources]
     labels.save(folder)
     shutil.copyfile(hf_hub_download(options.base, "vocab.txt"), folder / "vocab.txt")
 
@@ -162,6 +163,7 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=3e-4, help="peak learning rate of the pretrained layers")
     parser.add_argument("--start-from", type=Path, help="a trained or shipped model to continue")
     parser.add_argument("--silver", type=Path, nargs="*", default=[], help="files from label_text")
+    parser.add_argument("--sources", nargs="+", choices=_SAMPLING, help="train on these alone")
     parser.add_argument("--seed", type=int, default=0)
     train(parser.parse_args())
 
