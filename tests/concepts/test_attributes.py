@@ -34,6 +34,7 @@ def summary(document):
         ("Amoxicillin 250 mg/5 mL, 10 mL x 7 days.", "Amoxicillin strength=250 mg/5 mL dose=10 mL duration=7 day"),
         ("Percocet 5/325 1/2 tab nightly.", "Percocet strength=5/325 dose=0.5 form=tablet frequency=1 per day"),
         ("Warfarin 7.5 every other day.", "Warfarin strength=7.5 frequency=1 per 2 days"),
+        ("Increase sertraline from 50 to 100 mg.", "sertraline change=increase strength=100 mg"),
         ("Aspirin 81 mg\ndaily.", "Aspirin strength=81 mg frequency=1 per day"),
         ("Aspirin 81 mg atenolol 25 mg", "Aspirin strength=81 mg; atenolol strength=25 mg"),
         ("Took 81 mg aspirin and 25 mg atenolol.", "aspirin strength=81 mg; atenolol strength=25 mg"),

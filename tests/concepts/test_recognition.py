@@ -76,6 +76,7 @@ def test_wordings(nlp, fast, text, term):
         ("Echo: rheumatic valve with severe {MS}.", "mitral stenosis"),
         ("QTc is 440 {ms}.", None),
         ("Sats 97% on {RA}.", None),
+        ("RR 22, SpO2 91% {RA}. Labs: Na 134.", None),
         ("History of {RA}, on methotrexate.", "rheumatoid arthritis"),
         ("The {RA} and RV are dilated on echo.", "right atrium"),
         ("History of {CVA} with residual weakness.", "cerebrovascular accident"),

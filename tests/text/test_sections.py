@@ -42,6 +42,13 @@ def test_headings_within_one_line():
     ]
 
 
+def test_headings_in_lower_case_follow_one_on_the_same_line():
+    assert sections("FHx: Stroke. Allergies: Latex.\nShe is well. Plan: Rest.") == [
+        ("Family Medical History", "Stroke."),
+        ("Allergies", "Latex.\nShe is well. Plan: Rest."),
+    ]
+
+
 def test_a_wrapped_word_is_no_heading():
     assert [name for name, _ in sections("We reviewed all of her\nmedications\nwith her.")] == ["SIMPLE_SEGMENT"]
 

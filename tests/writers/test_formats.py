@@ -8,6 +8,7 @@ import pyarrow.parquet
 import pytest
 
 from clinicas import annotate, read
+from clinicas.writers import FORMATS
 from clinicas.writers.csv_text import safe_csv
 from clinicas.writers.rows import TABLES
 from tests.support import EVERY_STATUS, elements, load_strictly, random_note, table
@@ -119,6 +120,11 @@ def test_omop(out):
     ids = {t: (terms[t]["note_nlp_concept_id"], terms[t]["note_nlp_source_concept_id"]) for t in terms}
     assert [ids["fever"], ids["asthma"], ids["metformin"]] == [("21", "11"), ("0", "12"), ("0", "0")]
     assert [row["note_id"] for row in table(out / "note_nlp_notes.csv")[:3]] == ["41", "-1", "-2"]
+
+
+def test_fhir_keeps_the_words_of_a_dosage(nlp):
+    files = b"".join(FORMATS["fhir"].render(nlp("Start metformin 500 mg by mouth twice a day.")))
+    assert json.loads(files)["dosage"] == [{"text": "500 mg by mouth twice a day"}]
 
 
 def test_fhir(out):

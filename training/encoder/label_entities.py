@@ -45,7 +45,7 @@ def label(settings: Settings, data: Path) -> Iterator[Example]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds clinical/")
-    parser.add_argument("teacher", type=Path, help="an exported model")
+    parser.add_argument("tagger", type=Path, help="an exported model")
     parser.add_argument("output", type=Path, help="holds corpus text, so keep it out of the repository")
     options = parser.parse_args()
-    save_examples(label(Settings(encoder=options.teacher), options.data), options.output)
+    save_examples(label(Settings(encoder=options.tagger), options.data), options.output)

@@ -12,6 +12,7 @@ from clinicas.models.shared import encode
 from clinicas.models.tags import LabelledSpan
 from clinicas.stage import Settings
 from training.corpora import treebanks
+from training.corpora.entities import read_brat
 from training.corpora.example import Example, Proposition, save_examples
 from training.corpora.files import read_jsonl, read_lines
 from training.corpora.notes import training_notes
@@ -24,6 +25,8 @@ _MIN_CONFIDENCE = 0.7
 def _texts(data: Path, kind: str) -> Iterator[tuple[str, str]]:
     if kind == "notes":
         yield from training_notes(data)
+        cases = read_brat(data / "clinical/phee/train.tar.xz")
+        yield from ((case.name.partition("_")[0], case.text) for case in cases)
         return
     if kind == "abstracts":
         sentences = [line.split("\t")[2] for line in read_lines(data / "corpora/genia/train.trees.tsv.xz")]
@@ -88,13 +91,12 @@ def _examples(document: Document, entities: list[tuple[LabelledSpan, float]], ki
         yield example
 
 
-def label(pipeline: Pipeline, data: Path, kind: str) -> Iterator[Example]:
+def label(pipeline: Pipeline, tagger: Settings, data: Path, kind: str) -> Iterator[Example]:
     splitter = load(stages=["tokens"])
     seen = set()
     for name, text in _texts(data, kind):
-        document = splitter(Document(text, name))
-        entities = encode(document, pipeline.settings).entities()
-        for example in _examples(pipeline(document), entities, kind):
+        entities = encode(splitter(text), tagger).entities() if kind == "notes" else []
+        for example in _examples(pipeline(Document(text, name)), entities, kind):
             if (words := tuple(example.words)) not in seen:
                 seen.add(words)
                 yield example
@@ -104,12 +106,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds corpora/ and clinical/")
     parser.add_argument("teacher", type=Path, help="an exported model")
+    parser.add_argument("tagger", type=Path, help="an exported model, for the mentions of notes")
     parser.add_argument("kind", choices=["notes", "abstracts", "general"])
     parser.add_argument("output", type=Path, help="holds corpus text, so keep it out of the repository")
     options = parser.parse_args()
     stages = ["chunks", "dependencies"] if options.kind == "abstracts" else ["chunks", "roles"]
     pipeline = replace(load(stages=stages), settings=Settings(encoder=options.teacher))
-    save_examples(label(pipeline, options.data, options.kind), options.output)
+    save_examples(label(pipeline, Settings(encoder=options.tagger), options.data, options.kind), options.output)
 
 
 if __name__ == "__main__":

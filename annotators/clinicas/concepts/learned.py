@@ -6,6 +6,7 @@ from clinicas.cas.document import Document
 from clinicas.concepts.dictionary import Entry, Hit
 from clinicas.concepts.groups import family
 from clinicas.concepts.normalization import plain_form
+from clinicas.concepts.senses import ambiguous_key
 from clinicas.models.linear import load_linear_model
 from clinicas.models.shared import encode, load_encoder
 from clinicas.models.word_features import WordFeatures
@@ -81,7 +82,14 @@ def unknown_to_dictionary(learned: list[tuple[Hit, float]], hits: list[Hit], wor
         is_free = others.isdisjoint(indices) and (
             sites.isdisjoint(indices) or (hit.entry.group != "anatomy" and not sites.issuperset(indices))
         )
-        if is_free and confidence >= _MIN_CONFIDENCE and _is_well_formed(words[hit.start : hit.stop]):
+        # A word with known senses has no hit only if it means none of them here.
+        is_settled = len(indices) == 1 and ambiguous_key(words[hit.start])
+        if (
+            is_free
+            and not is_settled
+            and confidence >= _MIN_CONFIDENCE
+            and _is_well_formed(words[hit.start : hit.stop])
+        ):
             yield hit
 
 

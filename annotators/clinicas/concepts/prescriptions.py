@@ -66,6 +66,7 @@ _NUMERIC = re.compile(
     )
     + ")"
 )
+_FORMER_AMOUNT = re.compile(rf"(?i)\bfrom {_ONE}(?= to )")
 _LENGTH = re.compile(rf"(?i)({_COUNT}|an?|{_VAGUE})\D*?({_PERIOD})$")
 _FRACTION = re.compile(r"\b(?:(\d+)[ -])?([13])/([24])\b")
 _RANGE = re.compile(r" ?(?:–|-(?!half)|(?<=[\d ])(?:to|or)(?=[\d ])) ?")
@@ -147,6 +148,8 @@ def _candidates(text: str, begin: int, end: int) -> Iterator[Attribute]:
     def attribute(first: int, last: int, meaning: tuple[str, str, str | None]) -> Attribute:
         return Attribute(begin + first, begin + last, text[begin + first : begin + last], *meaning)
 
+    # In "from 50 to 100 mg" the two amounts are no range, and the first is past.
+    flat = _FORMER_AMOUNT.sub(lambda match: "from".ljust(len(match[0])), flat)
     for match in _NUMERIC.finditer(flat):
         yield attribute(*match.span(match.lastgroup or 0), _read(match))
     pattern, meanings = _phrases()

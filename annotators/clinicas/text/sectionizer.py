@@ -12,16 +12,19 @@ from clinicas.text_files import read_rules
 UNTITLED = "SIMPLE_SEGMENT"
 _WORDS = r"[A-Za-z][A-Za-z/&()'’ \t\xa0,-]{0,58}+"
 _CANDIDATE = re.compile(
-    # At the start of a line, perhaps in Markdown; or in capitals after a sentence, as in one-line exports.
+    # At the start of a line, perhaps in Markdown; or after a sentence, as in one-line exports.
     rf"(?:\A|(?<=[\r\n\f]))[ \t\xa0\ufeff#*_]*+(?P<title>{_WORDS})[*_]*+"
     r"(?:(?P<colon>:)[*_]*+|[ \t]*+(?=[\r\n]|\Z))"
-    r"|(?:(?<=[.!?,] )|(?<=  )|(?<=\.,))(?P<inline>[A-Z][A-Z/& -]{1,58}+):"
+    r"|(?:(?<=[.!?,] )|(?<=  )|(?<=\.,))(?P<inline>[A-Z][A-Za-z/& -]{1,58}+):"
 )
 _SPACE = re.compile(rf"[{BLANKS}]*")
 _AFTER_BLANK_LINE = re.compile(r"(?:\n[ \t\r]*\n|\r[ \t]*\r|\f)\Z")
 # "P: 72" is a pulse and "PE: ruled out" an embolism.
 _VALUE = re.compile(r"[ \t]*(?:\d+(?![\d.)/-]| ?(?:y|day|week|month))|(?:yes|no|ruled out)[ \t.]*(?:[\r\n]|\Z))", re.I)
 _MAX_ABBREVIATION = 2
+_LINE_END = re.compile(r"[\r\n]")
+# No wrapped line is longer, and looking no further back keeps time linear.
+_MAX_LINE = 2000
 
 
 @dataclass(slots=True)
@@ -64,6 +67,8 @@ def _section_starts(text: str) -> Iterator[FoundSection]:
         is_short = len(title) <= _MAX_ABBREVIATION
         if (is_short and _VALUE.match(text, match.end())) or not (has_colon or (title[0].isupper() and not is_short)):
             continue
+        if match["inline"] and not title.isupper() and not _is_on_line_of(current, text, match.start()):
+            continue
         is_subheading = subheading.fullmatch(title)
         if is_subheading and current.role == "systems":
             continue
@@ -77,6 +82,11 @@ def _section_starts(text: str) -> Iterator[FoundSection]:
             # It may be a finding, so it ends the section before it but stays in the text.
             current = FoundSection(match.start(), match.start(), len(text))
             yield current
+
+
+def _is_on_line_of(section: FoundSection, text: str, offset: int) -> bool:
+    """Within a line, a label in lower case is a heading only where the last heading is on that line too."""
+    return section.name != UNTITLED and not _LINE_END.search(text, max(section.start, offset - _MAX_LINE), offset)
 
 
 def _looks_like_heading(text: str, match: re.Match[str], after_capitals: bool) -> bool:

@@ -105,11 +105,13 @@ def _medication(fact: _Fact) -> Json | None:
     if mention.group != "drug" or mention.allergy or not _is_patients(mention) or not status:
         return None
     medication = _concept(fact.document, mention)
+    dosage = " ".join(attribute.text for attribute in mention.attributes if attribute.kind != "change")
     return {
         "status": status,
         "medicationCodeableConcept": medication,
         "subject": fact.patient,
         "dateAsserted": fact.date,
+        "dosage": dosage and [{"text": _plain(dosage)}],
     }
 
 
