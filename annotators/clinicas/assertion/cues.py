@@ -82,11 +82,13 @@ class CueIndex:
         for start, stop in sorted(matches, key=lambda span: (span[0], -span[1])):
             if stop > reached and start >= hidden:
                 rules = matches[start, stop]
-                cues += [Cue(start, stop, rule) for rule in rules if rule.reach != "ignore"]
+                # An exception to a phrase with a wildcard is as long as that phrase.
+                ignored = {rule.effect for rule in rules if rule.reach == "ignore"}
+                cues += [Cue(start, stop, rule) for rule in rules if rule.effect not in ignored or rule.reach in LIMITS]
                 # The end of a scope hides nothing: "and has no" ends one scope and opens another.
-                if any(rule.reach not in LIMITS for rule in rules):
+                if any(rule.reach not in (*LIMITS, "lift") for rule in rules):
                     reached = stop
-                if any(rule.reach == "ignore" for rule in rules):
+                if ignored:
                     hidden = stop
         return cues
 

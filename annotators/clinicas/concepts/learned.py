@@ -83,13 +83,8 @@ def unknown_to_dictionary(learned: list[tuple[Hit, float]], hits: list[Hit], wor
             sites.isdisjoint(indices) or (hit.entry.group != "anatomy" and not sites.issuperset(indices))
         )
         # A word with known senses has no hit only if it means none of them here.
-        is_settled = len(indices) == 1 and ambiguous_key(words[hit.start])
-        if (
-            is_free
-            and not is_settled
-            and confidence >= _MIN_CONFIDENCE
-            and _is_well_formed(words[hit.start : hit.stop])
-        ):
+        is_free &= not (len(indices) == 1 and ambiguous_key(words[hit.start]))
+        if is_free and confidence >= _MIN_CONFIDENCE and _is_well_formed(words[hit.start : hit.stop]):
             yield hit
 
 
