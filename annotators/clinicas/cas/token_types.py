@@ -1,10 +1,10 @@
 """cTAKES' token subtypes and their features, which follow from a token's text."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 from clinicas.cas.mapping import CTAKES
+from clinicas.word_cache import word_cache
 
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(\.\d*)?|(\.\d+)")
 _CLITIC = re.compile(r"['’](?:s|ve|re|ll|d|n|m|t)|n['’]t", re.IGNORECASE)
@@ -21,7 +21,7 @@ class TokenType(NamedTuple):
 CONTRACTION = TokenType(f"{CTAKES}syntax.ContractionToken")
 
 
-@lru_cache(maxsize=100_000)
+@word_cache
 def token_type(word: str) -> TokenType:
     if word in _PUNCTUATION:
         return TokenType(f"{CTAKES}syntax.PunctuationToken")

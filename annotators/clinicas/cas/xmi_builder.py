@@ -15,6 +15,7 @@ from clinicas.cas.mapping import CTAKES, Table
 from clinicas.cas.offsets import Offsets
 from clinicas.cas.typesystem import FS_ARRAY, FS_LIST, PRIMITIVES, SOFA, ctakes_types
 from clinicas.cas.xmi_file import DEFAULT_VIEW, VIEW, XMI_NAMESPACE, XmiFile, namespace_of, type_of
+from clinicas.word_cache import word_cache
 
 _PACKAGES = ["uima.cas", "uima.tcas"] + [
     CTAKES + name for name in ("structured", "textspan", "syntax", "textsem", "refsem", "relation")
@@ -48,7 +49,7 @@ def _reference_writer(feature: str, holds_many: bool) -> Callable[[Any], str]:
 def _string_writer(feature: str) -> Callable[[Any], str]:
     """Returns a function from a value to its attribute. Words and tags repeat, so results are cached."""
 
-    @lru_cache(maxsize=50_000)
+    @word_cache
     def attribute(value: str | None) -> str:
         return "" if value is None else f' {feature}="{_escape(value)}"'
 

@@ -3,12 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
 from clinicas.cas.document import Tokens
 from clinicas.text.tokenizer import token_spans
+from clinicas.word_cache import word_cache
 
 HYPHENS = frozenset("-‐‑–")
 # "With" and "and" are not among them, as they join two concepts.
@@ -76,7 +76,7 @@ def _forms(word: str) -> list[str]:
     return [singular(part) for part in _HYPHEN.split(spelt) if part] or [spelt]
 
 
-@lru_cache(maxsize=100_000)
+@word_cache
 def plain_form(word: str) -> str:
     return "-".join(_forms(word))
 
@@ -101,7 +101,7 @@ def _hash(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), "little")
 
 
-@lru_cache(maxsize=200_000)
+@word_cache
 def _hash_parts(word: str) -> tuple[tuple[int, int], ...]:
     if word.lower() in _POSSESSIVES:
         return ()

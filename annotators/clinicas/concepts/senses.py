@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 
 from clinicas.concepts.dictionary import LISTED, NO_GROUP, Entry, Hit
 from clinicas.concepts.groups import family
@@ -12,6 +12,7 @@ from clinicas.concepts.opening import Dictionaries
 from clinicas.errors import ResourceError
 from clinicas.models.linear import LinearModel
 from clinicas.stage import RESOURCES
+from clinicas.word_cache import word_cache
 
 FORMAT_VERSION = 1
 MODEL = RESOURCES / "senses/senses.jsonl"
@@ -48,14 +49,14 @@ def senses_of(key: str) -> tuple[bool, list[Sense]]:
     return needs_capitals, [Sense(name, is_concept, LinearModel(w, bias)) for name, is_concept, bias, w in senses]
 
 
-@lru_cache(maxsize=100_000)
+@word_cache
 def ambiguous_key(word: str) -> str | None:
     bare = word.replace(".", "")
     keys = (bare.lower(), bare[:-1].lower() if is_in_capitals(bare) and bare.endswith("s") else None)
     return next((key for key in keys if key in _inventory()), None)
 
 
-@lru_cache(maxsize=100_000)
+@word_cache
 def feature_form(word: str) -> str:
     return "#" if word[:1].isdigit() else plain_form(word)
 

@@ -1,7 +1,6 @@
 """The `entities` stage, where dictionary hits and the encoder's entity head combine, and the `norms` stage."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 
 from clinicas.cas.document import Document, Mention
 from clinicas.concepts import lookup
@@ -15,6 +14,7 @@ from clinicas.concepts.opening import open_dictionaries
 from clinicas.concepts.senses import disambiguate
 from clinicas.concepts.substances import settle_substances
 from clinicas.stage import Settings
+from clinicas.word_cache import word_cache
 
 DICTIONARY_LOOKUP, ANNOTATOR = 1, 3
 
@@ -74,7 +74,7 @@ def add_norms(document: Document, _: Settings) -> None:
     tokens.norms = list(map(_norm, tokens.words, tokens.lemmas, tokens.pos))
 
 
-@lru_cache(maxsize=100_000)
+@word_cache
 def _norm(word: str, lemma: str | None, tag: str | None) -> str:
     """The lemmatiser knows few Latin plurals, so a noun's form is taken from the same rules that lookup uses."""
     return (

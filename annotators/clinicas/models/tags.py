@@ -1,7 +1,8 @@
 """Label schemes shared by training and inference: BIO spans and lemma rules."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+
+from clinicas.word_cache import word_cache
 
 LabelledSpan = tuple[int, int, str]
 
@@ -39,7 +40,7 @@ def lemma_rule(word: str, lemma: str) -> str:
     return f"{word[shared:]}>{lemma[shared:]}"
 
 
-@lru_cache(maxsize=100_000)
+@word_cache
 def apply_lemma_rule(word: str, rule: str) -> str:
     """Returns the lemma, or the word in lower case if the rule does not fit it."""
     word = _fold(word)

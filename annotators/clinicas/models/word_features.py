@@ -3,12 +3,13 @@
 import zlib
 from array import array
 from collections.abc import Iterable
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+
+from clinicas.word_cache import word_cache
 
 N_PIECES = 5
 N_SHAPES = 16
@@ -46,7 +47,7 @@ class WordFeatures:
         tokenizer.normalizer = normalizers.BertNormalizer()
         tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
         self._tokenizer = tokenizer.compile()
-        self._row = lru_cache(maxsize=100_000)(self._compute_row)
+        self._row = word_cache(self._compute_row)
 
     def rows(self, words: Iterable[str]) -> NDArray[np.int32]:
         """Returns an array of shape (words, N_COLUMNS)."""
