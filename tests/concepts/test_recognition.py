@@ -76,6 +76,7 @@ def test_wordings(nlp, fast, text, term):
         ("Echo: rheumatic valve with severe {MS}.", "mitral stenosis"),
         ("QTc is 440 {ms}.", None),
         ("Sats 97% on {RA}.", None),
+        ("Seen on MM/{DD}/YYYY.", None),
         ("RR 22, SpO2 91% {RA}. Labs: Na 134.", None),
         ("History of {RA}, on methotrexate.", "rheumatoid arthritis"),
         ("The {RA} and RV are dilated on echo.", "right atrium"),
@@ -122,6 +123,11 @@ def test_a_term_without_a_cui_gains_that_of_the_term_it_narrows(term, broader):
     assert {concept.cui for concept in meaning("left-right confusion")[1]} == {None}
 
 
+@pytest.mark.parametrize("brand", ["Neosporin", "Maxitrol", "Caduet", "Sinemet"])
+def test_a_combination_has_no_single_ingredients_code(brand):
+    assert {concept.scheme for concept in meaning(brand)[1]} <= {"UMLS"}
+
+
 def test_a_wider_long_form_does_not_lend_the_code_of_its_part(fast):
     mention = fast("Drug induced hepatitis (DIHE). The DIHE resolved.").mentions[-1]
     assert (mention.text, mention.group) == ("DIHE", "disorder")
@@ -131,6 +137,13 @@ def test_a_wider_long_form_does_not_lend_the_code_of_its_part(fast):
 def test_an_inflected_verb_is_linked_where_the_head_agrees(nlp):
     assert meanings(nlp("He vomited twice."), "vomited") == [meaning("vomiting")]
     assert nlp("He dressed and headed home.").mentions == []
+
+
+def test_a_part_of_a_prescription_is_no_drug(nlp):
+    assert [mention.text for mention in nlp("gabapentin 300 tid; levothyroxine 88mcg qam").mentions] == [
+        "gabapentin",
+        "levothyroxine",
+    ]
 
 
 def test_words_of_the_examination_are_no_mentions(nlp):

@@ -15,7 +15,7 @@ _UNIT = (
 )
 _WORDS = (
     "negative|neg|positive|pos|normal|abnormal|elevated|low|high|trace|wnl|within normal limits|unremarkable|"
-    "non-?reactive|reactive|undetectable|not detected"
+    "(?:sub|supra)?therapeutic|non-?reactive|reactive|undetectable|not detected"
 )
 # What may stand between the name and its value. "From 1.1 to" is passed over, as the later value is the result.
 _LINK = (

@@ -6,6 +6,7 @@ from clinicas.cas.document import Document
 from clinicas.concepts.dictionary import Entry, Hit
 from clinicas.concepts.groups import family
 from clinicas.concepts.normalization import plain_form
+from clinicas.concepts.prescriptions import find_parts
 from clinicas.concepts.senses import ambiguous_key
 from clinicas.models.linear import load_linear_model
 from clinicas.models.shared import encode, load_encoder
@@ -94,4 +95,7 @@ def _covered(hits: Iterable[Hit]) -> set[int]:
 
 def _is_well_formed(words: list[str]) -> bool:
     has_letters = sum(character.isalpha() for word in words for character in word) > 1
+    # "88mcg" and "Discontinue" stand where a drug might.
+    if len(words) == 1 and any(part.text == words[0] for part in find_parts(words[0], 0, len(words[0]))):
+        return False
     return has_letters and words[0][:1].isalnum() and words[-1][:1].isalnum() and words.count("(") == words.count(")")

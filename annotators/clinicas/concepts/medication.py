@@ -53,8 +53,8 @@ def attach_to_drugs(
     for number, change in _changes(text, drugs, changes, owned):
         owned[number].append(change)
     for number, drug in enumerate(drugs):
-        # "Lasix (furosemide) 20 mg" is one drug, named twice.
-        if number + 1 < len(drugs) and text[drug.end : drugs[number + 1].begin].strip() == "(":
+        # "Lasix (furosemide) 20 mg" is one drug, named twice, and "lisinopril-HCTZ" is one product.
+        if number + 1 < len(drugs) and text[drug.end : drugs[number + 1].begin] in ("(", " (", "-", "/"):
             owned[number] = owned[number + 1] = owned[number] + owned[number + 1]
         stop = next((e for e in drug.evidence if e.effect == "stopped" and e.source == "cue"), None)
         found = [
@@ -101,11 +101,11 @@ def _owners(
         while here and here[-1].end <= edge and _LEADS_IN.fullmatch(text, here[-1].end, edge):
             edge = here[-1].begin
             leading.insert(0, here.pop())
-        if following and leading and text[leading[-1].end : begins[following]].strip() in ("", ")", "("):
-            # In a list without commas, the parts follow their drugs.
-            previous = (here[-1] if here else drugs[following - 1]).end
-            on_its_own_line = "\n" in text[leading[-1].end : begins[following]]
-            if not text[previous : leading[0].begin].strip(" (") or on_its_own_line:
+        if following and leading:
+            # In a list without commas, and in "A 5 mg with B", the parts follow their drugs.
+            previous, gap = (here[-1] if here else drugs[following - 1]).end, text[leading[-1].end : begins[following]]
+            ends_line = "\n" in gap and gap.strip() in ("", ")", "(")
+            if ends_line or not (text[previous : leading[0].begin].strip(" (") or "of" in gap.lower().split()):
                 here, leading = here + leading, []
         yield from ((following, part) for part in leading)
         reached = drugs[following - 1].end if following else 0
