@@ -1,11 +1,14 @@
 """Declares an option once, for the command line, job files and Python."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from clinicas.errors import UsageError
+
+# Past these, merely asking whether a file exists is an error.
+_MAX_NAME, _MAX_PATH = 255, 4000
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,14 @@ class Declared:
 
     def convert(self, given: Any) -> Any:
         """Checks a value from any source. Several names may be given as one string, with commas."""
-        values: Iterable[Any] = given if self.takes_many and not isinstance(given, str | Path) else [given]
+        values = list(given) if self.takes_many and not isinstance(given, str | Path) else [given]
         if self.takes_many and not self.takes_paths:
             values = [name for value in values for name in str(value).replace(",", " ").split()]
+        if any(
+            len(str(value)) > _MAX_PATH or max(map(len, Path(str(value)).parts), default=0) > _MAX_NAME
+            for value in values
+        ):
+            raise UsageError(f"--{self.flag}: the value is too long for a name or a path")
         try:
             parsed = tuple(dict.fromkeys(self.option.parse(str(value)) for value in values))
         except ValueError as error:

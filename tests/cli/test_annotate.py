@@ -178,3 +178,9 @@ def test_a_run_starts_no_telemetry(tmp_path):
     command = [sys.executable, "-m", "clinicas", "annotate", "in", "-o", "out", "--workers", "2"]
     subprocess.run(command, check=True, env={"HOME": str(tmp_path / "home")})
     assert list((tmp_path / "home").iterdir()) == []
+
+
+@pytest.mark.parametrize("flag", ["--spacy-model", "--dictionary", "--cues"])
+def test_a_name_that_no_file_can_have_is_refused(tmp_path, capsys, flag):
+    assert main(["annotate", str(NOTES), "-o", str(tmp_path), flag, "9" * 300]) == 2
+    assert "too long" in capsys.readouterr().err

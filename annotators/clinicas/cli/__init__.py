@@ -61,6 +61,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except ClinicasError as error:
         print(f"clinicas: {error}", file=sys.stderr)
         return 2
+    except OSError as error:
+        print(f"clinicas: {error.filename or 'a file'}: {error.strerror}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print(f"clinicas: interrupted; {_RESUME}", file=sys.stderr)
         return 130
