@@ -34,8 +34,8 @@ class _Style:
 # The weights were chosen on each corpus' dev split.
 STYLES = {
     "maccrobat": _Style((_PROBLEM, ("procedure", "lab", "device"), ("anatomy",), ("drug",)), 1, 2, 0, 0.5),
-    "bc5cdr": _Style((_PROBLEM, ("drug", "lab")), 1, 4, 1, 1),
-    "ncbi-disease": _Style((_PROBLEM,), 1, 4, 1, 0.5),
+    "bc5cdr": _Style((_PROBLEM, ("drug", "lab")), 1, 2, 1, 1),
+    "ncbi-disease": _Style((_PROBLEM,), 1, 4, 2, 0),
 }
 
 
