@@ -79,6 +79,8 @@ def test_wordings(nlp, fast, text, term):
         ("Allergies: {PCN} (hives), sulfa.", "penicillin"),
         ("The wound has no redness or {drainage}.", "discharge"),
         ("The catheter was left to gravity {drainage}.", None),
+        ("1. {CVA}. 2. Anemia.", "cerebrovascular accident"),
+        ("No {CVA} or seizure.", "cerebrovascular accident"),
         ("Seen on MM/{DD}/YYYY.", None),
         ("RR 22, SpO2 91% {RA}. Labs: Na 134.", None),
         ("History of {RA}, on methotrexate.", "rheumatoid arthritis"),

@@ -31,14 +31,16 @@ def _viterbi(scores: Scores) -> list[int]:
     totals = scores.copy()
     totals[0, 2::2] = -np.inf
     begins, insides = totals[:, 1::2], totals[:, 2::2]
-    for row in range(1, len(totals)):
+    best = []
+    for total, begin, inside, following in zip(totals, begins, insides, insides[1:], strict=False):
+        best.append(tag := int(total.argmax()))
         # Every total is kept relative to the best one before, which `O` and `B-` tags follow.
-        insides[row] += np.maximum(begins[row - 1], insides[row - 1]) - totals[row - 1].max()
-    best = totals.argmax(1).tolist()
+        following += np.maximum(begin, inside) - total[tag]
+    best.append(int(totals[-1].argmax()))
     for row in range(len(totals) - 1, 0, -1):
         if (tag := best[row]) and tag % 2 == 0:
             best[row - 1] = tag if totals[row - 1, tag] > totals[row - 1, tag - 1] else tag - 1
-    return list(best)
+    return best
 
 
 def best_trees(scores: Scores, lengths: NDArray[np.int32]) -> NDArray[np.intp]:

@@ -10,14 +10,13 @@ LabelledSpan = tuple[int, int, str]
 def spans_from_bio(tags: Sequence[str]) -> list[LabelledSpan]:
     """Returns (first, last + 1, label) for each span. A stray `I-` tag opens a span."""
     spans: list[LabelledSpan] = []
-    for index, tag in enumerate(tags):
-        if tag == "O":
-            continue
-        label = tag[2:]
-        if tag[0] == "I" and spans and spans[-1][1:] == (index, label):
-            spans[-1] = (spans[-1][0], index + 1, label)
-        else:
-            spans.append((index, index + 1, label))
+    start, label, inside = 0, "", "O"
+    for index, tag in enumerate([*tags, "O"]):
+        if tag != inside:
+            if label:
+                spans.append((start, index, label))
+            start, label = index, tag[2:]
+            inside = f"I-{label}" if label else "O"
     return spans
 
 
