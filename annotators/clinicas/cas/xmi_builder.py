@@ -114,6 +114,7 @@ class XmiBuilder:
 
         `spans_of` are rows of the source with the same spans, which may end inside a character.
         """
+        assert all(len(column) == len(ids) for column in columns.values())
         for edge in columns.keys() & {"begin", "end"}:
             if self.file and self.file.offsets.halves and spans_of:
                 columns[edge] = [int(self.file.elements[xmi_id].get(edge, "0")) for xmi_id in spans_of]
