@@ -33,7 +33,7 @@ def test_its_linker_codes_a_near_spelling_but_no_invented_drug():
     ]
 
 
-def test_a_model_in_a_job_file(tmp_path):
+def test_a_model_in_a_job_file(tmp_path, capsys):
     """scispaCy's own models are not on PyPI, so this one is trained here, with the labels of its BC5CDR model."""
     import spacy
     from spacy.training import Example
@@ -59,6 +59,16 @@ def test_a_model_in_a_job_file(tmp_path):
         ("MI", *infarction),
     ]
     assert document.mentions[0].negated
+
+    def is_kept():
+        capsys.readouterr()
+        assert main(["annotate", str(tmp_path / "note.txt"), "-o", str(tmp_path / "out"), *flags]) == 0
+        return "done by an earlier run" in capsys.readouterr().out
+
+    assert is_kept()
+    model.update(examples)
+    model.to_disk(tmp_path / "model")
+    assert not is_kept()
 
 
 def test_a_missing_model_is_named():

@@ -34,4 +34,6 @@ def job_digests(job: Job, pipeline: Pipeline) -> dict[str, str]:
     choices = (stages, sorted(job.formats), pipeline.settings.lookup, kinds, job.spacy_model)
     own_files = [file for path in job.dictionaries if path != EMBEDDED for file in dictionary_files(path)]
     own_files += [*job.cues, *job.target_rules, *filter(None, [job.section_patterns])]
+    if (model := Path(pipeline.settings.spacy_model)).is_absolute() and "scispacy-model" in dict(job.engines).values():
+        own_files += sorted(path for path in model.rglob("*") if path.is_file())
     return {"job": sha256(repr(choices).encode()).hexdigest(), "user_files": _digest(own_files)}
