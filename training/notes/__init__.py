@@ -1,0 +1,1 @@
+"""The corpus of marked notes."""
