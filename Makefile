@@ -44,6 +44,7 @@ lint: .venv/installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # Needs a JDK and Debian's libuima-core-java, or UIMA_CLASSPATH.
 test-uima: .venv/installed-test

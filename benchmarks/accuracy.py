@@ -19,7 +19,7 @@ from benchmarks.template_scores import template_scores
 from benchmarks.time_scores import coreference_scores, time_scores
 from benchmarks.treebank_scores import syntax_scores, treebank_scores
 from clinicas import load
-from clinicas.stage import Settings
+from clinicas.config.settings import Settings
 
 
 def _syntax(settings: Settings, data: Path, split: str, peer: Peer | None) -> Iterator[tuple[str, float]]:

@@ -12,10 +12,10 @@ from benchmarks.ctakes.process import STAGES
 from benchmarks.scoring import System, system_of
 from benchmarks.status_sets import Labelled
 from clinicas import UsageError, load
-from clinicas.cas.annotations import Mention
-from clinicas.cas.document import Document
+from clinicas.config.settings import Settings
+from clinicas.document import Document
+from clinicas.document.annotations import Mention
 from clinicas.evaluation.counts import f1
-from clinicas.stage import Settings
 
 
 def attributes(mention: Mention) -> set[str]:

@@ -12,9 +12,9 @@ from benchmarks.concept_sets import Gold, Item
 from benchmarks.ctakes.peer import Peer
 from benchmarks.scoring import Scores, System, harmonic_mean, system_of
 from clinicas import Document, UsageError, load
-from clinicas.concepts.groups import family
+from clinicas.config.settings import Settings
 from clinicas.evaluation.counts import f1
-from clinicas.stage import Settings
+from clinicas.terminology.groups import family
 
 Pairs = list[tuple[list[Item], list[Item]]]
 # The notes' annotators did not mark lab tests, and our own labels have no devices either.
@@ -136,7 +136,7 @@ def concept_scores(settings: Settings, data: Path, split: str, peer: Peer | None
         name, score = _corpus_score(_ours(settings, corpus), data, corpus, split)
         yield f"own_engine_{name}", score
     if split == "test":
-        with patch("clinicas.concepts.stage.compose", lambda *arguments: (arguments[3], [])):
+        with patch("clinicas.stages.entities.stage.compose", lambda *arguments: (arguments[3], [])):
             yield "uncomposed_gold_cui_recall", next(_mention_scores(_ours(settings, "default"), data, split))[1]
     for prefix, system in _systems(settings, peer):
         yield from ((prefix + name, score) for name, score in _mention_scores(system, data, split))

@@ -9,14 +9,15 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.scoring import Scores, ours
 from clinicas import Document
-from clinicas.cas.annotations import Element, Frame
+from clinicas.config.settings import Settings
+from clinicas.document.annotations import Element, Frame
 from clinicas.evaluation.counts import Counts
-from clinicas.frames.gold import UNFINISHED, score_steps
-from clinicas.frames.shipped import shipped_inventory, shipped_parser
+from clinicas.evaluation.frames import score_steps
 from clinicas.learning.job import TrainingJob
 from clinicas.learning.run import cross_validated
 from clinicas.learning.tasks import TASKS
-from clinicas.stage import Settings
+from clinicas.stages.frames.gold import UNFINISHED
+from clinicas.stages.frames.shipped import shipped_inventory, shipped_parser
 from training.corpora.framenet import framenet_documents, framenet_rows, huric_documents
 from training.corpora.treebanks import read_propbank_ewt
 

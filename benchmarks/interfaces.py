@@ -23,8 +23,8 @@ from onnxruntime import InferenceSession
 
 import clinicas
 from clinicas.bridge import Annotator
-from clinicas.cas.reading import read_xmi
-from clinicas.cas.typesystem import CTAKES_DESCRIPTOR
+from clinicas.xmi.reading import read_xmi
+from clinicas.xmi.typesystem import CTAKES_DESCRIPTOR
 from training.corpora.notes import read_mtsamples
 
 _N_ROUNDS = 3

@@ -21,11 +21,11 @@ from benchmarks.ctakes.process import (
     start_ctakes,
     write_dictionary,
 )
-from clinicas.cas.typesystem import ctakes_types
-from clinicas.cas.validation import find_problems
-from clinicas.cas.xmi_file import parse_xmi, type_of
 from clinicas.evaluation.items import LAYERS
 from clinicas.evaluation.scores import Comparison, paired_documents
+from clinicas.xmi.typesystem import ctakes_types
+from clinicas.xmi.validation import find_problems
+from clinicas.xmi.xmi_file import parse_xmi, type_of
 from training.corpora.notes import read_mtsamples
 
 _ROOT = Path(__file__).parent.parent

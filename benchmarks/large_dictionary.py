@@ -12,9 +12,9 @@ from pathlib import Path
 from statistics import median
 
 import clinicas
-from clinicas.concepts.dictionary import NO_GROUP, Dictionary
-from clinicas.concepts.opening import open_dictionaries
-from clinicas.stage import EMBEDDED
+from clinicas.config.settings import EMBEDDED
+from clinicas.terminology.dictionary import NO_GROUP, Dictionary
+from clinicas.terminology.opening import open_dictionaries
 from training.corpora.notes import read_mtsamples
 
 _TERMS_A_CONCEPT = 3

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from clinicas import Document, Pipeline, load
-from clinicas.stage import Settings
+from clinicas.config.settings import Settings
 
 Scores = Iterator[tuple[str, float]]
 # Ours or a peer's. A peer is far quicker with many documents at once.

@@ -11,12 +11,12 @@ from benchmarks.ctakes.peer import Peer
 from benchmarks.scoring import Scores, System, ours, system_of
 from benchmarks.treebank_scores import annotated, bracket_f1, role_scores
 from clinicas import Document, Pipeline
-from clinicas.cas.annotations import Span
+from clinicas.config.settings import Settings
+from clinicas.document.annotations import Span
 from clinicas.evaluation.counts import Counts, f1
 from clinicas.learning.relations import Link, Related, link
-from clinicas.semantics.pairs import ARGUMENT_GROUPS
-from clinicas.semantics.relations import find_relations
-from clinicas.stage import Settings
+from clinicas.stages.relations.pairs import ARGUMENT_GROUPS
+from clinicas.stages.relations.stage import find_relations
 from clinicas.text_files import read_rules
 from training.corpora import treebanks
 from training.corpora.files import read_text

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from lxml import etree
 
-from clinicas.cas.safe_xml import parse_xml
 from clinicas.text_files import read_rules
+from clinicas.xmi.safe_xml import parse_xml
 from training.corpora.entities import read_brat
 from training.corpora.files import read_lines
 from training.corpora.notes import read_mtsamples

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from clinicas import load
-from clinicas.stage import Settings
+from clinicas.config.settings import Settings
 from training.corpora.files import read_jsonl, read_lines
 from training.corpora.splits import split_of
 

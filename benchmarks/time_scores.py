@@ -10,13 +10,13 @@ from benchmarks.ctakes.process import STAGES
 from benchmarks.scoring import Scores, System, harmonic_mean, ours, system_of
 from benchmarks.time_sets import Timed, demo_note, e3c_cases
 from clinicas import Document, Pipeline
-from clinicas.cas.annotations import Relation, Span
-from clinicas.cas.mapping import ASPECTS
-from clinicas.stage import Settings
-from clinicas.time.events import make_event
-from clinicas.time.graph import TimeGraph
-from clinicas.time.links import Linker
-from clinicas.time.parse import Parse
+from clinicas.config.settings import Settings
+from clinicas.document.annotations import Relation, Span
+from clinicas.stages.time.events import make_event
+from clinicas.stages.time.graph import TimeGraph
+from clinicas.stages.time.links import Linker
+from clinicas.stages.time.parse import Parse
+from clinicas.xmi.mapping import ASPECTS
 from training.coreference import craft_chains
 
 _BEFORE_TIME = [stage for stage in STAGES if stage != "relations"]

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from lxml import etree
 
-from clinicas.cas.annotations import Event, Relation, Span, Time
-from clinicas.cas.offsets import Offsets
-from clinicas.cas.xmi_file import XMI_ID
+from clinicas.document.annotations import Event, Relation, Span, Time
+from clinicas.xmi.offsets import Offsets
+from clinicas.xmi.xmi_file import XMI_ID
 from training.corpora.files import read_archive
 
 _DEMO = "ctakes/data/gold/knowtator_annotated/ID000_clinic_demo/ID000_clinic_demo"

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from benchmarks.scoring import Scores, System, accuracy, system_of
 from clinicas import Pipeline
-from clinicas.cas.annotations import Span
-from clinicas.cas.document import Document
-from clinicas.cas.tokens import Tokens
+from clinicas.document import Document
+from clinicas.document.annotations import Span
+from clinicas.document.tokens import Tokens
 from clinicas.evaluation.counts import Counts, f1
-from clinicas.semantics.roles import find_propositions
+from clinicas.stages.roles.stage import find_propositions
 from training.corpora import treebanks
 from training.corpora.documents import as_documents
 from training.corpora.example import Example

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import clinicas
-from clinicas.cas.annotations import Span
+from clinicas import Span
 
 
 def summarize(document: clinicas.Document) -> None:

@@ -14,10 +14,10 @@ import pytest
 from lxml import etree
 
 from clinicas import load
-from clinicas.cas.mapping import CTAKES
-from clinicas.cas.typesystem import CTAKES_DESCRIPTOR, ctakes_types
-from clinicas.cas.validation import find_problems
 from clinicas.pipeline.catalog import STAGE_NAMES
+from clinicas.xmi.mapping import CTAKES
+from clinicas.xmi.typesystem import CTAKES_DESCRIPTOR, ctakes_types
+from clinicas.xmi.validation import find_problems
 
 ROOT = Path(__file__).parent.parent
 NOTES = ROOT / "examples/notes"

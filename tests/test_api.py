@@ -12,8 +12,8 @@ from lxml import html
 
 import clinicas
 from clinicas import InputError, UsageError
-from clinicas.cas.reading import read_xmi
 from clinicas.pipeline import plugins
+from clinicas.xmi.reading import read_xmi
 from tests.support import REAL_XMI, assert_keeps, load_strictly, needs_data, select
 
 TEXT = "🤒 No fever. She takes metformin for diabetes."

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from clinicas import InputError, annotate, read
-from clinicas.cas.reading import read_xmi
+from clinicas.xmi.reading import read_xmi
 from tests.support import assert_keeps, elements, load_strictly, make_xmi
 
 CASES = {

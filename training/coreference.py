@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from clinicas import load
-from clinicas.coreference import features
-from clinicas.coreference.markables import find_phrases
-from clinicas.coreference.stage import MODELS
 from clinicas.models.linear import fit
+from clinicas.stages.coreference import features
+from clinicas.stages.coreference.markables import find_phrases
+from clinicas.stages.coreference.stage import MODELS
 from training.corpora.files import read_jsonl
 
 # A mention's offsets. One with a gap has more than two.

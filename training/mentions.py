@@ -9,11 +9,11 @@ from collections import defaultdict
 from pathlib import Path
 
 from clinicas import load
-from clinicas.concepts import learned
-from clinicas.concepts.stage import dictionary_hits
+from clinicas.config.settings import Settings
 from clinicas.models.linear import LinearModel, fit
 from clinicas.models.shared import encode, load_encoder
-from clinicas.stage import Settings
+from clinicas.stages.entities import learned
+from clinicas.stages.entities.stage import dictionary_hits
 from training.corpora.notes import training_notes
 
 _MIN_NOTES = 2

@@ -10,12 +10,12 @@ import numpy as np
 from sklearn.isotonic import IsotonicRegression
 
 from clinicas import load
+from clinicas.config.settings import Settings
 from clinicas.evaluation.counts import f1
 from clinicas.models.lattice import SequenceModel
 from clinicas.models.role_head import read_roles
 from clinicas.models.shared import encode
-from clinicas.semantics.roles import DECODER_FILE, possible_rolesets
-from clinicas.stage import Settings
+from clinicas.stages.roles.stage import DECODER_FILE, possible_rolesets
 from training.corpora.documents import as_documents
 from training.corpora.treebanks import read_propbank_ewt
 

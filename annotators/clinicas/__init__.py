@@ -3,14 +3,15 @@
 from clinicas.batch.arrow import annotate_arrow
 from clinicas.batch.record import Summary
 from clinicas.batch.run import annotate
-from clinicas.cas.annotations import Concept, Mention, Span
-from clinicas.cas.document import Document
+from clinicas.config.settings import Settings
+from clinicas.document import Document
+from clinicas.document.annotations import Concept, Mention, Span
 from clinicas.errors import ClinicasError, InputError, OutputError, ResourceError, UsageError
-from clinicas.frames.stage import frame_parser
 from clinicas.learning.run import train
 from clinicas.pipeline import Pipeline, load
 from clinicas.readers import read, read_all
-from clinicas.stage import Settings, Stage
+from clinicas.stages.contract import Stage
+from clinicas.stages.frames.stage import frame_parser
 from clinicas.writers.tables import table_schema, to_dataframe
 from clinicas.writers.timelines import timelines
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from clinicas import UsageError, annotate
-from clinicas.batch.ledger import Ledger
+from clinicas.batch.checkpoint import Ledger
 from clinicas.cli import main
 from tests.support import command, files, table, wait_until, write_notes
 

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from benchmarks.ctakes.process import descriptor
 from clinicas import ClinicasError, load
-from clinicas.cas.reading import read_xmi
-from clinicas.cas.typesystem import ctakes_types
-from clinicas.cas.validation import find_problems
 from clinicas.pipeline.job_file import read_job, write_job
 from clinicas.pipeline.pipeline import build
 from clinicas.piper.language import read_piper
 from clinicas.piper.translation import translate
 from clinicas.writers import FORMATS
+from clinicas.xmi.reading import read_xmi
+from clinicas.xmi.typesystem import ctakes_types
+from clinicas.xmi.validation import find_problems
 from tests.support import ROOT, SITE_BSV, SITE_SCRIPT, make_xmi
 
 PIPELINES = [load(), load("fast", replace=["tokens"]), load("fast", replace=["assertion"])]

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from clinicas import ResourceError
+from clinicas.config.settings import RESOURCES
 from clinicas.models.encoder import MAX_WINDOW
 from clinicas.models.labels import Labels
-from clinicas.stage import RESOURCES
 
 
 def test_syntax_of_a_plain_sentence(nlp):

@@ -5,12 +5,12 @@ from random import Random
 import pytest
 
 from clinicas import InputError, read
-from clinicas.cas.safe_xml import parse_xml
 from clinicas.readers.conll import read_conll
 from clinicas.readers.framenet_xml import read_framenet
 from clinicas.readers.inception import read_gold
 from clinicas.readers.penn import read_trees
 from clinicas.readers.treebanks import read_treebank
+from clinicas.xmi.safe_xml import parse_xml
 from tests.learning.samples import Export, columns, conllu, found, framenet, inception_frames
 
 WORDS = ["pain", "no", "é", "中文", "🙂", "2.5", "&", "<", "*", "-", "#", '"', "(", ")"]

@@ -6,8 +6,8 @@ import pytest
 from ctakesclient.transformer import TransformerModel
 from ctakesclient.typesystem import Polarity
 
-from clinicas.cas.reading import read_xmi
 from clinicas.cli import main
+from clinicas.xmi.reading import read_xmi
 from tests.serve.running import serve
 from tests.support import assert_keeps, load_strictly, make_xmi
 

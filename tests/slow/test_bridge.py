@@ -14,7 +14,7 @@ from benchmarks.maven import classpath
 from clinicas import read
 from clinicas.bridge.broker import Address, Connection
 from clinicas.bridge.relay import STOP_MESSAGE
-from clinicas.cas.reading import read_xmi
+from clinicas.xmi.reading import read_xmi
 from tests.support import DEFAULT_LAYERS, NOTES, assert_keeps, command, make_xmi
 
 pytestmark = pytest.mark.slow

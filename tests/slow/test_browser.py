@@ -7,7 +7,7 @@ import time
 import pytest
 
 from clinicas import Document, annotate, load, read
-from clinicas.cas.annotations import Element, Frame
+from clinicas.document.annotations import Element, Frame
 from tests.serve.running import serve
 from tests.support import NOTES, REAL_XMI, ROOT, needs_data
 

@@ -8,8 +8,8 @@ import pytest
 
 from benchmarks.ctakes.process import CORE, FULL, descriptor, java, start_ctakes
 from clinicas import annotate, read
-from clinicas.cas.reading import read_xmi
 from clinicas.cli import main
+from clinicas.xmi.reading import read_xmi
 from tests.support import DEFAULT_LAYERS, NOTES, SITE_BSV, SITE_SCRIPT, elements, files, random_note
 
 pytestmark = pytest.mark.slow

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from clinicas import load, read
-from clinicas.cas.typesystem import CTAKES_DESCRIPTOR
+from clinicas.xmi.typesystem import CTAKES_DESCRIPTOR
 from tests.support import DATA, NOTES, REAL_XMI, make_xmi, random_note
 
 pytestmark = pytest.mark.slow

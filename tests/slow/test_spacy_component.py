@@ -53,7 +53,7 @@ def test_medspacy_keeps_its_entities_and_negation_and_gains_the_rest():
     from medspacy.context import ConTextRule
     from medspacy.ner import TargetRule
 
-    from clinicas import spacy_bridge
+    from clinicas.stages import spacy_pipelines as spacy_bridge
 
     base = spacy_bridge.medspacy("pyrush", "target_matcher", "context")
     labels = {"penicillin": "MEDICATION", "Severe pain": "PROBLEM", "glimmers": "PROBLEM"}

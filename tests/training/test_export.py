@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from clinicas.config.settings import RESOURCES
 from clinicas.models.encoder import Encoder
 from clinicas.models.role_head import read_roles
-from clinicas.stage import RESOURCES
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("onnx")

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from clinicas.cas.tree import Tree
+from clinicas.document.tree import Tree
 from clinicas.models.tags import LabelledSpan
 
 CHUNK_TYPES = ["NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST"]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from clinicas.text.splitter import sentence_spans
-from clinicas.text.tokenizer import token_spans
+from clinicas.document.tokenizer import token_spans
+from clinicas.stages.text.splitter import sentence_spans
 from training.corpora.example import Example
 from training.corpora.files import read_archive, read_text
 

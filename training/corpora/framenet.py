@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from clinicas import Document
-from clinicas.frames.gold import UNFINISHED
-from clinicas.frames.inventory import Inventory
+from clinicas.document.tokenizer import token_spans
 from clinicas.readers.framenet_xml import add_frame
-from clinicas.text.tokenizer import token_spans
+from clinicas.stages.frames.gold import UNFINISHED
+from clinicas.stages.frames.inventory import Inventory
 from training.corpora.files import read_jsonl
 
 Row = dict[str, Any]

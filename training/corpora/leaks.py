@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from clinicas.text.splitter import sentence_spans
+from clinicas.stages.text.splitter import sentence_spans
 from training.corpora.entities import read_brat, read_pubtator
 from training.corpora.example import Example
 from training.corpora.files import read_columns, read_jsonl, read_text

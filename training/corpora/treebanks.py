@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from clinicas.cas.tree import TOP, Tree
+from clinicas.document.tree import TOP, Tree
 from clinicas.models.tags import LabelledSpan
 from clinicas.readers.penn import BRACKETS, read_trees
 from training.corpora.chunks import chunk_spans

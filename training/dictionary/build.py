@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from clinicas.cas.annotations import Concept
-from clinicas.concepts.dictionary import AMBIGUOUS, CAPITALS, Entry, write_dictionary
-from clinicas.concepts.normalization import term_parts
-from clinicas.stage import RESOURCES
+from clinicas.config.settings import RESOURCES
+from clinicas.document.annotations import Concept
+from clinicas.terminology.dictionary import AMBIGUOUS, CAPITALS, Entry, write_dictionary
+from clinicas.terminology.normalization import term_parts
+from clinicas.terminology.vocabularies.source import Record, is_abbreviation
 from clinicas.text_files import read_rules
-from clinicas.vocabularies.source import Record, is_abbreviation
 from training.corpora.files import read_jsonl
 from training.dictionary import sources
 from training.dictionary.cui_check import CuiCheck

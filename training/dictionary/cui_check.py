@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from clinicas.concepts.normalization import norm
-from clinicas.vocabularies.obo import parse_obo
-from clinicas.vocabularies.source import read_lines
+from clinicas.terminology.normalization import norm
+from clinicas.terminology.vocabularies.obo import parse_obo
+from clinicas.terminology.vocabularies.source import read_lines
 
 # Each table's columns for a CUI and for its name.
 _TABLES = {

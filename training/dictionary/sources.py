@@ -14,9 +14,9 @@ from typing import Any
 
 import zstandard
 
-from clinicas.vocabularies.mesh import place_in_trees
-from clinicas.vocabularies.obo import parse_obo
-from clinicas.vocabularies.source import Record, reachable
+from clinicas.terminology.vocabularies.mesh import place_in_trees
+from clinicas.terminology.vocabularies.obo import parse_obo
+from clinicas.terminology.vocabularies.source import Record, reachable
 
 _MONDO_BRANCHES = {"0005070": "T191", "0005084": "T048", "0021178": "T037", "0000001": "T047"}
 _MONDO_ANIMAL_DISEASE = "0005583"

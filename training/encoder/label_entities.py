@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from clinicas import load
-from clinicas.concepts.corpus_engines import add_corpus_entities
-from clinicas.concepts.groups import family
-from clinicas.stage import Settings
+from clinicas.config.settings import Settings
+from clinicas.stages.entities.corpus_engines import add_corpus_entities
+from clinicas.terminology.groups import family
 from training.corpora.entities import AnnotatedText, entity_examples, read_brat
 from training.corpora.example import Example, save_examples
 from training.corpora.files import read_jsonl

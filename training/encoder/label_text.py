@@ -7,11 +7,11 @@ from itertools import islice
 from pathlib import Path
 
 from clinicas import Pipeline, load
-from clinicas.cas.annotations import Span
-from clinicas.cas.document import Document
+from clinicas.config.settings import Settings
+from clinicas.document import Document
+from clinicas.document.annotations import Span
 from clinicas.models.shared import encode
 from clinicas.models.tags import LabelledSpan
-from clinicas.stage import Settings
 from training.corpora import treebanks
 from training.corpora.entities import read_brat
 from training.corpora.example import Example, Proposition, save_examples

@@ -13,11 +13,11 @@ from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
+from clinicas.config.settings import Settings
 from clinicas.models.decoding import best_bio
 from clinicas.models.labels import Labels
 from clinicas.models.tags import spans_from_bio
 from clinicas.models.word_features import WordFeatures
-from clinicas.stage import Settings
 from training.corpora.example import Example, Proposition, load_examples, save_examples
 from training.encoder.network import WIDTH, Layer, Network, Size, bert_layers, dropout, run_lstm, shapes_of
 from training.encoder.objective import Batch, Objective, root_rows

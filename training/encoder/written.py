@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-from clinicas.text.tokenizer import token_spans
+from clinicas.document.tokenizer import token_spans
 from clinicas.text_files import read_rules
 from training.corpora.example import Example, Proposition
 from training.dictionary.supplement import read_supplement

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from clinicas.frames.inventory import Inventory
-from clinicas.frames.shipped import Numbering
 from clinicas.models import word_features as columns
 from clinicas.models.labels import MAX_DISTANCE
+from clinicas.stages.frames.inventory import Inventory
+from clinicas.stages.frames.shipped import Numbering
 from training.encoder.export import pair
 from training.encoder.graph import FLOAT, INT32, Graph
 from training.encoder.network import WIDTH, Pair, Shapes, dropout, run_lstm, sentence_rows

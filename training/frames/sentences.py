@@ -9,12 +9,12 @@ from random import Random
 import torch
 from torch import Tensor
 
-from clinicas.frames.gold import UNFINISHED
-from clinicas.frames.inventory import Inventory
-from clinicas.frames.shipped import Numbering
+from clinicas.config.settings import Settings
 from clinicas.models.encoder import MAX_WINDOW
 from clinicas.models.shared import encode
-from clinicas.stage import Settings
+from clinicas.stages.frames.gold import UNFINISHED
+from clinicas.stages.frames.inventory import Inventory
+from clinicas.stages.frames.shipped import Numbering
 from training.corpora.framenet import Row, framenet_documents, framenet_rows
 
 # A frame with more exemplars than this gains little from the rest.

@@ -14,11 +14,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from clinicas.frames.inventory import Inventory
-from clinicas.frames.shipped import DECODER_FILE, Numbering
+from clinicas.config.settings import Settings
 from clinicas.models.lattice import SequenceModel
 from clinicas.models.tags import bio_from_spans
-from clinicas.stage import Settings
+from clinicas.stages.frames.inventory import Inventory
+from clinicas.stages.frames.shipped import DECODER_FILE, Numbering
 from training.corpora.framenet import read_inventory
 from training.encoder.network import shapes_of
 from training.frames.network import FrameNetwork, export

@@ -9,7 +9,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from training.notes.markup import MarkedNote, MarkupError, parse, split_notes
+from training.notes.markup import Detail, MarkedMention, MarkedNote, MarkupError, parse, split_notes
 from training.notes.sources import source_texts
 
 
@@ -35,7 +35,8 @@ def align(name: str, draft: str, source: str) -> MarkedNote:
         position = match.end()
     if faults:
         raise MarkupError("\n".join(faults))
-    for span in (*note.mentions, *note.details):
+    spans: list[MarkedMention | Detail] = [*note.mentions, *note.details]
+    for span in spans:
         span.begin, span.end = offsets[span.begin], offsets[span.end - 1] + 1
     note.text = source
     return note

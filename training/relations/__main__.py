@@ -5,8 +5,8 @@ from itertools import chain
 from pathlib import Path
 
 from clinicas import load
+from clinicas.config.settings import Settings
 from clinicas.learning.relations import fit_relations
-from clinicas.stage import Settings
 from training.relations import corpora
 from training.relations.written import written_cases
 

@@ -5,10 +5,10 @@ from itertools import product
 from pathlib import Path
 
 from clinicas import Pipeline
-from clinicas.cas.annotations import Span
+from clinicas.document.annotations import Span
 from clinicas.learning.relations import Related, link
-from clinicas.semantics.pairs import ARGUMENT_GROUPS
-from clinicas.semantics.statements import GROUPS
+from clinicas.stages.relations.pairs import ARGUMENT_GROUPS
+from clinicas.stages.relations.statements import GROUPS
 from clinicas.text_files import read_rules
 from training.corpora.entities import GROUPS_BY_SOURCE, AnnotatedText, read_brat
 from training.corpora.notes import read_mtsamples

@@ -7,9 +7,9 @@ from pathlib import Path
 from random import Random
 
 from clinicas import Pipeline
-from clinicas.cas.annotations import Span
+from clinicas.document.annotations import Span
 from clinicas.learning.relations import Related, link
-from clinicas.semantics.statements import GROUPS
+from clinicas.stages.relations.statements import GROUPS
 from training.dictionary.supplement import read_supplement
 
 _COPIES = 40

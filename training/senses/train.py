@@ -9,9 +9,9 @@ from pathlib import Path
 from random import Random
 
 from clinicas import load
-from clinicas.concepts.normalization import tokenize
-from clinicas.concepts.senses import FORMAT_VERSION, MODEL, context_features, feature_form
 from clinicas.models.linear import LinearModel, fit
+from clinicas.stages.entities.senses import FORMAT_VERSION, MODEL, context_features, feature_form
+from clinicas.terminology.normalization import tokenize
 from clinicas.text_files import read_rules
 from training.corpora.entities import read_brat
 from training.corpora.notes import training_notes

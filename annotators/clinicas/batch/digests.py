@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from hashlib import file_digest, sha256
 from pathlib import Path
 
-from clinicas.cas.typesystem import CTAKES_DESCRIPTOR
-from clinicas.concepts.opening import dictionary_files
+from clinicas.config.settings import EMBEDDED, RESOURCES
 from clinicas.pipeline import Pipeline
 from clinicas.pipeline.job import Job
 from clinicas.pipeline.plugins import plugin_files
-from clinicas.stage import EMBEDDED, RESOURCES
+from clinicas.terminology.opening import dictionary_files
+from clinicas.xmi.typesystem import CTAKES_DESCRIPTOR
 
 _CODE = Path(__file__).parent.parent
 

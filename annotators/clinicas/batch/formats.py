@@ -1,11 +1,11 @@
 """Which files a job writes, given its formats and its stages."""
 
-from clinicas.cas.typesystem import merged_descriptor
 from clinicas.pipeline.job import Job
 from clinicas.pipeline.pipeline import wanted_stages
 from clinicas.viewer import pages
 from clinicas.writers import find_format, tables
 from clinicas.writers.format import NoteFormat, RunFormat
+from clinicas.xmi.typesystem import merged_descriptor
 
 _INDEX = RunFormat(
     (pages.INDEX,),

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
+from clinicas.batch.checkpoint import pack
 from clinicas.batch.digests import installed_digests
 from clinicas.batch.formats import formats_of
-from clinicas.batch.ledger import pack
 from clinicas.batch.whole_files import OutputFolder
-from clinicas.batch.worker import Assignment
 from clinicas.errors import InputError, OutputError, ResourceError
 from clinicas.pipeline import Pipeline
 from clinicas.pipeline.pipeline import build
 from clinicas.readers.note import Note
+from clinicas.workers.process import Assignment
 from clinicas.writers.format import NoteFormat, RunFormat
 
 # Other errors are the fault of one note's name or place.

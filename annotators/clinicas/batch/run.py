@@ -15,20 +15,20 @@ from typing import Any
 from tqdm import tqdm
 
 from clinicas.batch import record
+from clinicas.batch.checkpoint import Entry, Ledger
 from clinicas.batch.digests import installed_digests, job_digests
-from clinicas.batch.ledger import Entry, Ledger
+from clinicas.batch.executors import Pool, Result, count_cores, dask_pool, local_pool
 from clinicas.batch.note_files import WriteFiles, Written
 from clinicas.batch.plan import Plan
-from clinicas.batch.pools import Pool, Result, count_cores, dask_pool, local_pool
 from clinicas.batch.record import Summary
 from clinicas.batch.whole_files import OutputFolder, open_output
-from clinicas.batch.worker import Outcome, for_workers
 from clinicas.errors import ClinicasError, OutputError, UsageError
 from clinicas.pipeline.job import STANDARD_INPUT, Job
 from clinicas.pipeline.job_file import read_job, write_job
 from clinicas.pipeline.pipeline import build
 from clinicas.readers.files import read_file
 from clinicas.readers.note import Item, Note, Problem, printable
+from clinicas.workers.process import Outcome, for_workers
 from clinicas.writers.format import Gathering
 from clinicas.writers.omop_vocabulary import check_vocabulary, vocabulary_stamp
 

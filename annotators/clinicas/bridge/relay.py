@@ -8,11 +8,11 @@ from functools import partial
 from hashlib import sha256
 from typing import Any
 
-from clinicas.batch.service import Service, annotated
 from clinicas.bridge.broker import Address, Connection, ConnectionLostError, RefusedError
-from clinicas.cas.document import Document
-from clinicas.cas.xmi_file import parse_xmi
+from clinicas.document import Document
 from clinicas.errors import InputError, UsageError
+from clinicas.workers.service import Service, annotated
+from clinicas.xmi.xmi_file import parse_xmi
 
 STOP_MESSAGE = b"Apache cTAKES PBJ Stop Message."
 _RETRY_SECONDS = 1

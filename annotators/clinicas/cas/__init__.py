@@ -1,1 +1,1 @@
-"""The document model, and its translation to and from cTAKES XMI."""
+"""Holds one name that the manual gave in release 0.2.0."""

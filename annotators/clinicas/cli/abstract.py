@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from clinicas.batch.run import run_job
 from clinicas.cli.flags import add_job_flags, add_worker_flags, job_of
 from clinicas.cli.wording import count
+from clinicas.config.options import declared
 from clinicas.errors import UsageError
-from clinicas.options import declared
 from clinicas.readers.options import ReadOptions
 from clinicas.writers.cases import CSV_FILE, JSON_FILE
 

@@ -3,11 +3,11 @@
 import argparse
 import sys
 
-from clinicas.batch.service import start_service
 from clinicas.cli.flags import NOTE_OPTIONS, add_job_flags, job_of
 from clinicas.cli.wording import count
+from clinicas.config.options import positive
 from clinicas.errors import UsageError, require
-from clinicas.options import positive
+from clinicas.workers.service import start_service
 
 SUMMARY = "be a stage of a running cTAKES pipeline, over its Python bridge"
 DESCRIPTION = """\

@@ -8,16 +8,16 @@ from tqdm import tqdm
 
 from clinicas.cli.flags import add_flag
 from clinicas.cli.wording import count
-from clinicas.concepts import dictionary
-from clinicas.concepts.dictionary import NO_GROUP, Entry
-from clinicas.concepts.lookup import meaning_of, whole_hits
-from clinicas.concepts.normalization import norm
-from clinicas.concepts.opening import open_dictionaries
-from clinicas.concepts.senses import ambiguous_key, senses_of
-from clinicas.options import declared
-from clinicas.stage import EMBEDDED
-from clinicas.vocabularies.compiling import compile_dictionary, read_rows
-from clinicas.vocabularies.source import Selection
+from clinicas.config.options import declared
+from clinicas.config.settings import EMBEDDED
+from clinicas.stages.entities.senses import ambiguous_key, senses_of
+from clinicas.terminology import dictionary
+from clinicas.terminology.dictionary import NO_GROUP, Entry
+from clinicas.terminology.lookup import meaning_of, whole_hits
+from clinicas.terminology.normalization import norm
+from clinicas.terminology.opening import open_dictionaries
+from clinicas.terminology.vocabularies.compiling import compile_dictionary, read_rows
+from clinicas.terminology.vocabularies.source import Selection
 
 SUMMARY = "build a dictionary from your vocabularies, or look a term up"
 DESCRIPTION = """\

@@ -5,12 +5,12 @@ from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
+from clinicas.config.options import Declared, Options, declared, positive
+from clinicas.config.settings import Lookup
 from clinicas.errors import UsageError
-from clinicas.options import Declared, Options, declared, positive
 from clinicas.pipeline.job import Job
 from clinicas.pipeline.job_file import read_job
 from clinicas.readers.options import ReadOptions
-from clinicas.stage import Lookup
 
 # The options that apply to a note that comes alone, over HTTP or the bridge.
 NOTE_OPTIONS = {

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
-from clinicas.cas.document import Document
 from clinicas.cli.flags import add_job_flags, job_of
+from clinicas.document import Document
 from clinicas.pipeline.pipeline import build
 from clinicas.text_files import decode
 

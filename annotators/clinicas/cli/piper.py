@@ -5,7 +5,7 @@ import string
 import sys
 import time
 
-from clinicas.batch.pools import count_cores
+from clinicas.batch.executors import count_cores
 from clinicas.batch.run import run_job
 from clinicas.cli.annotate import report
 from clinicas.cli.flags import add_worker_flags

@@ -7,12 +7,12 @@ import socket
 import sys
 from contextlib import suppress
 
-from clinicas.batch.pools import count_cores
-from clinicas.batch.service import start_service
+from clinicas.batch.executors import count_cores
 from clinicas.cli.flags import NOTE_OPTIONS, add_job_flags, add_worker_flags, job_of
+from clinicas.config.options import positive, whole_number
+from clinicas.config.settings import EMBEDDED
 from clinicas.errors import UsageError, require
-from clinicas.options import positive, whole_number
-from clinicas.stage import EMBEDDED
+from clinicas.workers.service import start_service
 
 SUMMARY = "annotate over HTTP, also for clients of cTAKES' REST services"
 DESCRIPTION = """\

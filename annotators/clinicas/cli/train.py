@@ -6,11 +6,11 @@ from pathlib import Path
 
 from clinicas.cli.flags import add_flag, given_options
 from clinicas.cli.wording import COUNT_HEADINGS, count, count_cells, print_table, report_comparison
+from clinicas.config.options import declared
 from clinicas.evaluation.counts import Counts
 from clinicas.learning.job import TrainingJob, read_training_job
 from clinicas.learning.run import Trained, check_output, run_training
 from clinicas.models.folders import LABELLERS
-from clinicas.options import declared
 
 SUMMARY = "train a frame or role labeller, or assertion or relation classifiers, on your annotations"
 DESCRIPTION = """\

@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 from clinicas.batch.inputs import find_inputs
-from clinicas.cas.typesystem import CTAKES_DESCRIPTOR, TypeSystem
-from clinicas.cas.validation import find_problems
 from clinicas.cli.wording import count
 from clinicas.errors import UsageError
+from clinicas.xmi.typesystem import CTAKES_DESCRIPTOR, TypeSystem
+from clinicas.xmi.validation import find_problems
 
 SUMMARY = "check XMI files against cTAKES' type system"
 DESCRIPTION = """\

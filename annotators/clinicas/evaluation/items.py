@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from clinicas.cas.annotations import Span
-from clinicas.cas.document import Document
+from clinicas.document import Document
+from clinicas.document.annotations import Span
 
 
 class Item(NamedTuple):

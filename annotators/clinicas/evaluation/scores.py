@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from clinicas.batch.inputs import find_inputs
-from clinicas.cas.document import Document
+from clinicas.document import Document
 from clinicas.errors import InputError, UsageError
 from clinicas.evaluation.counts import Counts
 from clinicas.evaluation.items import OPEN_LABELS, Item, items_of

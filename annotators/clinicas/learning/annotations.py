@@ -7,10 +7,9 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from clinicas.batch.inputs import find_inputs
-from clinicas.cas.annotations import Element, Frame, Span
-from clinicas.cas.document import Document
-from clinicas.cas.safe_xml import parse_xml
-from clinicas.cas.tokens import Tokens
+from clinicas.document import Document
+from clinicas.document.annotations import Element, Frame, Span
+from clinicas.document.tokens import Tokens
 from clinicas.errors import InputError, UsageError
 from clinicas.learning.job import TrainingJob
 from clinicas.readers import framenet_xml
@@ -21,6 +20,7 @@ from clinicas.readers.options import ReadOptions
 from clinicas.readers.penn import attach_trees, read_trees
 from clinicas.readers.treebanks import read_treebank
 from clinicas.text_files import decode
+from clinicas.xmi.safe_xml import parse_xml
 
 _SUFFIXES = (".xmi", ".xml", ".zip", ".tsv", ".conll", ".conllu", "_conll", ".conll09")
 # In an INCEpTION project, each document as it was before anyone annotated it.

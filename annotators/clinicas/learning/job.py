@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from math import isfinite
 from pathlib import Path
 
+from clinicas.config.options import Options, one_of, option, switch, whole_number
 from clinicas.errors import UsageError
 from clinicas.models.folders import KINDS
-from clinicas.options import Options, one_of, option, switch, whole_number
 from clinicas.pipeline.job_file import checked_root, read_file, with_options
 
 

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from clinicas.cas.annotations import Modifier, Span
-from clinicas.cas.document import Document
+from clinicas.document import Document
+from clinicas.document.annotations import Modifier, Span
 from clinicas.models.linear import LinearModel, fit
-from clinicas.semantics.pairs import as_arguments, describe, find_pairs
-from clinicas.semantics.relations import classifier_name
-from clinicas.semantics.statements import describe_statement, find_statements, roles_by_head
+from clinicas.stages.relations.pairs import as_arguments, describe, find_pairs
+from clinicas.stages.relations.stage import classifier_name
+from clinicas.stages.relations.statements import describe_statement, find_statements, roles_by_head
 
 Link = tuple[str, int, int, int, int]
 _REGULARIZATION = {"location_of": 0.5, "degree_of": 1.0}

@@ -9,7 +9,7 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from clinicas.cas.document import Document
+from clinicas.document import Document
 from clinicas.errors import UsageError
 from clinicas.evaluation.counts import Counts
 from clinicas.learning.annotations import read_annotated

@@ -5,25 +5,25 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from clinicas.assertion.cue_files import load_cues
-from clinicas.assertion.evidence import find_evidence
-from clinicas.assertion.learned import EFFECTS, corrected, describe_status, effect_of, fit_status
-from clinicas.assertion.parse_scope import ParseScope
-from clinicas.cas.annotations import Evidence, Mention
-from clinicas.cas.document import Document
+from clinicas.config.settings import Settings
+from clinicas.document import Document
+from clinicas.document.annotations import Evidence, Mention
 from clinicas.errors import UsageError
 from clinicas.evaluation.counts import Counts
-from clinicas.frames.gold import score_steps
-from clinicas.labeller.model import Design, Labeller
-from clinicas.labeller.training import train_labeller
+from clinicas.evaluation.frames import score_steps
 from clinicas.learning.annotations import add_parses, as_frames, by_sentence
+from clinicas.learning.frames import train_labeller
 from clinicas.learning.job import TrainingJob
 from clinicas.learning.relations import Related, fit_relations, link
 from clinicas.models.folders import load_classifiers, write_manifest
 from clinicas.models.linear import LinearModel
 from clinicas.pipeline import load
-from clinicas.semantics.relations import find_relations
-from clinicas.stage import Settings
+from clinicas.stages.assertion.cue_files import load_cues
+from clinicas.stages.assertion.evidence import find_evidence
+from clinicas.stages.assertion.learned import EFFECTS, corrected, describe_status, effect_of, fit_status
+from clinicas.stages.assertion.parse_scope import ParseScope
+from clinicas.stages.frames.trained.model import Design, Labeller
+from clinicas.stages.relations.stage import find_relations
 from clinicas.text_files import decode
 
 # For each step or label, the counts of each document.

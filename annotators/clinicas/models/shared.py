@@ -3,9 +3,9 @@
 from functools import cache
 from pathlib import Path
 
-from clinicas.cas.document import Document
+from clinicas.config.settings import Settings
+from clinicas.document import Document
 from clinicas.models.encoder import Encoder, Encoding
-from clinicas.stage import Settings
 
 
 @cache

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 from functools import cache
 
-from clinicas.stage import RESOURCES
+from clinicas.config.settings import RESOURCES
 from clinicas.text_files import read_rules
 
 _PREFIX = re.compile(r"^(?:under|over|with|fore|mis|out|up|re|un|breast)-?")

@@ -1,45 +1,44 @@
 """Every stage, in the order they run, with the engines that can do it."""
 
-from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from pathlib import Path
-from typing import Any
 
-from clinicas.assertion import stage as assertion
-from clinicas.concepts import corpus_engines, target_rules
-from clinicas.concepts import scispacy_engines as scispacy
-from clinicas.concepts import stage as concepts
-from clinicas.concepts.attributes import add_attributes
 from clinicas.errors import UsageError, require
 from clinicas.models.folders import kind_of
 from clinicas.pipeline.plugins import load_plugin, plugin_names
-from clinicas.semantics.facts import add_facts
-from clinicas.semantics.relations import add_relations
-from clinicas.semantics.roles import add_roles, complete_roles
-from clinicas.stage import Stage
-from clinicas.syntax.constituents import add_constituents
-from clinicas.syntax.stages import add_adjusted_chunks, add_chunks, add_dependencies, add_lemmas, add_pos
-from clinicas.text.marks import add_lists, add_paragraphs, add_quantities
-from clinicas.text.spacy_engines import pyrush_sentences
-from clinicas.text.stages import add_medspacy_sections, add_sections, add_sentences, add_single_section, add_tokens
+from clinicas.stages.assertion import stage as assertion
+from clinicas.stages.attributes.stage import add_attributes
+from clinicas.stages.contract import Stage
+from clinicas.stages.coreference.stage import add_coreference, complete_coreference
+from clinicas.stages.entities import corpus_engines, target_rules
+from clinicas.stages.entities import scispacy_engines as scispacy
+from clinicas.stages.entities import stage as concepts
+from clinicas.stages.frames.stage import add_frames
+from clinicas.stages.frames.trained.stage import labeller_stage
+from clinicas.stages.relations.facts import add_facts
+from clinicas.stages.relations.stage import add_relations
+from clinicas.stages.roles.stage import add_roles, complete_roles
+from clinicas.stages.syntax.constituents import add_constituents
+from clinicas.stages.syntax.stages import add_adjusted_chunks, add_chunks, add_dependencies, add_lemmas, add_pos
+from clinicas.stages.templates.stage import fill_template, reload_template
+from clinicas.stages.text.marks import add_lists, add_paragraphs, add_quantities
+from clinicas.stages.text.spacy_engines import pyrush_sentences
+from clinicas.stages.text.stages import (
+    add_medspacy_sections,
+    add_sections,
+    add_sentences,
+    add_single_section,
+    add_tokens,
+)
+from clinicas.stages.time.stage import add_time, complete_time
 
 DEFAULT_ENGINE = "default"
 _WORDS = ("sentences", "tokens")
 _PARSE = (*_WORDS, "pos", "lemmas", "dependencies")
 
 
-def _call(module: str, name: str, *arguments: Any) -> Any:
-    return getattr(import_module(f"clinicas.{module}"), name)(*arguments)
-
-
 def _add_nothing(*_: object) -> None:
     pass
-
-
-def _later(module: str, name: str) -> Callable[..., Any]:
-    """Imports a function when it is first called, so that the default pipeline does not wait for the rest."""
-    return partial(_call, module, name)
 
 
 _DEFAULTS = [
@@ -60,21 +59,21 @@ _DEFAULTS = [
     Stage(
         "coreference",
         (*_PARSE, "constituents", "entities", "assertion"),
-        _later("coreference.stage", "add_coreference"),
-        complete=_later("coreference.stage", "complete_coreference"),
+        add_coreference,
+        complete=complete_coreference,
     ),
     Stage(
         "time",
         (*_PARSE, "entities", "assertion", "roles"),
-        _later("time.stage", "add_time"),
-        complete=_later("time.stage", "complete_time"),
+        add_time,
+        complete=complete_time,
     ),
-    Stage("frames", (*_WORDS, "pos", "lemmas"), _later("frames.stage", "add_frames")),
+    Stage("frames", (*_WORDS, "pos", "lemmas"), add_frames),
     Stage(
         "template",
         (*_PARSE, "entities", "assertion", "relations"),
-        _later("templates.stage", "fill_template"),
-        prepare=_later("templates.stage", "reload_template"),
+        fill_template,
+        prepare=reload_template,
     ),
     # No pipeline of ours needs these, but cTAKES' pipers ask for them.
     Stage("paragraphs", ("sections",), add_paragraphs),
@@ -127,7 +126,7 @@ def trained_stage(folder: Path) -> Stage | None:
     """Returns the stage that applies a trained model, if the pipeline's own might not."""
     if kind_of(folder) == "assertion":
         return find_stage("assertion")
-    return _later("labeller.stage", "labeller_stage")(folder) if kind_of(folder) in ("frames", "roles") else None
+    return labeller_stage(folder) if kind_of(folder) in ("frames", "roles") else None
 
 
 def ordered_stages(chosen: dict[str, Stage]) -> list[Stage]:

@@ -7,10 +7,10 @@ from datetime import date
 from pathlib import Path
 from typing import Self
 
-from clinicas.options import one_of, option, positive, switch
+from clinicas.config.options import one_of, option, positive, switch
+from clinicas.config.settings import EMBEDDED, SPACY_MODEL, Lookup
 from clinicas.pipeline.catalog import find_stage
 from clinicas.readers.options import ReadOptions
-from clinicas.stage import EMBEDDED, SPACY_MODEL, Lookup
 from clinicas.writers import format_name
 
 STANDARD_INPUT = Path("-")

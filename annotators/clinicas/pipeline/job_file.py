@@ -11,13 +11,13 @@ from typing import TypeVar
 
 from lxml import etree
 
-from clinicas.cas.safe_xml import parse_xml
-from clinicas.cas.xmi_file import Element
+from clinicas.config.options import Options, declared
+from clinicas.config.settings import EMBEDDED
 from clinicas.errors import InputError, UsageError
-from clinicas.options import Options, declared
 from clinicas.pipeline.catalog import DEFAULT_ENGINE
 from clinicas.pipeline.job import STANDARD_INPUT, Job
-from clinicas.stage import EMBEDDED
+from clinicas.xmi.safe_xml import parse_xml
+from clinicas.xmi.xmi_file import Element
 
 FORMAT_VERSION = 1
 _FOLDER = Path(str(files("clinicas.pipelines")))

@@ -7,20 +7,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from clinicas.assertion.cue_files import load_cues
-from clinicas.cas.cassis_merge import merge_into
-from clinicas.cas.document import Document, XmiStyle
-from clinicas.cas.reading import read_xmi
-from clinicas.cas.removal import without_layers
-from clinicas.concepts.opening import open_dictionary
+from clinicas.config.options import declared
+from clinicas.config.settings import EMBEDDED, Lookup, Settings
+from clinicas.document import Document, XmiStyle
 from clinicas.errors import InputError, UsageError
 from clinicas.models.folders import forget_models, kind_of
-from clinicas.options import declared
 from clinicas.pipeline.catalog import find_stage, ordered_stages, trained_stage
 from clinicas.pipeline.job import Job
 from clinicas.pipeline.job_file import read_job
-from clinicas.stage import EMBEDDED, Lookup, Settings, Stage
-from clinicas.text.section_patterns import load_patterns
+from clinicas.stages.assertion.cue_files import load_cues
+from clinicas.stages.contract import Stage
+from clinicas.stages.text.section_patterns import load_patterns
+from clinicas.terminology.opening import open_dictionary
+from clinicas.xmi.cassis_merge import merge_into
+from clinicas.xmi.reading import read_xmi
+from clinicas.xmi.removal import without_layers
 
 
 @contextmanager

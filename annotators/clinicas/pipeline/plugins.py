@@ -7,7 +7,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
 from clinicas.errors import UsageError
-from clinicas.stage import Stage
+from clinicas.stages.contract import Stage
 
 
 @cache

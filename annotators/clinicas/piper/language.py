@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from clinicas.concepts.ctakes_descriptor import locate
 from clinicas.errors import UsageError
 from clinicas.piper.stock import stock_lines
+from clinicas.terminology.ctakes_descriptor import locate
 from clinicas.text_files import decode
 
 _PAIR = re.compile(r'(?<![^\s"])([^"=\s]++)=(?:"([^"]*+)"|([^"\s]++))')

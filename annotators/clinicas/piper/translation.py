@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from clinicas.concepts.ctakes_descriptor import locate
+from clinicas.config.settings import EMBEDDED
 from clinicas.errors import UsageError
 from clinicas.pipeline.catalog import DEFAULT_ENGINE
 from clinicas.pipeline.job import Job
 from clinicas.piper.components import READERS, STAND_INS, StandIn, advice_on
 from clinicas.piper.language import Component, Piper
-from clinicas.stage import EMBEDDED
+from clinicas.terminology.ctakes_descriptor import locate
 from clinicas.writers.ctakes_tables import TABLE_TYPES
 
 _CTAKES_DICTIONARY = "org/apache/ctakes/dictionary/lookup/fast/sno_rx_16ab.xml"

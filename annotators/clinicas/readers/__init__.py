@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from clinicas.cas.document import Document
+from clinicas.document import Document
 from clinicas.errors import InputError
 from clinicas.readers.files import read_file
 from clinicas.readers.note import Note, Problem

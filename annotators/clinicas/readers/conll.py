@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from clinicas.cas.annotations import Element, Frame
-from clinicas.cas.document import Document
-from clinicas.cas.tree import ESCAPES
+from clinicas.document import Document
+from clinicas.document.annotations import Element, Frame
+from clinicas.document.tree import ESCAPES
 from clinicas.errors import InputError
 from clinicas.models.tags import LabelledSpan, spans_from_bio
 from clinicas.readers.penn import BRACKETS, attach_trees, read_trees

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from clinicas.cas.annotations import Element, Frame
-from clinicas.cas.document import Document
-from clinicas.cas.xmi_file import Element as XmlElement
+from clinicas.document import Document
+from clinicas.document.annotations import Element, Frame
+from clinicas.document.tokenizer import token_spans
 from clinicas.errors import InputError
-from clinicas.text.tokenizer import token_spans
+from clinicas.xmi.xmi_file import Element as XmlElement
 
 ROOTS = ("fullTextAnnotation", "lexUnit")
 Place = tuple[int, int]

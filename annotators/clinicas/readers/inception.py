@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 
-from clinicas.cas.annotations import Mention, Modifier, Relation, Span
-from clinicas.cas.document import Document
-from clinicas.cas.mapping import GROUPS, RELATION_TYPES, Table
-from clinicas.cas.reading import read_xmi
-from clinicas.cas.xmi_file import Element, XmiFile, type_of
-from clinicas.concepts.groups import group_of_label
+from clinicas.document import Document
+from clinicas.document.annotations import Mention, Modifier, Relation, Span
+from clinicas.document.tokenizer import token_spans
 from clinicas.readers.framenet_xml import add_frame
-from clinicas.text.tokenizer import token_spans
+from clinicas.terminology.groups import group_of_label
+from clinicas.xmi.mapping import GROUPS, RELATION_TYPES, Table
+from clinicas.xmi.reading import read_xmi
+from clinicas.xmi.xmi_file import Element, XmiFile, type_of
 
 _DKPRO = "de.tudarmstadt.ukp.dkpro.core.api."
 _ANNOTATION = Table("uima.tcas.Annotation", {"begin": "begin", "end": "end"})

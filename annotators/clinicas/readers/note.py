@@ -7,11 +7,11 @@ from hashlib import sha256
 
 from striprtf.striprtf import rtf_to_text
 
-from clinicas.cas.document import Document
-from clinicas.cas.reading import read_xmi
+from clinicas.document import Document
 from clinicas.errors import InputError
 from clinicas.readers.options import ReadOptions
 from clinicas.text_files import decode
+from clinicas.xmi.reading import read_xmi
 
 _RTF_START = re.compile(r"\s*\{\\rtf")
 _BINARY = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")

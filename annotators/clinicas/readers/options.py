@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import date
 
+from clinicas.config.options import Options, one_of, option, positive, switch
 from clinicas.errors import InputError
-from clinicas.options import Options, one_of, option, positive, switch
 
 MEGABYTE = 1_000_000
 # The most that a character of a note takes up in a file or a row.

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from clinicas.cas.document import Document
-from clinicas.cas.tree import ESCAPES, TOP, Tree
+from clinicas.document import Document
+from clinicas.document.tree import ESCAPES, TOP, Tree
 from clinicas.errors import InputError
 
 _PIECE = re.compile(r"\(\s*([^\s()]+)\s+([^\s()][^()]*)\)|\(\s*([^\s()]*)|(\))|[^\s()]+")

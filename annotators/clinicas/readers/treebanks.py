@@ -1,6 +1,6 @@
 """Reads a treebank file as one note, so that its trees or dependencies are used in place of ours."""
 
-from clinicas.cas.document import Document
+from clinicas.document import Document
 from clinicas.readers.conll import read_conll
 from clinicas.readers.penn import attach_trees, read_trees
 

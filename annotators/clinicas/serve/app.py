@@ -13,8 +13,7 @@ from fastapi import Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from clinicas.batch.service import Responder, Service, annotated
-from clinicas.cas.document import Document
+from clinicas.document import Document
 from clinicas.errors import ClinicasError
 from clinicas.readers.files import starts_like_xmi
 from clinicas.readers.options import MEGABYTE
@@ -24,6 +23,7 @@ from clinicas.serve.guard import check_caller
 from clinicas.serve.uima_json import write_uima_json
 from clinicas.text_files import decode
 from clinicas.viewer.pages import form_page, note_page
+from clinicas.workers.service import Responder, Service, annotated
 from clinicas.writers import pretty
 
 Reply = tuple[Callable[[Document], bytes], str]

@@ -4,13 +4,13 @@ from collections import defaultdict
 from html import escape
 from typing import Any
 
-from clinicas.cas.annotations import Mention, Span
-from clinicas.cas.document import Document
-from clinicas.cas.mapping import SECTION
-from clinicas.cas.offsets import Offsets
-from clinicas.cas.semantic_types import group_of_mention
+from clinicas.document import Document
+from clinicas.document.annotations import Mention, Span
 from clinicas.serve.ctakes_json import as_json, status_words
 from clinicas.writers.rows import locator
+from clinicas.xmi.mapping import SECTION
+from clinicas.xmi.offsets import Offsets
+from clinicas.xmi.semantic_types import group_of_mention
 
 Json = dict[str, Any]
 _AUTHOR = {"reference": "Practitioner/clinicas"}

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from clinicas.cas.annotations import Mention
-from clinicas.cas.document import Document
-from clinicas.cas.offsets import Offsets
-from clinicas.cas.semantic_types import group_of_mention, group_of_tui, name_of_tui
+from clinicas.document import Document
+from clinicas.document.annotations import Mention
 from clinicas.errors import InputError
 from clinicas.pipeline import Pipeline
 from clinicas.writers.ctakes_tables import named_cuis
+from clinicas.xmi.offsets import Offsets
+from clinicas.xmi.semantic_types import group_of_mention, group_of_tui, name_of_tui
 
 _MAIN_TYPES = {f"{name}Mention" for name in "DiseaseDisorder SignSymptom Procedure AnatomicalSite Medication".split()}
 

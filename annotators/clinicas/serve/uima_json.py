@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from clinicas.cas.document import Document
-from clinicas.cas.typesystem import FS_ARRAY, FS_LIST, PRIMITIVES, SOFA, ctakes_types
-from clinicas.cas.xmi_file import DEFAULT_VIEW, XmiFile, parse_boolean, parse_ids, type_of
+from clinicas.document import Document
 from clinicas.serve.ctakes_json import as_json
+from clinicas.xmi.typesystem import FS_ARRAY, FS_LIST, PRIMITIVES, SOFA, ctakes_types
+from clinicas.xmi.xmi_file import DEFAULT_VIEW, XmiFile, parse_boolean, parse_ids, type_of
 
 
 def write_uima_json(document: Document, *, has_syntax: bool) -> bytes:

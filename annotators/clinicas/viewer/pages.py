@@ -9,9 +9,9 @@ from importlib.resources import files
 from itertools import pairwise
 from urllib.parse import quote
 
-from clinicas.cas.annotations import Mention, Span
-from clinicas.cas.document import Document
-from clinicas.cas.mapping import GROUPS
+from clinicas.document import Document
+from clinicas.document.annotations import Mention, Span
+from clinicas.xmi.mapping import GROUPS
 
 INDEX = "index.html"
 _PLAIN_STATUSES = ("current", "unassessed")

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import PurePosixPath
 
-from clinicas.cas.document import Document
+from clinicas.document import Document
 from clinicas.viewer.pages import note_page
 from clinicas.writers import cases, ctakes_tables, fhir, omop, pretty, tables, timelines
 from clinicas.writers.format import NoteFormat, RunFormat

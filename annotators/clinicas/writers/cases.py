@@ -1,7 +1,7 @@
 """A row, and a line of JSON, for each filled template."""
 
-from clinicas.cas.document import Document
-from clinicas.cas.json_writing import identity, json_line
+from clinicas.document import Document
+from clinicas.document.json_writing import identity, json_line
 from clinicas.writers.csv_text import safe_csv
 from clinicas.writers.format import Gathering, RunFormat, concatenate
 

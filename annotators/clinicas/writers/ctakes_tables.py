@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from html import escape
 
-from clinicas.cas.annotations import Mention, Span
-from clinicas.cas.document import Document
-from clinicas.cas.offsets import Offsets
-from clinicas.cas.semantic_types import group_of_mention, name_of_tui
+from clinicas.document import Document
+from clinicas.document.annotations import Mention, Span
 from clinicas.writers.csv_text import guarded, safe_csv
 from clinicas.writers.pretty import html_page
 from clinicas.writers.rows import locator
+from clinicas.xmi.offsets import Offsets
+from clinicas.xmi.semantic_types import group_of_mention, name_of_tui
 
 TABLE_TYPES = ("BSV", "CSV", "TAB", "HTML")
 _SEMANTIC_COLUMNS = (

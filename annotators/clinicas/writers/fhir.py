@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
-from clinicas.cas.annotations import Mention, Span
-from clinicas.cas.document import Document
+from clinicas.document import Document
+from clinicas.document.annotations import Mention, Span
 from clinicas.writers.format import RunFormat
 
 Json = dict[str, Any]

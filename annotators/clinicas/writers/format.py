@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import Path
 from typing import IO
 
-from clinicas.cas.document import Document
+from clinicas.document import Document
 
 _EXTENSION = re.compile(r"(?<=[^/])\.[A-Za-z]\w{0,4}\Z")
 

@@ -7,8 +7,8 @@ from importlib.metadata import version
 from itertools import count
 from typing import Any
 
-from clinicas.cas.annotations import Mention
-from clinicas.cas.document import Document
+from clinicas.document import Document
+from clinicas.document.annotations import Mention
 from clinicas.writers.csv_text import safe_csv
 from clinicas.writers.format import Gathering, RunFormat
 from clinicas.writers.omop_vocabulary import UNMAPPED, Code, map_codes, source_codes

@@ -7,7 +7,7 @@ from contextlib import closing
 from operator import itemgetter
 from pathlib import Path
 
-from clinicas.cas.annotations import Mention
+from clinicas.document.annotations import Mention
 from clinicas.errors import InputError, UsageError
 from clinicas.text_files import stream_lines
 

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from html import escape
 
-from clinicas.cas.annotations import Mention, Span
-from clinicas.cas.document import Document
-from clinicas.cas.semantic_types import group_of_mention
+from clinicas.document import Document
+from clinicas.document.annotations import Mention, Span
 from clinicas.writers.rows import cuis, locator
+from clinicas.xmi.semantic_types import group_of_mention
 
 _INDENT = " " * 11
 _MAX_LINE_TOKENS = 60

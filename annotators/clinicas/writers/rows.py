@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from clinicas.cas.annotations import Mention, Span
-from clinicas.cas.document import Document
+from clinicas.document import Document
+from clinicas.document.annotations import Mention, Span
 
 Row = Sequence[Any]
 _DRUG_KINDS = ("strength", "dose", "form", "route", "frequency", "duration", "change")

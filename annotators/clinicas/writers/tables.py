@@ -5,7 +5,7 @@ from dataclasses import replace
 from io import BytesIO
 from typing import Any
 
-from clinicas.cas.document import Document
+from clinicas.document import Document
 from clinicas.errors import UsageError
 from clinicas.writers.csv_text import exact_csv, safe_csv
 from clinicas.writers.format import Gathering, RunFormat, concatenate

@@ -10,9 +10,9 @@ from itertools import groupby
 from operator import attrgetter, itemgetter
 from typing import Any
 
-from clinicas.cas.annotations import Happening
-from clinicas.cas.document import Document
-from clinicas.cas.json_writing import json_line
+from clinicas.document import Document
+from clinicas.document.annotations import Happening
+from clinicas.document.json_writing import json_line
 from clinicas.writers.csv_text import safe_csv
 from clinicas.writers.format import Gathering, RunFormat
 

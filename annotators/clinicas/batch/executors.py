@@ -1,0 +1,72 @@
+"""Where batches of notes run: on this machine, or on a Dask cluster."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import lru_cache
+
+from clinicas.errors import ClinicasError, OutputError, UsageError, require
+from clinicas.readers.note import Note
+from clinicas.workers import pool as crew
+from clinicas.workers.process import Assignment, Outcome
+
+_CONNECT_SECONDS = 10
+
+Result = Future[list[Outcome] | ClinicasError]
+
+
+@dataclass(frozen=True)
+class Pool:
+    submit: Callable[[Sequence[Note]], Result]
+    # How many batches can run at once now.
+    capacity: Callable[[], int]
+
+
+def count_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def local_pool(assignment: Assignment, n_workers: int) -> Iterator[Pool]:
+    """Each thread only waits on a worker process."""
+    threads = ThreadPoolExecutor(n_workers)
+    try:
+        yield Pool(lambda notes: threads.submit(crew.work, assignment, notes), lambda: n_workers)
+    finally:
+        crew.dismiss(assignment)
+        threads.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def dask_pool(assignment: Assignment, scheduler: str, tell: Callable[[str], None]) -> Iterator[Pool]:
+    require("distributed", "dask", "--scheduler")
+    from distributed import Client
+
+    try:
+        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise UsageError(f"no Dask scheduler answers at {scheduler}") from error
+
+    @lru_cache(maxsize=1)
+    def count_threads(_second: int) -> int:
+        try:
+            return sum(client.nthreads().values())
+        except Exception as error:
+            raise OutputError(f"the scheduler was lost ({type(error).__name__})") from error
+
+    executor = client.get_executor(pure=False)
+    try:
+        if not count_threads(0):
+            tell(f"{scheduler}: waiting for a worker to join")
+        yield Pool(
+            lambda notes: executor.submit(crew.work, assignment, notes),
+            lambda: max(1, count_threads(int(time.monotonic()))),
+        )
+    finally:
+        with suppress(Exception):
+            executor.shutdown(wait=False)
+            client.run(crew.dismiss, assignment, on_error="ignore")
+        client.close()

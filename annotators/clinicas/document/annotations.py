@@ -1,0 +1,284 @@
+"""What the layers are made of. Offsets count code points, so `text[begin:end]` is what a span covers."""
+
+import datetime
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True)
+class Span:
+    begin: int
+    end: int
+    # Its id in the XMI file it was read from; 0 for a new annotation.
+    xmi_id: int = field(default=0, kw_only=True, repr=False, compare=False)
+
+
+@dataclass(slots=True)
+class Section(Span):
+    name: str | None = None
+    title: str | None = None
+    heading: str | None = None
+
+
+@dataclass(slots=True)
+class Chunk(Span):
+    label: str | None = None
+
+
+@dataclass(slots=True)
+class Mark(Span):
+    """A span that is no more than its cTAKES type, such as `Paragraph` or `MeasurementAnnotation`."""
+
+    kind: str
+    # A list's entries.
+    items: tuple[Span, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Concept:
+    name: str | None = None
+    scheme: str | None = None
+    code: str | None = None
+    cui: str | None = None
+    tui: str | None = None
+
+
+@dataclass(slots=True)
+class Evidence(Span):
+    """The words behind one part of a mention's status, or behind a template's value."""
+
+    text: str
+    effect: str
+    # "cue", "section" for a heading, "model" for a site's classifier, or "template".
+    source: str
+
+
+@dataclass(slots=True)
+class Attribute(Span):
+    """A drug's strength, dose, form, route, frequency, duration or change, or a lab test's value."""
+
+    text: str
+    kind: str
+    value: str
+    unit: str | None = None
+
+    @property
+    def normal(self) -> str:
+        """The value with its unit, such as `20 mg` or `2 per day`."""
+        return f"{self.value}{' per ' if self.kind == 'frequency' else ' '}{self.unit}" if self.unit else self.value
+
+
+@dataclass(slots=True)
+class Mention(Span):
+    """A clinical entity. Its status is unassessed while `polarity` is 0."""
+
+    text: str
+    group: str
+    concepts: tuple[Concept, ...] = ()
+    discovery: int = 0
+    polarity: int = 0
+    uncertainty: int = 0
+    history: int = 0
+    conditional: bool = False
+    generic: bool = False
+    subject: str | None = None
+    # A drug that the patient is allergic to, and so does not take.
+    allergy: bool = False
+    # A drug that was stopped or held. It is history too.
+    stopped: bool = False
+    # At most one of each kind.
+    attributes: tuple[Attribute, ...] = ()
+    # XMI has no place for this, so a status that was read from XMI has none.
+    evidence: tuple[Evidence, ...] = field(default=(), compare=False)
+
+    def attribute(self, kind: str) -> Attribute | None:
+        return next((attribute for attribute in self.attributes if attribute.kind == kind), None)
+
+    @property
+    def negated(self) -> bool:
+        return self.polarity == -1
+
+    @property
+    def status(self) -> str:
+        """One word for all of the above, which is `current` only if the patient has or takes it now."""
+        reasons = {
+            "negated": self.negated,
+            "family": self.subject in ("family_member", "donor_family_member"),
+            "other_person": self.subject not in (None, "", "patient"),
+            "hypothetical": self.conditional,
+            "generic": self.generic,
+            "uncertain": self.uncertainty,
+            "allergy": self.allergy,
+            "stopped": self.stopped,
+            "past": self.history,
+            "unassessed": not self.polarity,
+        }
+        return next((word for word, holds in reasons.items() if holds), "current")
+
+
+@dataclass(slots=True)
+class Modifier(Span):
+    text: str
+
+
+@dataclass(slots=True)
+class Role(Span):
+    """An argument of a predicate."""
+
+    label: str
+    # The word that governs the rest, which in "to the patient" is "to".
+    head: Span
+    text: str = ""
+    # What the label means for this predicate, such as `agent` or `time`.
+    name: str = ""
+    # The word or mention that it is about: "patient". For a pronoun, what the `coreference` stage says that it means.
+    filler: str = ""
+    # The probability that both the span and the label are right. cTAKES gives none.
+    confidence: float | None = field(default=None, compare=False)
+
+    @property
+    def is_core(self) -> bool:
+        return self.label[1:].isdigit()
+
+
+@dataclass(slots=True)
+class Proposition(Span):
+    """A predicate, which is the span, and its arguments."""
+
+    roleset: str | None
+    roles: list[Role]
+
+    @property
+    def negated(self) -> bool:
+        return any(role.label == "AM-NEG" for role in self.roles)
+
+    @property
+    def formula(self) -> str:
+        """The predicate with its numbered arguments in order, as in `give(nurse, morphine, patient)`."""
+        core = sorted((role.label, role.filler) for role in self.roles if role.is_core)
+        return f"{'not ' * self.negated}{(self.roleset or '').partition('.')[0]}({', '.join(f for _, f in core)})"
+
+    def role(self, *names: str) -> Role | None:
+        """Returns the first role that has one of these labels or names."""
+        return next((role for role in self.roles if role.label in names or role.name in names), None)
+
+
+@dataclass(slots=True)
+class Relation:
+    """`first` is the subject of the category's name: it treats, causes or contains `second`."""
+
+    category: str
+    first: Span
+    second: Span
+    negated: bool = False
+    uncertain: bool = False
+    conditional: bool = False
+    xmi_id: int = field(default=0, kw_only=True, repr=False, compare=False)
+
+    @property
+    def status(self) -> str:
+        reasons = {"negated": self.negated, "hypothetical": self.conditional, "uncertain": self.uncertain}
+        return next((word for word, holds in reasons.items() if holds), "affirmed")
+
+
+@dataclass(slots=True)
+class Fact:
+    """A finding or procedure at a site, in words that do not depend on how the note put it."""
+
+    what: str
+    site: str
+    mention: Mention
+
+
+@dataclass(slots=True)
+class Element(Span):
+    """What plays one of a frame's roles."""
+
+    text: str
+    name: str
+    is_core: bool = False
+    confidence: float | None = field(default=None, compare=False)
+
+
+@dataclass(slots=True)
+class Frame(Span):
+    """A target, which is the span, with the frame that it evokes."""
+
+    text: str
+    name: str
+    elements: list[Element] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Markable(Span):
+    text: str
+
+
+@dataclass(slots=True)
+class Chain:
+    """Phrases that mean the same person or thing, in text order."""
+
+    members: list[Markable]
+    # What to call it: `patient`, a word such as `mother` or `donor`, or its first member that is no pronoun.
+    name: str
+    xmi_id: int = field(default=0, kw_only=True, repr=False, compare=False)
+
+
+@dataclass(slots=True)
+class Time(Span):
+    text: str
+    # DATE, TIME, DURATION, SET, QUANTIFIER or PREPOSTEXP.
+    kind: str | None
+    # In ISO 8601, or relative to what it names, as `DOC-P1D` is the day before the note.
+    value: str | None = None
+
+
+@dataclass(slots=True)
+class Event(Span):
+    """The head word of something that happens or holds."""
+
+    text: str
+    # BEFORE, OVERLAP, BEFORE/OVERLAP or AFTER, as it stands to the note's date.
+    relative_to_note: str | None = None
+    polarity: int = 1
+    # ACTUAL, HEDGED, HYPOTHETICAL or GENERIC.
+    modality: str | None = "ACTUAL"
+    subject: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Happening(Span):
+    """An event as it stands on a timeline."""
+
+    document: str
+    # Such as `harvest marrow`.
+    what: str
+    # `patient`, `donor`, `mother` and so on.
+    subject: str
+    # `actual`, `negated`, `hedged`, `hypothetical` or `generic`.
+    status: str
+    relative_to_note: str | None
+    # Days after the note's date. It needs no date to be known.
+    day: int | None = None
+    date: datetime.date | None = None
+    # The value of the time that places it, which may be only a month or a year.
+    when: str | None = None
+    # `starts` or `ends`, where the time is not that of all of it.
+    aspect: str | None = None
+    duration: str | None = None
+    frequency: str | None = None
+    purpose: str | None = None
+    cui: str | None = None
+    # Its date or, without one, that of what it follows, by which notes are merged. Empty for the undated past.
+    sort_date: str = ""
+
+
+@dataclass(slots=True)
+class Finding:
+    """One field of a template. It has no value where the note gives none, or several that disagree."""
+
+    value: str | None = None
+    # `stated` or `derived`; or why it is empty: `missing` or `contradictory`.
+    basis: str = "missing"
+    evidence: list[Evidence] = field(default_factory=list)
+    # Those whose arguments lie in the evidence, and the treatments that they result in.
+    relations: list[Relation] = field(default_factory=list)

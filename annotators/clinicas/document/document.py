@@ -1,0 +1,144 @@
+"""A note and its layers."""
+
+import datetime
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, islice, pairwise
+from typing import Any
+
+from clinicas.document.annotations import (
+    Chain,
+    Chunk,
+    Event,
+    Fact,
+    Finding,
+    Frame,
+    Happening,
+    Mark,
+    Mention,
+    Proposition,
+    Relation,
+    Section,
+    Span,
+    Time,
+)
+from clinicas.document.tokens import Tokens
+from clinicas.document.tree import Tree
+
+
+@dataclass(frozen=True)
+class XmiStyle:
+    # Whether to write our own types too, which cTAKES refuses.
+    has_extensions: bool = False
+    # Whether an argument covers its whole phrase, where cTAKES has only the head.
+    has_role_spans: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class Document:
+    text: str
+    # Its id or, if it has none, its path below the folder it was found in, with forward slashes.
+    name: str = ""
+    # These come from a table, a FHIR resource or a flag; the date also from the note's header. cTAKES' are made up.
+    id: str | None = field(default=None, kw_only=True)
+    patient: str | None = field(default=None, kw_only=True)
+    date: datetime.date | None = field(default=None, kw_only=True)
+    # The layers that are complete. A complete layer may be empty.
+    layers: set[str] = field(default_factory=set)
+    sections: list[Section] = field(default_factory=list)
+    sentences: list[Span] = field(default_factory=list)
+    tokens: Tokens = field(default_factory=Tokens)
+    line_breaks: list[tuple[int, int]] = field(default_factory=list)
+    chunks: list[Chunk] = field(default_factory=list)
+    trees: list[Tree] = field(default_factory=list)
+    mentions: list[Mention] = field(default_factory=list)
+    propositions: list[Proposition] = field(default_factory=list)
+    relations: list[Relation] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
+    chains: list[Chain] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    times: list[Time] = field(default_factory=list)
+    time_links: list[Relation] = field(default_factory=list)
+    timeline: list[Happening] = field(default_factory=list)
+    frames: list[Frame] = field(default_factory=list)
+    # The fields of the job's template, by their columns.
+    case: dict[str, Finding] = field(default_factory=dict)
+    # What plugins found, by their names. It goes into JSON.
+    extras: dict[str, Any] = field(default_factory=dict)
+    # Only those added here; any that came in XMI stay in `source`.
+    marks: list[Mark] = field(default_factory=list)
+    # The XMI that the document came from, which holds whatever the layers do not.
+    source: bytes | None = None
+    # In a run that writes pages, the path of its own below the index, without the ending.
+    output_stem: str = ""
+    xmi_style: XmiStyle = field(default_factory=XmiStyle)
+    # Work that the stages of one run share.
+    scratch: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of_sentences(cls, text: str, sentences: Sequence[Sequence[tuple[int, int]]]) -> "Document":
+        """Makes a document from the offsets of each sentence's tokens."""
+        tokens = Tokens.over(text, [span for spans in sentences for span in spans])
+        whole = [Span(spans[0][0], spans[-1][1]) for spans in sentences if spans]
+        return cls(text, layers={"sentences", "tokens"}, sentences=whole, tokens=tokens)
+
+    @classmethod
+    def of_words(cls, sentences: Sequence[Sequence[str]]) -> "Document":
+        """Makes a document of sentences that are already cut into words."""
+        text = "\n".join(map(" ".join, filter(None, sentences)))
+        edges = accumulate((len(word) + 1 for words in sentences for word in words), initial=0)
+        spans = ((begin, end - 1) for begin, end in pairwise(edges))
+        return cls.of_sentences(text, [list(islice(spans, len(words))) for words in sentences])
+
+    @property
+    def iso_date(self) -> str | None:
+        return self.date.isoformat() if self.date else None
+
+    def covered_text(self, span: Span) -> str:
+        return self.text[span.begin : span.end]
+
+    def sentence_ranges(self) -> list[range]:
+        """Divides the tokens by sentence. Tokens that lie between two sentences get a range of their own."""
+        begins = self.tokens.begins
+        cuts = {bisect_left(begins, edge) for s in self.sentences for edge in (s.begin, s.end)}
+        return [range(*pair) for pair in pairwise(sorted(cuts | {0, len(begins)}))]
+
+    def to_xmi(self) -> bytes:
+        """Returns the document as cTAKES XMI, in UTF-8."""
+        from clinicas.xmi.writing import write_xmi
+
+        return write_xmi(self)
+
+    def to_json(self) -> bytes:
+        """Returns the layers as one line of JSON, with code-point offsets."""
+        from clinicas.document.json_writing import write_json
+
+        return write_json(self)
+
+    def to_cas(self) -> Any:
+        """Returns the document as a dkpro-cassis CAS."""
+        from clinicas.xmi.cassis_merge import load_cas
+
+        return load_cas(self.to_xmi(), has_extensions=self.xmi_style.has_extensions)
+
+    def to_dataframe(self, table: str = "mentions") -> Any:
+        """Returns one of the tables of `--format csv` as a pandas data frame."""
+        from clinicas.writers.tables import to_dataframe
+
+        return to_dataframe([self], table)
+
+    def to_html(self) -> bytes:
+        """Returns the viewer's page, which needs no other file."""
+        from clinicas.viewer.pages import note_page
+
+        return note_page(self)
+
+    def _repr_html_(self) -> str:
+        from clinicas.viewer.pages import notebook_frame
+
+        return notebook_frame(self)
+
+    def __repr__(self) -> str:
+        """It holds nothing of the note, since it may end up in a log."""
+        return f"<Document of {len(self.text):,} characters, with {', '.join(sorted(self.layers)) or 'no layers'}>"

@@ -1,1 +1,0 @@
-"""PropBank roles, and relations between mentions."""

@@ -1,0 +1,1 @@
+"""Our stages as a spaCy component."""

@@ -1,0 +1,1 @@
+"""The annotators, a folder each."""

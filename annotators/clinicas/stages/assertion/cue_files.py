@@ -1,0 +1,65 @@
+"""Loads our cues, and then a user's own."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from clinicas.config.settings import RESOURCES
+from clinicas.errors import UsageError
+from clinicas.stages.assertion.context_rules import add_context_rules
+from clinicas.stages.assertion.cues import CueIndex, Rule
+from clinicas.stages.assertion.vocabulary import EFFECTS, REACHES, groups_named
+from clinicas.text_files import numbered_rules
+
+_ALTERNATIVES = re.compile(r"\(([^()]*\|[^()]*)\)")
+
+
+@cache
+def load_cues(user_files: tuple[Path, ...]) -> CueIndex:
+    """Raises UsageError, with the file and line, for a rule that cannot be used."""
+    index = CueIndex()
+    for path in (RESOURCES / "rules/cues.tsv", *user_files):
+        try:
+            (add_context_rules if path.suffix.lower() == ".json" else _add_table)(index, path)
+        except OSError as error:
+            raise UsageError(f"cannot read the cue file {path}: {error.strerror}") from error
+        except ValueError as error:
+            raise UsageError(f"{path}: {error}") from error
+    return index
+
+
+def _add_table(index: CueIndex, path: Path) -> None:
+    for number, cells in numbered_rules(path):
+        try:
+            if [cell.lower() for cell in cells[:2]] != ["effect", "reach"]:
+                _add_line(index, cells)
+        except ValueError as error:
+            raise ValueError(f"line {number}: {error}") from error
+
+
+def _add_line(index: CueIndex, cells: list[str]) -> None:
+    if len(cells) != 4:
+        raise ValueError("a cue has four columns, divided by tabs: effect, reach, groups, phrases")
+    effect, reach, groups = (cell.lower() for cell in cells[:3])
+    for column, value, choices in [("effect", effect, EFFECTS), ("reach", reach, REACHES)]:
+        if value not in choices:
+            raise ValueError(f"there is no {column} '{value}'; use one of {', '.join(choices)}")
+    rule = Rule(effect, reach, groups_named(groups.replace(",", " ").split()))
+    patterns = re.split(r"(?<=\S)\s*;\s+", cells[3])
+    for phrase in (phrase for pattern in patterns for phrase in _expand(pattern) if phrase.strip()):
+        rules = index.rules_of(phrase)
+        if reach != "remove":
+            rules.append(rule)
+        elif (kept := [old for old in rules if old.effect != effect]) != rules:
+            rules[:] = kept
+        else:
+            raise ValueError(f"'{phrase}' is no cue for {effect}, so it cannot be removed")
+
+
+def _expand(phrase: str) -> Iterator[str]:
+    if choice := _ALTERNATIVES.search(phrase):
+        for option in choice[1].split("|"):
+            yield from _expand(phrase[: choice.start()] + option + phrase[choice.end() :])
+    else:
+        yield phrase

@@ -1,0 +1,33 @@
+"""Recognises the labels and answers of forms: "Fever: no", "Cough ☒"."""
+
+from collections.abc import Container, Sequence
+
+from clinicas.stages.assertion.cues import Cue
+
+_MAX_LABEL_WORDS = 4
+_BOXES = frozenset("[ ] ☐ □ ☒ ☑".split())
+_SEPARATORS = frozenset(": - – — ? = ( . | _".split())
+_ANSWER_ENDS = frozenset(". , ; ) | - (".split())
+
+
+def is_answer(words: Sequence[str], cue: Cue, in_mention: Container[int]) -> bool:
+    """An answer follows a label and is all there is, or is followed by the next label."""
+    if words[cue.start] in _BOXES and words[-1] in _BOXES:
+        # In "Fever ☐ Cough ☒" each box follows its label.
+        return words[0] not in _BOXES
+    before = words[cue.start - 1] if cue.start else ""
+    after = words[cue.stop] if cue.stop < len(words) else ""
+    if after and after not in _ANSWER_ENDS:
+        return before in (":", "?") and opens_label(words, cue.stop)
+    # Without a separator, a lone letter or the first half of "no-show" is too likely something else.
+    is_plain = (len(words[cue.start]) > 1 or cue.stop > cue.start + 1) and after != "-"
+    return before in _SEPARATORS or (is_plain and cue.start - 1 in in_mention)
+
+
+def opens_label(words: Sequence[str], start: int) -> bool:
+    for index in range(start, min(len(words), start + _MAX_LABEL_WORDS + 1)):
+        if words[index] in (":", "?"):
+            return index > start
+        if not words[index].isalpha():
+            break
+    return False

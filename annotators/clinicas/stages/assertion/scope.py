@@ -1,0 +1,233 @@
+"""Works out, from words and list structure, which mentions of a sentence each cue applies to."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from clinicas.stages.assertion.cues import LIMITS, Cue, CueIndex, Rule, Sentence
+from clinicas.stages.assertion.forms import is_answer, opens_label
+
+# No list in a note runs longer than this, and the bound keeps time linear.
+_MAX_SCOPE = 200
+# A scope is over once this many words pass without a mention or a list separator.
+_MAX_GAP = 10
+_MAX_NEXT_GAP = 3
+_MAX_BACKWARD_GAP = 5
+_LIST_WORDS = frozenset([",", "and", "or", "nor", "/", "&"])
+_ALTERNATIVE_WORDS = frozenset(["or", "nor"])
+# What may stand between a cue and the one mention that it reaches.
+_BEFORE_MENTION = frozenset(
+    "a an the in any very particularly significantly currently overtly acutely really -".split()
+)
+_AFTER_MENTION = frozenset(
+    "is are was were has have had been be now also still all both test tests testing screen result results status "
+    "- , : (".split()
+)
+# After a comma these open a new statement, unless the list goes on to an "or".
+_STATEMENT_WORDS = frozenset(
+    "mild mildly moderate minimal slight slightly some occasional trace small stable persistent ongoing normal "
+    "good regular well known likely possible history multiple several elevated".split()
+)
+_SUBJECTS = frozenset("he she they we i the patient pt there has".split())
+# A backward cue does not reach past these.
+_CLAUSE_WORDS = frozenset("; but with who which that when while because after for since".split())
+# The effects whose scope is one list, rather than the rest of a clause.
+_TIGHT_EFFECTS = ("negated", "uncertain")
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    start: int
+    stop: int
+    group: str
+
+
+class Scopes:
+    """One sentence's cues, and its mentions in order of their start."""
+
+    def __init__(self, sentence: Sentence, targets: Sequence[Target], index: CueIndex) -> None:
+        self._words = sentence.words
+        self._targets = targets
+        self._starts = [target.start for target in targets]
+        self._in_mention = {position for target in targets for position in range(target.start, target.stop)}
+        self._limits: dict[int, list[Cue]] = defaultdict(list)
+        cues: list[Cue] = []
+        for cue in index.find(sentence, self._fits):
+            (self._limits[cue.start] if cue.rule.reach in LIMITS else cues).append(cue)
+        # The "no" of "Fever: no" is an answer and nothing else.
+        answers = {cue.start for cue in cues if cue.rule.reach == "answer"}
+        self.cues = [cue for cue in cues if cue.rule.reach == "answer" or cue.start not in answers]
+        self._negations = {c.start for c in self.cues if (c.rule.effect, c.rule.reach) == ("negated", "forward")}
+        self._affirmations = {cue.start for cue in self.cues if cue.rule.effect == "affirmed"}
+
+    def _fits(self, cue: Cue) -> bool:
+        """A phrase inside a mention, as in "migraine without aura", is part of its name."""
+        if self._in_mention.issuperset(range(cue.start, cue.stop)):
+            return cue.rule.reach == "self"
+        return cue.rule.reach != "answer" or is_answer(self._words, cue, self._in_mention)
+
+    def reached(self, cue: Cue) -> Iterator[int]:
+        """Yields the numbers of the mentions that a cue applies to, nearest first."""
+        numbers: Iterable[int]
+        match cue.rule.reach:
+            case "forward" | "lift":
+                numbers = (number for span in self._forward_spans(cue) for number in self._starting_in(*span))
+            case "next":
+                numbers = self._next(cue)
+            case "clause":
+                numbers = self._clause(cue)
+            case "self":
+                numbers = (n for n in self._starting_in(cue.start, cue.stop) if self._targets[n].stop <= cue.stop)
+            case _:
+                numbers = self._before(cue)
+        return islice((n for n in numbers if self._targets[n].group in cue.rule.groups), cue.rule.max_mentions)
+
+    def list_openers(self) -> list[Cue]:
+        """Returns the cues that introduce a list on the lines below, as "Denies:" does."""
+        if self._words[-1] != ":":
+            return []
+        tail = max((target.stop for target in self._targets), default=0)
+        return [
+            cue
+            for cue in self.cues
+            if cue.rule.reach == "forward" and cue.start >= tail and len(self._words) - cue.stop <= _MAX_NEXT_GAP + 1
+        ]
+
+    def is_list_item(self) -> bool:
+        """Whether it could be an item under such a cue, as a statement or a labelled line cannot."""
+        opens_anew = self._words[0] in _SUBJECTS or any(c.rule.reach == "end" for c in self._limits.get(0, ()))
+        return not opens_anew and ":" not in self._words
+
+    def _starting_in(self, start: int, stop: int) -> range:
+        return range(bisect_left(self._starts, start), bisect_left(self._starts, stop))
+
+    def _forward_spans(self, cue: Cue) -> Iterator[tuple[int, int]]:
+        effect = cue.rule.effect
+        max_gap = _MAX_GAP if effect in _TIGHT_EFFECTS else 2 * _MAX_GAP
+        stop = min(len(self._words), cue.stop + (cue.rule.max_words or _MAX_SCOPE))
+        start: int | None = cue.stop
+        progress, depth = cue.stop, 0
+        for index in range(cue.stop, stop):
+            word = self._words[index]
+            depth += (word == "(") - (word == ")")
+            if index in self._in_mention or word in _LIST_WORDS:
+                progress = index
+            limits = self._limits_at(index, cue.rule) if index in self._limits else ()
+            is_over = "end" in limits or depth < 0 or index - progress > max_gap
+            if is_over or (word in (",", ":", "and") and effect in _TIGHT_EFFECTS and self._ends_list(cue, index)):
+                stop = index
+                break
+            if "pause" in limits and start is not None:
+                yield start, index
+                start = None
+            elif word in _LIST_WORDS and start is None and (word != "and" or effect != "negated"):
+                start = index
+        if start is not None:
+            yield start, stop
+
+    def _limits_at(self, index: int, rule: Rule) -> list[str]:
+        effects = (rule.effect, "all") if rule.effect != "family" else (rule.effect,)
+        limits = (cue.rule for cue in self._limits[index])
+        return [limit.reach for limit in limits if limit.effect in effects and limit.groups & rule.groups]
+
+    def _ends_list(self, cue: Cue, index: int) -> bool:
+        """Whether the comma, colon or "and" at `index` closes the list that the cue opened."""
+        words = self._words
+        if index in (cue.stop, len(words) - 1):
+            return False
+        if words[index] == ":":
+            return index > cue.stop + _MAX_NEXT_GAP or any(i in self._in_mention for i in range(cue.stop, index))
+        if index + 1 in self._negations:
+            return True
+        is_qualified = words[index + 1] in _STATEMENT_WORDS and index + 1 not in self._in_mention
+        is_statement = is_qualified or opens_label(words, index + 1) or self._affirms(index)
+        if not is_statement and not self._is_itemised(cue, index):
+            return False
+        return _ALTERNATIVE_WORDS.isdisjoint(words[index : index + _MAX_SCOPE])
+
+    def _affirms(self, separator: int) -> bool:
+        """Whether the item after a separator has its own affirming cue: "no fever, cough present"."""
+        for index in range(separator + 1, min(len(self._words), separator + _MAX_GAP)):
+            if index in self._affirmations or self._words[index] in _LIST_WORDS:
+                return index in self._affirmations
+        return False
+
+    def _is_itemised(self, cue: Cue, index: int) -> bool:
+        """Where each denied item has its own "no", a last item without one is not denied."""
+        words = self._words
+        return (
+            words[max(0, cue.start - 1) : cue.stop] == [",", "no"]
+            and not self._negations.isdisjoint(range(cue.start - _MAX_GAP, cue.start))
+            and _LIST_WORDS.isdisjoint(words[index + 1 : index + _MAX_GAP])
+        )
+
+    def _clause(self, cue: Cue) -> range:
+        """Reaches back to the start of the cue's clause or, if the cue opens the clause, on to its end."""
+        nearby = range(max(0, cue.start - 3 * _MAX_GAP), min(len(self._words), cue.stop + 3 * _MAX_GAP))
+        ends = [index for index in nearby if index in self._limits and "end" in self._limits_at(index, cue.rule)]
+        start = max((index for index in ends if index < cue.start), default=nearby.start)
+        if cue.start - start > _MAX_NEXT_GAP or self._starting_in(start, cue.start):
+            return self._starting_in(start, cue.start)
+        # In "In 1999, she had ...", the comma and subject do not end the clause.
+        return self._starting_in(cue.stop, min((i for i in ends if i > cue.stop + _MAX_NEXT_GAP), default=nearby.stop))
+
+    def _next(self, cue: Cue) -> Iterator[int]:
+        if cue.rule.effect == "negated" and (stop := self._end_of_alternatives(cue.stop)):
+            yield from self._starting_in(cue.stop, stop)
+            return
+        allows_adjectives = not self._words[cue.start][0].isalnum() or cue.rule.effect == "history"
+        for index in range(cue.stop, min(len(self._words), cue.stop + _MAX_NEXT_GAP + 1)):
+            if numbers := self._starting_in(index, index + 1):
+                target = self._targets[numbers[0]]
+                # In "absent bowel sounds" it is not the bowel that is absent.
+                if target.group != "anatomy" or not "".join(self._words[target.stop : target.stop + 1]).isalpha():
+                    yield numbers[0]
+                    return
+            elif self._words[index] not in _BEFORE_MENTION and not (allows_adjectives and self._words[index].isalpha()):
+                return
+
+    def _end_of_alternatives(self, start: int) -> int | None:
+        """Finds the end of a list of single words that closes with "or": "not pale, jaundiced or cyanotic"."""
+        for index in range(start + 1, min(len(self._words), start + _MAX_GAP), 2):
+            separators = self._words[index : index + 2]
+            if separators[0] in _ALTERNATIVE_WORDS or separators == [",", "or"]:
+                return index + 2 + (separators[0] == ",")
+            if separators[0] != ",":
+                break
+        return None
+
+    def _before(self, cue: Cue) -> Iterator[int]:
+        """Walks back from the cue over the mentions that it speaks of."""
+        # Commas alone join a list only in a label, or if a conjunction closes it.
+        edge, is_list = cue.start, cue.rule.reach == "answer" and self._words[cue.start - 1] == ":"
+        for number in reversed(self._starting_in(cue.start - (cue.rule.max_words or _MAX_SCOPE), cue.start)):
+            target = self._targets[number]
+            if target.group not in cue.rule.groups:
+                continue
+            gap = [self._words[index] for index in range(target.stop, edge) if index not in self._in_mention]
+            if edge == cue.start:
+                is_near = _is_near(cue.rule.reach, gap, skips_mention=len(gap) < edge - target.stop)
+            else:
+                is_list |= not (_LIST_WORDS - {","}).isdisjoint(gap)
+                is_near = cue.rule.reach != "last" and is_list and _LIST_WORDS.issuperset(gap)
+            if not is_near or (cue.rule.reach == "backward" and self._is_aside(target, cue.rule)):
+                return
+            yield number
+            edge = target.start
+
+    def _is_aside(self, target: Target, rule: Rule) -> bool:
+        """In "Problems during the pregnancy were denied", the pregnancy is not what was denied."""
+        has_article = target.start > 0 and self._words[target.start - 1] in ("the", "a", "his", "her")
+        index = target.start - 1 - has_article
+        return index in self._limits and "pause" in self._limits_at(index, rule)
+
+
+def _is_near(reach: str, gap: list[str], *, skips_mention: bool) -> bool:
+    """Whether a cue reaches back over these words to a mention."""
+    if reach == "last":
+        return _AFTER_MENTION.issuperset(gap) and not skips_mention
+    if len(gap) > _MAX_BACKWARD_GAP or not {",", ";", ":"}.isdisjoint(gap[:-1]):
+        return False
+    return reach == "answer" or _CLAUSE_WORDS.isdisjoint(gap)

@@ -1,0 +1,64 @@
+"""The `assertion` stage: each mention's polarity, uncertainty, history, subject and so on."""
+
+from collections import ChainMap
+from collections.abc import Callable, Sequence
+
+from clinicas.config.settings import Settings
+from clinicas.document import Document
+from clinicas.document.annotations import Evidence, Mention
+from clinicas.models.folders import folders_of, load_classifiers
+from clinicas.stages.assertion import spacy_engines
+from clinicas.stages.assertion.cue_files import load_cues
+from clinicas.stages.assertion.evidence import find_evidence
+from clinicas.stages.assertion.learned import corrected
+from clinicas.stages.assertion.parse_scope import ParseScope
+
+
+def add_assertion(document: Document, settings: Settings) -> None:
+    models = ChainMap(*map(load_classifiers, folders_of(settings.models, "assertion")[::-1]))
+
+    def engine(text: str, mentions: Sequence[Mention]) -> list[list[Evidence]]:
+        found = find_evidence(text, mentions, load_cues(settings.cues), ParseScope(document.tokens))
+        return (
+            [corrected(document.tokens, *pair, models) for pair in zip(mentions, found, strict=True)]
+            if models
+            else found
+        )
+
+    _assess(document, engine)
+
+
+def add_rule_assertion(document: Document, settings: Settings) -> None:
+    _assess(document, lambda text, mentions: find_evidence(text, mentions, load_cues(settings.cues), None))
+
+
+def add_negex_assertion(document: Document, _: Settings) -> None:
+    _assess(document, spacy_engines.negex_evidence)
+
+
+def add_context_assertion(document: Document, _: Settings) -> None:
+    _assess(document, spacy_engines.context_evidence)
+
+
+def _assess(document: Document, engine: Callable[[str, Sequence[Mention]], list[list[Evidence]]]) -> None:
+    mentions = sorted(document.mentions, key=lambda mention: (mention.begin, -mention.end))
+    for mention, evidence in zip(mentions, engine(document.text, mentions) if mentions else [], strict=True):
+        if not mention.polarity:
+            _record(mention, evidence)
+
+
+def _record(mention: Mention, evidence: list[Evidence]) -> None:
+    """Adds to whatever status the mention came with."""
+    effects = {item.effect for item in evidence}
+    if "negated" in effects:
+        effects -= {"affirmed", "uncertain", "stopped"}
+    mention.evidence = tuple(item for item in evidence if item.effect in effects)
+    mention.polarity = -1 if "negated" in effects else 1
+    mention.uncertainty = mention.uncertainty or int("uncertain" in effects)
+    mention.history = mention.history or int("history" in effects or "stopped" in effects)
+    mention.conditional |= "conditional" in effects
+    mention.generic |= "generic" in effects
+    mention.allergy |= "allergy" in effects
+    mention.stopped |= "stopped" in effects
+    subject = "family_member" if "family" in effects else "other" if "other" in effects else "patient"
+    mention.subject = mention.subject or subject

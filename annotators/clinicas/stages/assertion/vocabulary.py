@@ -1,0 +1,33 @@
+"""The names that cue files may use."""
+
+from collections.abc import Iterable
+
+from clinicas.xmi.mapping import GROUPS
+
+EFFECTS = "negated affirmed uncertain history conditional generic family other allergy stopped all".split()
+REACHES = "forward next backward last clause answer self lift end pause ignore remove".split()
+# medspaCy's categories.
+CONTEXT_EFFECTS = {
+    "NEGATED_EXISTENCE": "negated",
+    "POSSIBLE_EXISTENCE": "uncertain",
+    "HISTORICAL": "history",
+    "HYPOTHETICAL": "conditional",
+    "FAMILY": "family",
+    "ALLERGY": "allergy",
+}
+# A mention that XMI input gives no group is taken for a problem.
+PROBLEMS = frozenset(["disorder", "finding", "other"])
+_GROUP_SETS = {group: frozenset([group]) for group in GROUPS} | {
+    "-": frozenset(GROUPS).difference(["anatomy"]) | PROBLEMS,
+    "problem": PROBLEMS,
+    "medication": frozenset(["drug"]),
+    "treatment": frozenset(["drug", "procedure", "device"]),
+    "test": frozenset(["procedure", "lab"]),
+}
+
+
+def groups_named(names: Iterable[str]) -> frozenset[str]:
+    try:
+        return frozenset().union(*(_GROUP_SETS[name.lower()] for name in names))
+    except KeyError as error:
+        raise ValueError(f"there is no group {error}; use one of {', '.join(_GROUP_SETS)}") from None

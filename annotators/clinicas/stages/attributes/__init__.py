@@ -1,0 +1,1 @@
+"""Each drug's prescription, and each lab test's result."""

@@ -1,0 +1,180 @@
+"""Gives each part of a prescription to the drug that it belongs to."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from clinicas.document.annotations import Attribute, Mention
+from clinicas.stages.attributes.prescriptions import find_parts
+
+# What may stand between a part and the drug after it, as in "80 mg of oral propranolol".
+_LEADS_IN = re.compile(
+    r"(?i)(?:[\s()]{1,4}+|'|of (?:aqueous|plain|regular|additional|buffered|unfractionated)\b|(?:of|with|an?|the|"
+    r"her|his|doses?|dosages?|course|taper|trial|administration|administered|"
+    r"use|treatment|therapy|regimen|application|intermittent|adjuvant|prophylactic|cumulative|bolus|pulse|"
+    r"maintenance)\b){0,10}"
+)
+# Past one of these, a part is about something else.
+_BARRIER = re.compile(
+    r"(?i);|\b(?:but|because|who|which|when|developed|presented|complain\w*|reports?|denies|induced|associated)\b"
+)
+_LIST_JOINT = re.compile(r"(?i)[\s,]{0,4}(?:(?:and|or|plus)\s{1,3})?")
+_TO_DRUG = re.compile(
+    r"(?i)(?:\s{1,3}+|(?:on|with|the|an?|her|his|him|their|them|patient(?:'s)?|dos(?:e|age)|of|in|back|taking|to|"
+    r"take|use|"
+    r"using|home|current|some|empiric(?:ally)?|trial|course|today|also|again)\b){0,12}"
+)
+_FROM_DRUG = re.compile(
+    r"(?i)(?:[\s,:(-]{1,3}+|(?:dos(?:e|age)|therapy|was|were|is|are|has|have|had|been|will|be|to|should|then|also|now|"
+    r"which|being|recently|gradually|slowly|subsequently|further)\b){0,12}"
+)
+_REFUSED = re.compile(r"(?i)(?:\bnot|n't|\bnever|\bno|\bdeclined|\brefused)(?: \w+){0,2} $")
+_BARE_NUMBER = re.compile(r" (\d{1,4}(?:\.\d{1,3})?(?:/(?:\d{1,3}\.\d{1,2}|\d{3}|[2-9]0|25))?)(?![\w/]|\.\d)")
+_AS_NEEDED = "as needed"
+_MAX_GAP = 60
+_MAX_LISTED = 8
+# These describe something else, such as an oral ulcer, when a mention follows them.
+_ADJECTIVAL = ("route", "form", "duration")
+
+
+def attach_to_drugs(
+    text: str, begin: int, end: int, mentions: Sequence[Mention]
+) -> Iterator[tuple[Mention, list[Attribute]]]:
+    """Takes one sentence's mentions, in order."""
+    drugs = [mention for mention in mentions if mention.group == "drug"]
+    if not drugs:
+        return
+    parts = _outside_mentions(find_parts(text, begin, end), mentions)
+    changes = [part for part in parts if part.kind == "change"]
+    owned: dict[int, list[Attribute]] = {number: [] for number in range(len(drugs))}
+    for number, part in _owners(text, drugs, [part for part in parts if part.kind != "change"], mentions):
+        owned[number].append(part)
+    for number, change in _changes(text, drugs, changes, owned):
+        owned[number].append(change)
+    for number, drug in enumerate(drugs):
+        # "Lasix (furosemide) 20 mg" is one drug, named twice, and "lisinopril-HCTZ" is one product.
+        if number + 1 < len(drugs) and text[drug.end : drugs[number + 1].begin] in ("(", " (", "-", "/"):
+            owned[number] = owned[number + 1] = owned[number] + owned[number + 1]
+        stop = next((e for e in drug.evidence if e.effect == "stopped" and e.source == "cue"), None)
+        found = [
+            part
+            for part in _with_bare_strength(text, drug, owned[number])
+            if not (drug.stopped and part.kind == "change")
+        ]
+        found += [Attribute(stop.begin, stop.end, stop.text, "change", "stop")] if stop and drug.stopped else []
+        yield drug, [] if drug.allergy else _one_of_each(text, found)
+
+
+def _outside_mentions(parts: list[Attribute], mentions: Sequence[Mention]) -> list[Attribute]:
+    """A word of a longer mention is no part. An infusion is both a procedure and a route."""
+    kept = []
+    begins = [mention.begin for mention in mentions]
+    for part in parts:
+        near = mentions[max(0, (index := bisect_right(begins, part.end + 1)) - 4) : index]
+        is_inside = any(
+            m.begin <= part.begin < m.end
+            and m.end - m.begin > part.end - part.begin
+            and m.concepts
+            and (m.group != "procedure" or part.kind != "route")
+            for m in near
+        )
+        describes = part.kind in _ADJECTIVAL and any(
+            m.begin == part.end + 1 and m.group in ("disorder", "finding", "anatomy") for m in near
+        )
+        if not is_inside and not describes:
+            kept.append(part)
+    return kept
+
+
+def _owners(
+    text: str, drugs: list[Mention], parts: list[Attribute], mentions: Sequence[Mention]
+) -> Iterator[tuple[int, Attribute]]:
+    begins = [drug.begin for drug in drugs]
+    others = [mention.begin for mention in mentions if mention.group == "lab"]
+    between: dict[int, list[Attribute]] = {}
+    for part in parts:
+        between.setdefault(bisect_right(begins, part.begin), []).append(part)
+    for following, here in between.items():
+        leading: list[Attribute] = []
+        edge = begins[following] if following < len(drugs) else -1
+        while here and here[-1].end <= edge and _LEADS_IN.fullmatch(text, here[-1].end, edge):
+            edge = here[-1].begin
+            leading.insert(0, here.pop())
+        if following and leading:
+            # In a list without commas, and in "A 5 mg with B", the parts follow their drugs.
+            previous, gap = (here[-1] if here else drugs[following - 1]).end, text[leading[-1].end : begins[following]]
+            ends_line = "\n" in gap and gap.strip() in ("", ")", "(")
+            if ends_line or not (text[previous : leading[0].begin].strip(" (") or "of" in gap.lower().split()):
+                here, leading = here + leading, []
+        yield from ((following, part) for part in leading)
+        reached = drugs[following - 1].end if following else 0
+        for part in here if following else []:
+            has_test = bisect_right(others, part.begin) > bisect_right(others, reached)
+            if part.begin - reached > _MAX_GAP or has_test or _BARRIER.search(text, reached, part.begin):
+                break
+            is_next = not any(map(str.isalpha, text[reached : part.begin]))
+            if not is_next and (part.unit == "%" or part.text.lower() == "chronic"):
+                continue
+            # "For pain for two days" tells how long the pain lasted.
+            if (
+                is_next
+                or part.kind != "duration"
+                or not re.search(r"\bfor\b.*\bfor\b|\bof\b|\bafter\b", text[reached : part.begin])
+            ):
+                yield following - 1, part
+            reached = part.end
+
+
+def _changes(
+    text: str, drugs: list[Mention], changes: list[Attribute], owned: dict[int, list[Attribute]]
+) -> Iterator[tuple[int, Attribute]]:
+    """A verb of change reaches the drug or list after it or, as in "Lasix was increased", the drug before."""
+    begins = [drug.begin for drug in drugs]
+
+    def extent(number: int) -> tuple[int, int]:
+        spans = [drugs[number], *owned[number][:1], *owned[number][-1:]]
+        return min(span.begin for span in spans), max(span.end for span in spans)
+
+    for change in changes:
+        number = bisect_right(begins, change.begin)
+        if _REFUSED.search(text, max(0, change.begin - _MAX_GAP), change.begin):
+            continue
+        if number < len(drugs) and _TO_DRUG.fullmatch(text, change.end, max(change.end, extent(number)[0])):
+            yield number, change
+            for listed in range(number + 1, min(len(drugs), number + _MAX_LISTED)):
+                if not _LIST_JOINT.fullmatch(text, extent(listed - 1)[1], extent(listed)[0]):
+                    break
+                yield listed, change
+        elif number:
+            ends = (
+                span.end for span in (drugs[number - 1], *owned[number - 1][:_MAX_LISTED]) if span.end <= change.begin
+            )
+            if _FROM_DRUG.fullmatch(text, max(ends, default=change.begin), change.begin):
+                yield number - 1, change
+
+
+def _with_bare_strength(text: str, drug: Mention, parts: list[Attribute]) -> list[Attribute]:
+    """In "Percocet 5/325" and "Coumadin 7.5 daily" the number is a strength, though it has no unit."""
+    if not (match := _BARE_NUMBER.match(text, drug.end)) or match[1] in ("1", "2", "1/2"):
+        return parts
+    begin, end = match.span(1)
+    others = [part for part in parts if (part.begin, part.end, part.unit) != (begin, end, None)]
+    is_dosed = "/" in match[1] or any(0 < part.begin - end < 3 and part.kind != "form" for part in others)
+    if not is_dosed or any(part.begin <= begin < part.end for part in others):
+        return parts
+    return [Attribute(begin, end, match[1], "strength", match[1]), *others]
+
+
+def _one_of_each(text: str, parts: list[Attribute]) -> list[Attribute]:
+    """Keeps the first of each kind, the most exact, or what the drug was changed to."""
+    chosen: dict[str, Attribute] = {}
+    for part in parts:
+        first = chosen.setdefault(part.kind, part)
+        is_new = text[max(0, part.begin - 4) : part.begin].lower() == " to "
+        if is_new or (part.value[:1].isdigit() and not first.value[:1].isdigit()):
+            chosen[part.kind] = part
+    frequency = chosen.get("frequency")
+    if frequency and frequency.unit and any(part.value == _AS_NEEDED for part in parts):
+        chosen["frequency"] = replace(frequency, unit=f"{frequency.unit} {_AS_NEEDED}")
+    return list(chosen.values())

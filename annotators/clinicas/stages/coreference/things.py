@@ -1,0 +1,87 @@
+"""Links the phrases that mean the same finding, procedure, drug or site, by their concepts."""
+
+from collections.abc import Iterator, Set
+
+from clinicas.document.annotations import Mention
+from clinicas.document.tokens import Tokens
+from clinicas.stages.coreference.markables import Phrase
+from clinicas.terminology.groups import family
+from clinicas.terminology.normalization import plain_form
+
+_DEFINITE = frozenset("the this that these those his her".split())
+_NEW = frozenset("a an another new second third other additional repeat separate further".split())
+_SIDES = frozenset("left right bilateral upper lower".split())
+_LUMPS = "mass lesion tumor nodule cyst lump growth neoplasm cancer carcinoma adenocarcinoma polyp opacity malignancy"
+# Words that can stand for any mention of a group, or for one with another of these heads.
+_STANDING_FOR = {
+    **dict.fromkeys("lesion mass tumor growth cancer malignancy".split(), frozenset(_LUMPS.split())),
+    **dict.fromkeys("procedure operation surgery study scan test examination".split(), frozenset(["procedure"])),
+    **dict.fromkeys("medication drug medicine antibiotic agent".split(), frozenset(["drug"])),
+    **dict.fromkeys(
+        "symptom condition problem disease episode finding abnormality lesion".split(),
+        frozenset(["disorder", *_LUMPS.split()]),
+    ),
+}
+_REACH = 3
+
+
+def _concept(mention: Mention) -> str:
+    return next((c.cui or c.code or "" for c in mention.concepts), "") or " ".join(
+        map(plain_form, mention.text.split())
+    )
+
+
+def is_real(phrase: Phrase) -> bool:
+    """What is denied or only supposed is nothing to refer back to."""
+    return not (phrase.mention and (phrase.mention.negated or phrase.mention.conditional))
+
+
+def is_new(tokens: Tokens, phrase: Phrase) -> bool:
+    return any(tokens.words[index].lower() in _NEW for index in range(phrase.tokens.start, phrase.head))
+
+
+def _particulars(tokens: Tokens, phrase: Phrase, sites: set[int]) -> tuple[Set[str], Set[str]]:
+    words = {index: plain_form(tokens.words[index]) for index in phrase.tokens}
+    return _SIDES.intersection(words.values()), {word for index, word in words.items() if index in sites} - _SIDES
+
+
+def agree(tokens: Tokens, later: Phrase, earlier: Phrase, sites: set[int]) -> bool:
+    """Whether they could be the same person's, on the same side and at the same site."""
+    if later.mention and earlier.mention and later.mention.subject != earlier.mention.subject:
+        return False
+    pairs = zip(_particulars(tokens, later, sites), _particulars(tokens, earlier, sites), strict=True)
+    return all(not own or not other or own <= other or other <= own for own, other in pairs)
+
+
+def link_things(tokens: Tokens, phrases: list[Phrase], sites: set[int]) -> Iterator[tuple[Phrase, Phrase]]:
+    """Yields a phrase, and the earlier one that it refers to. `sites` are the tokens of anatomical mentions."""
+    by_concept: dict[str, list[Phrase]] = {}
+    recent: list[Phrase] = []
+    for phrase in (phrase for phrase in phrases if phrase.kind == "phrase" and is_real(phrase)):
+        mention, head, is_definite = (
+            phrase.mention,
+            plain_form(tokens.words[phrase.head]),
+            phrase.determiner in _DEFINITE,
+        )
+        candidates = []
+        if mention and (is_definite or (mention.group in ("disorder", "drug") and not is_new(tokens, phrase))):
+            candidates = by_concept.get(_concept(mention), [])[::-1]
+        if is_definite:
+            kinds = _STANDING_FOR.get(head, frozenset()) | {head}
+            near = (other for other in reversed(recent) if phrase.sentence - other.sentence <= _REACH and other.mention)
+            is_bare = len(phrase.tokens) <= 3 and (not mention or " " not in mention.text)
+            candidates += (
+                o
+                for o in near
+                if is_bare and o.mention and kinds & {plain_form(tokens.words[o.head]), family(o.mention.group)}
+            )
+        usable = (
+            other
+            for other in candidates
+            if other.tokens.stop <= phrase.tokens.start and agree(tokens, phrase, other, sites)
+        )
+        if not (is_definite and is_new(tokens, phrase)) and (earlier := next(usable, None)):
+            yield phrase, earlier
+        if mention:
+            by_concept[_concept(mention)] = [*by_concept.get(_concept(mention), [])[-7:], phrase]
+            recent = [*recent[-19:], phrase]

@@ -1,0 +1,88 @@
+"""Finds the terms that a list shortens: "neck and back pain", "hepatitis B and C", "n/v/d"."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from clinicas.config.settings import RESOURCES
+from clinicas.document.tokens import Tokens
+from clinicas.terminology.dictionary import NO_GROUP, Entry, Hit
+from clinicas.terminology.lookup import meaning_of
+from clinicas.terminology.opening import Dictionaries
+from clinicas.text_files import read_rules
+
+_CONJUNCTIONS = frozenset(["and", "or", "nor", "/", "&", "AND", "OR"])
+_MAX_CONJUNCTS = 4
+_MAX_RUN = 5
+# A word that ends one of these is a mention in its own right, and so shares no head.
+_WHOLE = frozenset(["disorder", "finding", "procedure", "device", "lab", "drug", NO_GROUP])
+
+
+def shortened_terms(dictionaries: Dictionaries, words: list[str], hits: list[Hit], edges: set[int]) -> Iterator[Hit]:
+    """Each runs from its own word to the part that it shares. `edges` are the tokens that start a sentence."""
+    covered = {index for hit in hits if hit.entry.group in _WHOLE for index in range(hit.start, hit.stop)}
+    by_start = {hit.start: hit for hit in reversed(hits)}
+    by_stop = {hit.stop: hit for hit in reversed(hits)}
+    for joint in (index for index, word in enumerate(words) if word in _CONJUNCTIONS):
+        if joint in covered or joint in edges or joint + 1 in edges:
+            continue
+        if last := by_start.get(joint + 1):
+            # Either the last conjunct is a term with the shared head, or a site with that head after it.
+            after = by_start.get(last.stop) if last.entry.group == "anatomy" and last.stop not in edges else None
+            if after or last.stop - last.start > 1:
+                stop = (after or last).stop
+                head = words[after.start if after else last.start + 1 : stop]
+                for index in _conjuncts(words, joint, edges):
+                    site = by_stop.get(index + 1)
+                    start = site.start if site and site.entry.group == "anatomy" else index
+                    if index in covered:
+                        break
+                    if entry := meaning_of(dictionaries, " ".join(words[start : index + 1] + head)):
+                        yield Hit(start, stop, entry, 0)
+        first = by_stop.get(joint)
+        if first and first.stop - first.start > 1 and _is_label(words[joint - 1]) and joint + 1 < len(words):
+            shared = words[first.start : joint - 1]
+            if _is_label(words[joint + 1]) and (
+                entry := meaning_of(dictionaries, " ".join([*shared, words[joint + 1]]))
+            ):
+                yield Hit(first.start, joint + 2, entry, 0)
+
+
+def _is_label(word: str) -> bool:
+    return len(word) <= 3 and (word.isupper() or word.isdecimal())
+
+
+def _conjuncts(words: list[str], joint: int, edges: set[int]) -> Iterator[int]:
+    """Yields the word before the conjunction, then those that commas or slashes join to it."""
+    index = joint - 1 - (words[joint - 1] in (",", "-"))
+    for _ in range(_MAX_CONJUNCTS):
+        if index < 0 or not words[index].isalpha() or index + 1 in edges:
+            return
+        yield index
+        if index in edges or words[index - 1] != ",":
+            return
+        index -= 2
+
+
+@cache
+def _runs() -> dict[tuple[str, ...], list[str]]:
+    rows = read_rules(RESOURCES / "rules/slash-lists.tsv")
+    return {tuple(run.split("/")): terms.split("; ") for run, terms in rows}
+
+
+def slash_lists(dictionaries: Dictionaries, tokens: Tokens) -> Iterator[Hit]:
+    """A letter means something only beside the others of a known run, so "d/c" alone stays "discontinue"."""
+    words, done = tokens.words, 0
+    for slash in (index for index, word in enumerate(words) if word == "/" and index):
+        start = slash - 1
+        if start < done:
+            continue
+        items = [words[start].lower()]
+        for index in range(slash, min(len(words) - 1, start + 2 * _MAX_RUN - 1), 2):
+            if words[index] != "/":
+                break
+            items.append(words[index + 1].lower().removesuffix("."))
+        known = (run for size in range(len(items), 1, -1) if (run := _runs().get(tuple(items[:size]))))
+        if terms := next(known, None):
+            done = start + 2 * len(terms)
+            for index, term in zip(range(start, done, 2), terms, strict=True):
+                yield Hit(index, index + 1, meaning_of(dictionaries, term) or Entry(NO_GROUP, ()), 0)

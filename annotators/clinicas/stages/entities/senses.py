@@ -1,0 +1,133 @@
+"""Chooses, from its context, what an abbreviation or an ordinary word means."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+
+from clinicas.config.settings import RESOURCES
+from clinicas.errors import ResourceError
+from clinicas.models.linear import LinearModel
+from clinicas.terminology.dictionary import LISTED, NO_GROUP, Entry, Hit
+from clinicas.terminology.groups import family
+from clinicas.terminology.lookup import BySpan, is_among_capitals, is_in_capitals, meaning_of
+from clinicas.terminology.normalization import plain_form
+from clinicas.terminology.opening import Dictionaries
+from clinicas.word_cache import word_cache
+
+FORMAT_VERSION = 1
+MODEL = RESOURCES / "senses/senses.jsonl"
+_WINDOW = 12
+# These add to a sense's log odds.
+_SPELT_OUT_IN_NOTE, _ORDINARY_AMONG_CAPITALS = 2.5, 3.5
+# The entity head knows ordinary words far better than abbreviations.
+_HEAD_AGREES_ON_WORD, _HEAD_AGREES_ON_ABBREVIATION = 1.8, 0.7
+# A closer call than this gives no code.
+_MIN_MARGIN = 0.25
+
+
+@dataclass(frozen=True)
+class Sense:
+    # Its long form.
+    name: str
+    is_concept: bool
+    model: LinearModel
+
+
+@cache
+def _inventory() -> dict[str, str]:
+    """A word's line is parsed only when a note has the word."""
+    header, *lines = MODEL.read_text(encoding="utf-8").splitlines()
+    if (version := json.loads(header)["format"]) != FORMAT_VERSION:
+        raise ResourceError(f"the model {MODEL} has format {version}; upgrade clinicas to use it")
+    return {line[2 : line.index('"', 2)]: line for line in lines}
+
+
+@cache
+def senses_of(key: str) -> tuple[bool, list[Sense]]:
+    """Also tells whether the word is a concept only in capitals."""
+    _, needs_capitals, senses = json.loads(_inventory()[key])
+    return needs_capitals, [Sense(name, is_concept, LinearModel(w, bias)) for name, is_concept, bias, w in senses]
+
+
+@word_cache
+def ambiguous_key(word: str) -> str | None:
+    bare = word.replace(".", "")
+    keys = (bare.lower(), bare[:-1].lower() if is_in_capitals(bare) and bare.endswith("s") else None)
+    return next((key for key in keys if key in _inventory()), None)
+
+
+@word_cache
+def feature_form(word: str) -> str:
+    return "#" if word[:1].isdigit() else plain_form(word)
+
+
+def context_features(words: list[str], start: int, stop: int) -> set[str]:
+    """`<` marks the word before, `>` the word after, and `#` stands for any number."""
+    before = list(map(feature_form, words[max(0, start - _WINDOW) : start]))
+    after = list(map(feature_form, words[stop : stop + _WINDOW]))
+    features = {word for word in before + after if len(word) > 2 and word[0].isalpha()}
+    features.update(f"<{'_'.join(before[-size:])}" for size in (1, 2))
+    features.update(f">{'_'.join(after[:size])}" for size in (1, 2))
+    return features
+
+
+def _shape_features(words: list[str], index: int) -> set[str]:
+    word = words[index]
+    shapes = {
+        "^title": word.istitle(),
+        "^lower": word.islower(),
+        "^upper": word.isupper(),
+        "^dot": word.endswith("."),
+        "^name": index + 1 < len(words) and words[index + 1].istitle(),
+    }
+    return {name for name, holds in shapes.items() if holds}
+
+
+def disambiguate(dictionaries: Dictionaries, words: list[str], by_span: BySpan, predicted: list[str] | None) -> None:
+    """Replaces the hits on each ambiguous word. `predicted` is each token's group, if the encoder ran."""
+    spelt_out = {
+        hit.entry
+        for (start, stop), hits in by_span.items()
+        if stop - start > 1 or len(words[start]) > 5
+        for hit in hits
+    }
+    for index, key in enumerate(map(ambiguous_key, words)):
+        if not key:
+            continue
+        span = index, index + 1
+        own = by_span.pop(span, None)
+        if own and own[0].flags & LISTED:
+            by_span[span] = own
+            continue
+        needs_capitals, senses = senses_of(key)
+        if needs_capitals and not is_in_capitals(words[index]):
+            continue
+        features = context_features(words, *span) | _shape_features(words, index)
+        is_shouted = needs_capitals and is_among_capitals(words, *span)
+        head_weight = _HEAD_AGREES_ON_ABBREVIATION if is_in_capitals(words[index]) else _HEAD_AGREES_ON_WORD
+        ranked = []
+        for sense in senses:
+            entry = meaning_of(dictionaries, sense.name) if sense.is_concept else None
+            score = sense.model.score(sorted(features))
+            score += _SPELT_OUT_IN_NOTE * (entry in spelt_out and sense.name.lower() != key)
+            score += _ORDINARY_AMONG_CAPITALS * (is_shouted and not sense.is_concept)
+            if predicted and (entry or not sense.is_concept):
+                score += head_weight * (family(predicted[index]) == (family(entry.group) if entry else ""))
+            ranked.append((score, sense.is_concept, entry))
+        if hits := _verdict(span, sorted(ranked, key=lambda item: -item[0]), own):
+            by_span[span] = hits
+
+
+def _verdict(
+    span: tuple[int, int], ranked: list[tuple[float, bool, Entry | None]], own: list[Hit] | None
+) -> list[Hit] | None:
+    (score, is_concept, entry), *others = ranked
+    if not is_concept:
+        return None
+    rival = next((item for item in others if score - item[0] < _MIN_MARGIN and item[1:] != (is_concept, entry)), None)
+    if not entry:
+        # A site's dictionary may have the abbreviation without its long form.
+        return None if rival else own
+    if rival:
+        entry = Entry(entry.group if rival[2] and family(rival[2].group) == family(entry.group) else NO_GROUP, ())
+    return [Hit(*span, entry, 0)]

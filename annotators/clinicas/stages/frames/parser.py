@@ -1,0 +1,67 @@
+"""A frame parser is four steps, of which any can be replaced. Each takes all of a note's targets at once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from clinicas.document import Document
+from clinicas.document.annotations import Element, Frame
+from clinicas.errors import UsageError
+from clinicas.models.lattice import Candidate, SequenceModel
+from clinicas.stages.frames.inventory import Inventory
+
+
+class Target(NamedTuple):
+    """Tokens that evoke a frame."""
+
+    tokens: range
+    frame: str
+
+
+# Tokens, and the probability that they are one of a target's elements.
+Boundary = tuple[range, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FrameParser:
+    inventory: Inventory
+    sequence: SequenceModel
+    find_targets: Callable[[Document], list[range]]
+    choose_frames: Callable[[Document, list[range]], list[str]]
+    detect_boundaries: Callable[[Document, list[Target]], list[list[Boundary]]]
+    # Returns each target's lattice: a span may have several labels, each with the probability of both.
+    classify_roles: Callable[[Document, list[Target], list[list[Boundary]]], list[list[Candidate]]]
+    # What the steps read of a note.
+    layers: tuple[str, ...] = ("sentences", "tokens", "pos", "lemmas")
+
+    def targets(self, document: Document) -> list[Target]:
+        spans = self.find_targets(document)
+        return list(map(Target, spans, self.choose_frames(document, spans))) if spans else []
+
+    def arguments(self, document: Document, targets: list[Target]) -> list[list[Candidate]]:
+        lattices = self.classify_roles(document, targets, self.detect_boundaries(document, targets)) if targets else []
+        return [self.sequence.best(lattice, t.tokens.start) for t, lattice in zip(targets, lattices, strict=True)]
+
+    def __call__(self, document: Document) -> list[Frame]:
+        if missing := [layer for layer in self.layers if layer not in document.layers]:
+            raise UsageError(
+                f"the note lacks {', '.join(missing)}; first run clinicas.load(stages=parser.layers) on it"
+            )
+        targets = self.targets(document)
+        return [self._frame(document, *pair) for pair in zip(targets, self.arguments(document, targets), strict=True)]
+
+    def _frame(self, document: Document, target: Target, arguments: Sequence[Candidate]) -> Frame:
+        begins, ends, text = document.tokens.begins, document.tokens.ends, document.text
+        elements = [
+            Element(
+                b := begins[start],
+                e := ends[stop - 1],
+                text[b:e],
+                name,
+                self.inventory.is_core(target.frame, name),
+                round(p, 3),
+            )
+            for start, stop, name, p in arguments
+        ]
+        begin, end = begins[target.tokens.start], ends[target.tokens.stop - 1]
+        return Frame(begin, end, text[begin:end], target.frame, elements)

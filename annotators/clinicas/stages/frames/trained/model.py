@@ -1,0 +1,179 @@
+"""A trained labeller, as the four steps of a frame parser."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from hashlib import sha256
+from pathlib import Path
+
+from clinicas.config.settings import Settings
+from clinicas.document import Document
+from clinicas.errors import ResourceError, UsageError
+from clinicas.models.folders import LABELLERS, model_cache, read_manifest, reading_model
+from clinicas.models.lattice import Candidate, SequenceModel
+from clinicas.models.shared import encode
+from clinicas.stages.frames.inventory import Inventory
+from clinicas.stages.frames.parser import Boundary, FrameParser, Target
+from clinicas.stages.frames.trained.features import Description, describe_argument, describe_target
+from clinicas.stages.frames.trained.kernels import Row, mapped
+from clinicas.stages.frames.trained.svm import Machines, probabilities
+from clinicas.stages.frames.trained.syntax import PARSER_LAYERS, Node, Syntax
+
+YES = "yes"
+# How many pools' machines stay in memory.
+_MAX_LOADED = 128
+_LEAST_BOUNDARY, _LEAST_ROLE = 0.15, 0.1
+_TOKENS_AT_ONCE = 2000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """How notes become rows, which must be the same in training and afterwards."""
+
+    parser: str
+    spacy_model: str
+    kernels: Sequence[str]
+    uses_vectors: bool
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        return "sentences", "tokens", *PARSER_LAYERS[self.parser]
+
+    def encoder_digest(self) -> str | None:
+        """Weights for one encoder's vectors mean nothing for another's."""
+        return sha256((Settings().encoder / "encoder.onnx").read_bytes()).hexdigest() if self.uses_vectors else None
+
+    def syntax(self, document: Document) -> Syntax:
+        if (key := f"syntax {self.parser} {self.spacy_model}") not in document.scratch:
+            document.scratch[key] = Syntax(document, self.parser, self.spacy_model)
+        syntax: Syntax = document.scratch[key]
+        return syntax
+
+    def _row(self, document: Document, description: Description, kernels: Sequence[str]) -> Row:
+        return mapped(description, kernels, encode(document, Settings()).vectors() if self.uses_vectors else None)
+
+    def target_row(self, document: Document, inventory: Inventory, span: range) -> Row:
+        syntax = self.syntax(document)
+        return self._row(document, describe_target(syntax, span, inventory.unit_of(syntax.tokens, span)), ["linear"])
+
+    def argument_row(self, document: Document, target: Target, node: Node) -> Row:
+        return self._row(document, describe_argument(self.syntax(document), target, node), self.kernels)
+
+    def possible_targets(self, document: Document, inventory: Inventory) -> Iterator[range]:
+        """Any word can be one, so that a new form of a known word is found. Longer units come first."""
+        syntax = self.syntax(document)
+        for sentence in syntax.sentences:
+            longer = [span for span, _ in inventory.find_units(syntax.tokens, sentence) if len(span) > 1]
+            yield from sorted(
+                [*longer, *(range(index, index + 1) for index in sentence)], key=lambda s: (s.start, -s.stop)
+            )
+
+
+class Labeller:
+    def __init__(self, folder: Path) -> None:
+        manifest = read_manifest(folder)
+        if manifest["kind"] not in LABELLERS:
+            raise UsageError(f"the model in {folder} is for {manifest['kind']}, not for frames or roles")
+        self.design, self.inventory = Design(**manifest["design"]), Inventory.load(folder)
+        if manifest["encoder"] != self.design.encoder_digest():
+            raise ResourceError(f"the model in {folder} uses the vectors of another release's encoder; train it again")
+        self._folder, self._sigmoids = folder, manifest["sigmoids"]
+        self._sequence = SequenceModel(**manifest["sequence"])
+        # The number in the file names of each frame's machines.
+        self._pools: dict[str, int] = manifest["pools"]
+        self._is_open = manifest["kind"] == "roles"
+        self._machines = lru_cache(maxsize=_MAX_LOADED)(self._load)
+        self._machines("targets")
+
+    def _load(self, name: str) -> Machines:
+        with reading_model(self._folder):
+            return Machines.load(self._folder / f"{name}.npz")
+
+    def parser(self) -> FrameParser:
+        return FrameParser(
+            inventory=self.inventory,
+            sequence=self._sequence,
+            layers=self.design.layers,
+            find_targets=self._find_targets,
+            choose_frames=self._choose_frames,
+            detect_boundaries=self._detect_boundaries,
+            classify_roles=self._classify_roles,
+        )
+
+    def _margins(self, name: str, document: Document, spans: list[range]) -> Iterator[list[float]]:
+        for start in range(0, len(spans), _TOKENS_AT_ONCE):
+            rows = [
+                self.design.target_row(document, self.inventory, span)
+                for span in spans[start : start + _TOKENS_AT_ONCE]
+            ]
+            yield from self._machines(name).margins(rows).tolist()
+
+    def _find_targets(self, document: Document) -> list[range]:
+        spans, found = list(self.design.possible_targets(document, self.inventory)), list[range]()
+        slope, intercept = self._sigmoids["targets"]
+        for span, (margin,) in zip(spans, self._margins("targets", document, spans), strict=True):
+            if slope * margin + intercept > 0 and (not found or found[-1].stop <= span.start):
+                found.append(span)
+        return found
+
+    def _choose_frames(self, document: Document, spans: list[range]) -> list[str]:
+        tokens, labels, frames = self.design.syntax(document).tokens, self._machines("frames").labels, []
+        for span, margins in zip(spans, self._margins("frames", document, spans), strict=True):
+            scores, known = (
+                dict(zip(labels, margins, strict=True)),
+                self.inventory.units.get(self.inventory.unit_of(tokens, span) or ""),
+            )
+            # As in PropBank, a new predicate is its own first sense.
+            frames.append(
+                f"{tokens.lemma(span.start)}.01"
+                if self._is_open and not known
+                else max(known or labels, key=scores.__getitem__)
+            )
+        return frames
+
+    def _pool(self, step: str, frame: str) -> Machines | None:
+        number = self._pools.get(frame, self._pools.get(""))
+        return None if number is None else self._machines(f"{step}-{number}")
+
+    def _detect_boundaries(self, document: Document, targets: list[Target]) -> list[list[Boundary]]:
+        found: list[list[Boundary]] = []
+        for target in targets:
+            nodes, shares = self.design.syntax(document).candidates(target.tokens), []
+            if machines := self._pool("boundaries", target.frame):
+                margins = machines.margins([self.design.argument_row(document, target, node) for node in nodes])
+                shares = probabilities(margins[:, 0], self._sigmoids["boundaries"]).tolist()
+            found.append(
+                [(node.tokens, share) for node, share in zip(nodes, shares, strict=False) if share > _LEAST_BOUNDARY]
+            )
+        return found
+
+    def _classify_roles(
+        self, document: Document, targets: list[Target], boundaries: list[list[Boundary]]
+    ) -> list[list[Candidate]]:
+        return [list(self._lattice(document, *pair)) for pair in zip(targets, boundaries, strict=True)]
+
+    def _lattice(self, document: Document, target: Target, boundaries: list[Boundary]) -> Iterator[Candidate]:
+        if not boundaries or not (machines := self._pool("roles", target.frame)):
+            return
+        nodes = {node.tokens: node for node in self.design.syntax(document).candidates(target.tokens)}
+        rows = [
+            self.design.argument_row(document, target, nodes.get(span) or Node(span, "", span[-1]))
+            for span, _ in boundaries
+        ]
+        names = machines.labels if self._is_open else self.inventory.element_names(target.frame)
+        shares = probabilities(machines.margins(rows), self._sigmoids["roles"]) * [
+            label in names for label in machines.labels
+        ]
+        for (span, probability), own in zip(
+            boundaries, (shares / shares.sum(1, keepdims=True).clip(1e-9)).tolist(), strict=True
+        ):
+            labelled = (
+                Candidate(span.start, span.stop, label, probability * share)
+                for label, share in zip(machines.labels, own, strict=True)
+            )
+            yield from (candidate for candidate in labelled if candidate.probability > _LEAST_ROLE)
+
+
+@model_cache
+def load_labeller(folder: Path) -> Labeller:
+    return Labeller(folder)

@@ -1,0 +1,1 @@
+"""PropBank predicates and their arguments."""

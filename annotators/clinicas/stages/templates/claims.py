@@ -1,0 +1,152 @@
+"""Finds what a report says of a template's fields."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from clinicas.config.settings import Settings
+from clinicas.document import Document
+from clinicas.document.annotations import Mention
+from clinicas.stages.assertion.cue_files import load_cues
+from clinicas.stages.assertion.evidence import find_evidence
+from clinicas.stages.templates.cleaning import CleanText
+from clinicas.stages.templates.template import Field, Rule, Template
+from clinicas.stages.text.numbers import NUMBERS
+
+_CONTEXT = 60
+_DIGITS = str.maketrans("oliz,", "0112.", " ")
+_ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50}
+_SPECIMEN = re.compile(
+    r"(?m)(?:^[ \t]*|(?<=[.:)] )(?=(?:(?i:part|specimen) \w|[A-L])[.:)] [A-Z]))"
+    r"(?:(?i:part|specimen) )?\(?([A-L]|\d\d?) ?[.:)]\.?[ \t]"
+)
+_SPECIMEN_REACH = 600
+_NOT_FOUND_HERE = frozenset("uncertain history conditional family other".split())
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    begin: int
+    end: int
+    value: str
+    rule: Rule
+    # The groups `part` and `whole` of a count, as in "2 of 15", by which a repeated statement is known.
+    key: tuple[str, ...] = ()
+    # The letter or number of the specimen that it stands under.
+    specimen: str | None = None
+    is_correction: bool = False
+    # The group `about`. Two claims about the same thing in one specimen must agree.
+    about: str = ""
+
+
+def _number(text: str) -> str | None:
+    """Reads digits as OCR leaves them, words, and Roman numerals in capitals that follow "No"."""
+    if all(word in NUMBERS for word in re.split("[- ]+", text)):
+        return str(sum(NUMBERS[word] for word in re.split("[- ]+", text)))
+    if re.fullmatch("i[il]{1,2}", text):
+        return str(len(text))
+    if re.fullmatch(r"[ivxl]*[vx][ivxl]*", text):
+        values = [_ROMAN[letter] for letter in text]
+        return str(sum(-own if own < after else own for own, after in zip(values, [*values[1:], 0], strict=True)))
+    if text.endswith(("single", "solitary")):
+        return "1"
+    return (
+        "0" if text in ("no", "none") else str(int(digits)) if (digits := text.translate(_DIGITS)).isdecimal() else None
+    )
+
+
+def _centimetres(text: str) -> str | None:
+    """Gives the greatest of several dimensions."""
+    sizes = [float(size.translate(_DIGITS)) for size in re.findall(r"\d+(?: ?[.,] ?[\do]\d?)?", text)]
+    return f"{max(sizes) / (10 if re.search(r'mm|millim', text) else 1):g}" if sizes else None
+
+
+def _value(field: Field, text: str) -> str | None:
+    if field.values:
+        named = (name for name, words in field.values.items() if text == name or words.fullmatch(text))
+        return next(named, None) or next((name for name, words in field.values.items() if words.search(text)), None)
+    return _number(text) if field.read == "number" else _centimetres(text) if field.read == "centimetres" else text
+
+
+def _filled(value: str, groups: dict[str, str]) -> str:
+    return re.sub(r"<(\w+)>", lambda name: groups[name[1]], value)
+
+
+class Report:
+    def __init__(self, document: Document, template: Template, settings: Settings) -> None:
+        self._document, self._settings = document, settings
+        self._clean = CleanText(document.text, template.words)
+        self._specimens = list(_SPECIMEN.finditer(document.text))
+        self._specimen_starts = [match.start() for match in self._specimens]
+        corrections = template.correction.finditer(self._clean.text) if template.correction else ()
+        self._corrected_from = min((match.end() for match in corrections), default=len(self._clean.text))
+
+    def claims(self, field: Field) -> list[Claim]:
+        if field.requires and not self._affirms(Rule(pattern=field.requires)):
+            return []
+        found = [(rule, match) for rule in field.rules if not rule.located for match in self._matches(rule)]
+        # A match inside that of an earlier rule says nothing new.
+        taken: set[int] = set()
+        claims = []
+        for (rule, match), effects in zip(found, self._effects(found), strict=True):
+            groups = rule.implies | {name: (text or "").strip() for name, text in match.groupdict().items()}
+            text = rule.value if rule.value is not None else groups.get(field.group, "")
+            text = _filled(text, groups)
+            value = rule.negated if "negated" in effects else _value(field, text)
+            if (
+                value
+                and effects.isdisjoint(_NOT_FOUND_HERE)
+                and (field.choose != "sum" or taken.isdisjoint(range(*match.span())))
+            ):
+                taken.update(range(*match.span()))
+                begin, end = self._clean.original(*match.span())
+                key = tuple(_number(groups.get(name) or "0") or "" for name in ("part", "whole"))
+                is_correction, about = match.start() >= self._corrected_from, groups.get("about", "")
+                claims.append(Claim(begin, end, value, rule, key, self._specimen(begin), is_correction, about))
+        claims += (claim for rule in field.rules if rule.located for claim in self._located(field, rule))
+        return sorted(claims, key=lambda claim: claim.begin)
+
+    def _affirms(self, rule: Rule) -> bool:
+        return any("negated" not in self._effects([(rule, match)])[0] for match in self._matches(rule))
+
+    def _matches(self, rule: Rule) -> Iterator[re.Match[str]]:
+        text = self._clean.text
+        for match in rule.pattern.finditer(text):
+            is_barred = rule.not_after and rule.not_after.search(text, max(0, match.start() - _CONTEXT), match.start())
+            if not match[0] or is_barred or (rule.not_before and rule.not_before.match(text, match.end())):
+                continue
+            if not rule.written or rule.written.match(self._document.text, self._clean.original(*match.span())[0]):
+                yield match
+
+    def _effects(self, found: list[tuple[Rule, re.Match[str]]]) -> list[set[str]]:
+        """The assertion rules judge each match as they would a finding, in the sentence that holds it."""
+        text, cues, effects = self._clean.text, load_cues(self._settings.cues), []
+        for rule, match in found:
+            begin = max(
+                0,
+                match.start() - _CONTEXT,
+                *(text.rfind(mark, max(0, match.start() - _CONTEXT), match.start()) + 1 for mark in ":;("),
+            )
+            mention = Mention(match.start() - begin, match.end() - begin, match[0], "finding")
+            evidence = (
+                find_evidence(text[begin : match.end() + _CONTEXT], [mention], cues, None)[0]
+                if rule.is_assessed
+                else []
+            )
+            effects.append({item.effect for item in evidence})
+        return effects
+
+    def _specimen(self, offset: int) -> str | None:
+        last = bisect_right(self._specimen_starts, offset) - 1
+        return (
+            self._specimens[last][1] if last >= 0 and offset - self._specimen_starts[last] < _SPECIMEN_REACH else None
+        )
+
+    def _located(self, field: Field, rule: Rule) -> Iterator[Claim]:
+        for relation in self._document.relations:
+            finding, site = relation.first, relation.second
+            if relation.category != "location_of" or not isinstance(finding, Mention) or finding.status != "current":
+                continue
+            if rule.pattern.search(finding.text) and (value := _value(field, self._document.covered_text(site))):
+                yield Claim(min(finding.begin, site.begin), max(finding.end, site.end), value, rule)

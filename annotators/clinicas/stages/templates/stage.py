@@ -1,0 +1,137 @@
+"""The `template` stage: settles each field from what the report claims of it."""
+
+from collections import Counter
+from contextlib import suppress
+
+from clinicas.config.settings import Settings
+from clinicas.document import Document
+from clinicas.document.annotations import Evidence, Finding, Relation, Span
+from clinicas.errors import UsageError
+from clinicas.stages.templates.claims import Claim, Report
+from clinicas.stages.templates.template import Derivation, Field, Template, load_template
+
+_MAX_EVIDENCE = 10
+
+
+def _template(settings: Settings) -> Template:
+    if not settings.template:
+        raise UsageError("the template stage needs --template")
+    return load_template(settings.template)
+
+
+def reload_template(settings: Settings) -> None:
+    load_template.cache_clear()
+    _template(settings)
+
+
+def fill_template(document: Document, settings: Settings) -> None:
+    template = _template(settings)
+    report = Report(document, template, settings)
+    stated = {field.column: _settled(document, field, report.claims(field)) for field in template.fields}
+    for field in template.fields:
+        own, limit = stated[field.column], stated.get(field.at_most or "", Finding())
+        if own.value and limit.value and limit.value.isdecimal() and int(own.value) > int(limit.value):
+            stated[field.column] = Finding(None, "contradictory", own.evidence + limit.evidence)
+    document.case = dict(stated)
+    for field in template.fields:
+        if field.derive:
+            document.case[field.column] = _derived(
+                stated[field.column], stated.get(field.derive.source, Finding()), field.derive
+            )
+    for finding in document.case.values():
+        finding.relations = [relation for relation in document.relations if _is_behind(relation, finding.evidence)]
+
+
+def _settled(document: Document, field: Field, claims: list[Claim]) -> Finding:
+    if not claims:
+        return Finding()
+    rank = min(claim.rule.rank for claim in claims)
+    best = [claim for claim in claims if claim.rule.rank == rank]
+    value = _sum(best, claims) if field.choose == "sum" else _chosen(field, best)
+    basis = "contradictory" if value is None else "derived" if best[0].rule.is_derived else "stated"
+    behind = (
+        best if value is None else claims if field.choose == "sum" else [c for c in claims if value.startswith(c.value)]
+    )
+    spans = dict.fromkeys((claim.begin, claim.end, claim.value) for claim in behind)
+    return Finding(
+        value, basis, [Evidence(b, e, document.text[b:e], said, "template") for b, e, said in spans][:_MAX_EVIDENCE]
+    )
+
+
+def _chosen(field: Field, claims: list[Claim]) -> str | None:
+    values = [claim.value for claim in claims]
+    if field.choose == "first":
+        return values[0]
+    if field.choose == "largest":
+        said = {(claim.specimen, claim.about, claim.value) for claim in claims if claim.about}
+        if len(said) > len({key[:2] for key in said}):
+            return _corrected(field, claims)
+        return max(values, key=list(field.values).index if field.values else float if field.read != "text" else str)
+    # "pT4" beside "pT4a" is no disagreement.
+    is_code = field.read == "text"
+    votes = Counter(
+        max((v for v in set(values) if v == own or (is_code and v[:-1] == own)), key=lambda v: (len(v), v))
+        for own in values
+    )
+    (winner, count), *rest = votes.most_common()
+    if not rest or (field.choose == "vote" and count > rest[0][1]):
+        return winner
+    return _corrected(field, claims)
+
+
+def _corrected(field: Field, claims: list[Claim]) -> str | None:
+    corrections = [claim for claim in claims if claim.is_correction]
+    return _chosen(field, corrections) if 0 < len(corrections) < len(claims) else None
+
+
+def _sum(best: list[Claim], claims: list[Claim]) -> str:
+    """Adds the specimens. A statement that is repeated counts once, and a total is not added to its parts."""
+    if 0 < sum(claim.is_correction for claim in best) < len(best):
+        best = claims = [claim for claim in best if claim.is_correction]
+    counted = [claim for claim in claims if claim.key[1] != "0" and claim.rule.rank <= max(2, best[0].rule.rank)]
+    labelled = {claim.key for claim in counted if claim.specimen}
+    parts: dict[tuple[str | None, tuple[str, ...]], Claim] = {}
+    specimens, keys = Counter[str | None](), set()
+    for claim in (claim for claim in counted if claim.specimen or claim.key not in labelled):
+        # A summary that follows the last specimen seems to stand under it.
+        if not (claim.key in keys and claim.specimen in specimens):
+            parts[claim.specimen, claim.key] = claim
+            specimens[claim.specimen] += 1
+            keys.add(claim.key)
+    total = max(best, key=lambda claim: (int(claim.key[1] or 0), int(claim.value)))
+    sizes = [int(claim.key[1] or 0) for claim in parts.values()]
+    # A stated total stands, unless it turns out to be that of one specimen among several.
+    is_one_part = total.key in labelled and len({specimen for specimen, _ in parts} - {None}) > 1
+    if not sizes or (best[0].rule.rank == 1 and not is_one_part):
+        return total.value
+    largest = max(parts.values(), key=lambda claim: int(claim.key[1] or 0))
+    if 2 * max(sizes) == sum(sizes) and len(sizes) > 2 and (not largest.specimen or specimens[largest.specimen] > 1):
+        return largest.value
+    by_size = {(c.specimen, c.key[1]): c for c in sorted(parts.values(), key=lambda claim: int(claim.value))}
+    return str(sum(int(claim.value) for claim in by_size.values()))
+
+
+def _looked_up(value: str, table: dict[str, str]) -> str | None:
+    for key, result in table.items():
+        low, dash, high = key.partition("-")
+        with suppress(ValueError):
+            if key == value or (dash and float(low) <= float(value) <= float(high or "inf")):
+                return result
+    return None
+
+
+def _derived(stated: Finding, source: Finding, derivation: Derivation) -> Finding:
+    if not (value := source.value and _looked_up(source.value, derivation.table)):
+        return stated
+    if stated.basis == "missing":
+        return Finding(value, "derived", source.evidence)
+    if stated.value and derivation.must_agree:
+        own, other = (derivation.must_agree.search(text) for text in (stated.value, value))
+        if own and other and own[0] != other[0]:
+            return Finding(None, "contradictory", stated.evidence + source.evidence)
+    return stated
+
+
+def _is_behind(relation: Relation, evidence: list[Evidence]) -> bool:
+    ends: tuple[Span, Span] = relation.first, relation.second
+    return any(end.begin < item.end and item.begin < end.end for end in ends for item in evidence)

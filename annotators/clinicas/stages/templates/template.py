@@ -1,0 +1,205 @@
+"""Reads a template's TOML file, and checks it."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from clinicas.config.settings import RESOURCES
+from clinicas.errors import UsageError
+from clinicas.stages.text.numbers import NUMBER_IN_WORDS, TEENS, TENS
+from clinicas.text_files import decode
+
+FORMAT_VERSION = 1
+_FOLDER = RESOURCES / "templates"
+_READINGS = ("text", "number", "centimetres")
+_CHOICES = ("agree", "vote", "largest", "first", "sum")
+_RESERVED = ("document", "flags")
+_TYPES = {
+    **dict.fromkeys("value negated column read choose group source at_most rules_of".split(), str),
+    **dict.fromkeys("pattern not_after not_before written requires must_agree words correction".split(), str),
+    **dict.fromkeys(["assessed", "derived", "located"], bool),
+    **dict.fromkeys(["terms", "values", "implies", "table", "derive"], dict),
+    **{"rank": int, "format": int, "field": list, "rule": list},
+}
+_TYPE_NAMES = {str: "a string", bool: "true or false", dict: "a table", int: "a whole number", list: "a list of tables"}
+_TERM = re.compile(r"\{([a-z_]+)\}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    # Over the report's cleaned text. With `located`, it is what the finding's mention must match.
+    pattern: re.Pattern[str]
+    # What a match means, with its groups in angle brackets. By default, the group `value`.
+    value: str | None = None
+    # What a match implies for groups that its pattern lacks.
+    implies: dict[str, str] = field(default_factory=dict)
+    # What it means if the assertion cues negate it. By default, nothing.
+    negated: str | None = None
+    # Whether those cues apply, which they do not to a match that holds its own "no".
+    is_assessed: bool = True
+    # It must not match the end of the text before, nor the start of the text after.
+    not_after: re.Pattern[str] | None = None
+    not_before: re.Pattern[str] | None = None
+    # It must match the report's own text where the match starts, with case.
+    written: re.Pattern[str] | None = None
+    # Whether the value is the site that `location_of` gives the mention.
+    located: bool = False
+    # Only the lowest rank that matches anything counts.
+    rank: int = 1
+    is_derived: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Derivation:
+    source: str
+    # A value, or a range such as `2-3` or `7-`, and what follows from it.
+    table: dict[str, str]
+    # A pattern whose match in a stated value must equal its match in the derived one.
+    must_agree: re.Pattern[str] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Field:
+    column: str
+    rules: list[Rule]
+    # Each allowed value, and the words for it. With `largest`, a later one is larger.
+    values: dict[str, re.Pattern[str]] = field(default_factory=dict)
+    read: str = "text"
+    choose: str = "agree"
+    group: str = "value"
+    derive: Derivation | None = None
+    # The field stays empty unless the report has this, and does not negate it.
+    requires: re.Pattern[str] | None = None
+    # A column whose number this one's cannot exceed.
+    at_most: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Template:
+    fields: list[Field]
+    # Those that are mended where OCR has split or misread them.
+    words: frozenset[str]
+    # After this, as after "addendum", a value overrules an earlier one.
+    correction: re.Pattern[str] | None
+
+
+def template_path(name: str) -> Path:
+    ours = {path.stem: path for path in sorted(_FOLDER.glob("*.toml"))}
+    if not (path := ours.get(name, Path(name))).is_file():
+        raise UsageError(f"'{name}' is not a template file, nor one of {', '.join(ours)}")
+    return path
+
+
+@cache
+def load_template(name: str) -> Template:
+    path, place = template_path(name), ""
+    try:
+        content = _checked(tomllib.loads(decode(path.read_bytes())))
+        if (version := content.pop("format")) != FORMAT_VERSION:
+            raise UsageError(
+                f"the template {path} has format {version}, but this clinicas reads format {FORMAT_VERSION}"
+            )
+        terms, fields = {"in_words": NUMBER_IN_WORDS, **content.pop("terms", {})}, list[Field]()
+        for table in content.pop("field"):
+            place = f", field {len(fields) + 1}"
+            fields.append(_field(_checked(table), terms, fields))
+        place, words = "", frozenset([*content.pop("words", "").lower().split(), *TEENS, *TENS])
+        columns = {own.column for own in fields}
+        for own in fields:
+            if unknown := {own.at_most, own.derive and own.derive.source} - columns - {None}:
+                raise ValueError(f"'{own.column}' refers to '{unknown.pop()}', which is no column")
+        return Template(
+            fields=fields, words=words, correction=_compiled(content.pop("correction", None), terms), **content
+        )
+    except KeyError as error:
+        raise UsageError(f"the template {path}{place}: {error} is missing") from error
+    except (ValueError, TypeError, AttributeError, re.error, OSError) as error:
+        cause = re.sub(r"\w+\.__init__\(\) got an unexpected keyword argument", "there is no setting", str(error))
+        raise UsageError(f"the template {path}{place}: {cause}") from error
+
+
+def _checked(table: object) -> dict[str, Any]:
+    """Returns a copy. A value of the wrong type would otherwise fail later, on every report."""
+    if not isinstance(table, dict):
+        raise ValueError("fields and rules are tables, headed [[field]] and [[field.rule]]")
+    for name, value in table.items():
+        if name not in _TYPES:
+            raise ValueError(f"there is no setting '{name}'")
+        if type(value) is not _TYPES[name]:
+            raise ValueError(f"'{name}' must be {_TYPE_NAMES[_TYPES[name]]}")
+        if isinstance(value, dict) and name != "derive" and not all(isinstance(v, str) for v in value.values()):
+            raise ValueError(f"each entry of '{name}' must be a string")
+    return dict(table)
+
+
+def _expanded(pattern: str, terms: dict[str, str], depth: int = 0) -> str:
+    if depth > len(terms):
+        raise ValueError("a term is defined by itself")
+    if unknown := set(_TERM.findall(pattern)) - terms.keys():
+        raise ValueError(f"there is no term {{{unknown.pop()}}}")
+    return _TERM.sub(lambda match: f"(?:{_expanded(terms[match[1]], terms, depth + 1)})", pattern)
+
+
+def _compiled(pattern: str | None, terms: dict[str, str], frame: str = "(?<![a-z])(?:{})") -> re.Pattern[str] | None:
+    try:
+        return None if pattern is None else re.compile(frame.format(_expanded(pattern, terms)), re.IGNORECASE)
+    except re.error as error:
+        raise ValueError(f"the pattern '{pattern}' is faulty: {error.msg}") from error
+
+
+def _rule(table: dict[str, Any], terms: dict[str, str], group: str) -> Rule:
+    frames = {"pattern": "(?<![a-z])(?:{})", "not_after": r"(?:{})\Z", "not_before": "{}"}
+    patterns: dict[str, Any] = {name: _compiled(table.get(name), terms, frame) for name, frame in frames.items()}
+    flags = {"is_derived": table.pop("derived", False), "is_assessed": table.pop("assessed", True)}
+    if not (pattern := patterns["pattern"]):
+        raise KeyError("pattern")
+    patterns["written"] = re.compile(table["written"]) if "written" in table else None
+    rule = Rule(**table | patterns | flags)
+    needed = (
+        re.findall(r"<(\w+)>", rule.value)
+        if rule.value is not None
+        else []
+        if rule.located or group != "value"
+        else [group]
+    )
+    if missing := set(needed) - pattern.groupindex.keys() - rule.implies.keys():
+        raise ValueError(f"a pattern has no group (?P<{missing.pop()}>...)")
+    return rule
+
+
+def _field(table: dict[str, Any], terms: dict[str, str], earlier: list[Field]) -> Field:
+    values = dict(table.pop("values", {}))
+    terms = terms | {"value": "(?P<value>{any_value})", "any_value": "|".join(values.values())}
+    known = {other.column: other for other in earlier}
+    if "column" not in table:
+        raise KeyError("column")
+    if "rules_of" in table and table["rules_of"] not in known:
+        raise ValueError(f"rules_of names '{table['rules_of']}', which is no earlier column")
+    table["requires"] = _compiled(table.get("requires"), terms)
+    rules = known[table.pop("rules_of")].rules if "rules_of" in table else []
+    rules = rules + [_rule(_checked(rule), terms, table.get("group", "value")) for rule in table.pop("rule", [])]
+    if derive := table.pop("derive", None):
+        if missing := {"source", "table"} - derive.keys():
+            raise KeyError(missing.pop())
+        derive = _checked(derive)
+        derive["must_agree"] = _compiled(derive.get("must_agree"), terms, "{}")
+        table["derive"] = Derivation(**derive)
+    found = Field(
+        rules=rules,
+        values={name: re.compile(_expanded(words, terms), re.IGNORECASE) for name, words in values.items()},
+        **table,
+    )
+    if found.column in (*known, *_RESERVED):
+        raise ValueError(f"there is already a column '{found.column}'")
+    if found.read not in _READINGS or found.choose not in _CHOICES:
+        raise ValueError(f"read is one of {', '.join(_READINGS)}, and choose one of {', '.join(_CHOICES)}")
+    if (found.choose == "sum" or found.at_most) and (found.read != "number" or found.values):
+        raise ValueError('a sum, like at_most, needs read = "number" and no values')
+    if unknown := {rule.negated for rule in rules if values} - values.keys() - {None}:
+        raise ValueError(f"negated is '{unknown.pop()}', which is not among the values")
+    if not values and found.read != "text" and not all((rule.negated or "0").isdecimal() for rule in rules):
+        raise ValueError("negated must be a whole number here")
+    return found

@@ -1,0 +1,36 @@
+"""Reads the dates that a note's header gives."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date
+
+from clinicas.document.annotations import Time
+from clinicas.stages.time.values import ADMISSION, NOTE, OPERATION, exact_date
+
+_HEADER_LENGTH, _LABEL_LENGTH = 1500, 40
+_DISCHARGE = "discharge"
+_LABELS = {
+    NOTE: "service|visit|encounter|note|consult(?:ation)?|exam(?:ination)?|report|study|evaluation",
+    OPERATION: "surgery|operation|procedure",
+    ADMISSION: "admission|admit",
+    _DISCHARGE: "discharge",
+}
+_LABEL = re.compile(
+    r"(?:\A|[\r\n\t|;]|  |\. )[ *#]*(?:"
+    + "|".join(f"(?P<{name}>date of (?:{words})|(?:{words}) date)" for name, words in _LABELS.items())
+    + r"|date(?:/time)?|dos)[ *]*[:=-][\s*]*\Z",
+    re.IGNORECASE,
+)
+
+
+def header_dates(text: str, times: Iterable[Time]) -> dict[str, date]:
+    """Returns the date of each anchor that the header gives one date for."""
+    found: dict[str, set[date | None]] = defaultdict(set)
+    for time in times:
+        is_early = time.begin < _HEADER_LENGTH and time.kind == "DATE"
+        if is_early and (label := _LABEL.search(text, max(0, time.begin - _LABEL_LENGTH), time.begin)):
+            found[label.lastgroup or NOTE].add(exact_date(time.value))
+    # A discharge summary is dated by the discharge.
+    found[NOTE] = found[NOTE] or found[_DISCHARGE]
+    return {name: day for name, days in found.items() if len(days) == 1 and (day := next(iter(days)))}

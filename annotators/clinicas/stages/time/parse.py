@@ -1,0 +1,71 @@
+"""What the time stage asks of a note's parse."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cache
+
+from clinicas.config.settings import RESOURCES
+from clinicas.document import Document
+from clinicas.document.annotations import Mention, Proposition
+from clinicas.text_files import read_rules
+
+SUBJECTS = ("nsubj", "nsubjpass")
+OBJECTS = ("dobj", "attr", "acomp", "oprd", "xcomp", "ccomp")
+_MAX_DEPTH = 12
+
+
+@cache
+def words_of(kind: str) -> frozenset[str]:
+    return next(
+        frozenset(words.split()) for name, words in read_rules(RESOURCES / "rules/event-words.tsv") if name == kind
+    )
+
+
+class Parse:
+    def __init__(self, document: Document) -> None:
+        self.document, self.tokens = document, (tokens := document.tokens)
+        self.children, self.sentences = tokens.children(), document.sentence_ranges()
+        self.lemmas = [tokens.lemma(index) for index in range(len(tokens))]
+        self.tags = [tag or "" for tag in tokens.pos]
+        self._starts = [sentence.start for sentence in self.sentences]
+        # By their head tokens. Sites are no events.
+        self.mentions: dict[int | None, Mention] = {
+            tokens.head_in(m): m for m in document.mentions if m.group != "anatomy"
+        }
+        self.propositions: dict[int | None, Proposition] = {tokens.head_in(p): p for p in document.propositions}
+
+    def sentence_of(self, index: int) -> int:
+        return bisect_right(self._starts, index) - 1
+
+    def below(self, index: int, *labels: str) -> list[int]:
+        return [child for child in self.children[index] if self.tokens.deprels[child] in labels]
+
+    def upward(self, index: int) -> Iterator[int]:
+        """Yields the token and its nearest heads."""
+        for _ in range(_MAX_DEPTH):
+            if index < 0:
+                return
+            yield index
+            index = self.tokens.heads[index]
+
+    def with_conjuncts(self, indices: list[int]) -> list[int]:
+        found = dict.fromkeys(indices)
+        waiting = list(found)
+        for index in waiting:
+            fresh = [other for other in self.below(index, "conj", "appos") if other not in found]
+            found |= dict.fromkeys(fresh)
+            waiting += fresh
+        return waiting
+
+    def is_verb(self, index: int) -> bool:
+        return self.tags[index].startswith("VB") and self.tokens.deprels[index] not in (
+            "aux",
+            "auxpass",
+            "amod",
+            "nn",
+            "hmod",
+            "prep",
+        )
+
+    def verb_above(self, index: int) -> int | None:
+        return next(filter(self.is_verb, self.upward(index)), None)

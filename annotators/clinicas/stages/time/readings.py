@@ -1,0 +1,123 @@
+"""Turns what a pattern of `time-patterns.tsv` matched into a value. Each takes the pattern's groups, in lower case."""
+
+import calendar
+import re
+from collections.abc import Callable
+
+from clinicas.stages.text.numbers import NUMBERS, TENS
+from clinicas.stages.time.values import (
+    ADMISSION,
+    BIRTH,
+    DAY_ZERO,
+    NOTE,
+    OPERATION,
+    PRESENTATION,
+    REFERENCE,
+    START,
+    WHOLE_WEEK,
+)
+
+Groups = dict[str, str]
+ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()
+COUNTS = (
+    NUMBERS
+    | {word: n for n, word in enumerate(ORDINALS, 1)}
+    | {"a": 1, "an": 1, "once": 1, "twice": 2, "thrice": 3, "other": 2}
+)
+MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+_UNITS = {"s": "TS", "mi": "TM", "h": "TH", "d": "D", "n": "D", "w": "W", "mo": "M", "mt": "M", "y": "Y", "a": "Y"}
+_DAY_PARTS = {"morning": "TMO", "afternoon": "TAF", "evening": "TEV", "night": "TNI", "a": "TMO", "p": "TEV"}
+_NEAR_DAYS = {"yesterday": -1, "last": -1, "tomorrow": 1, "before yesterday": -2, "after tomorrow": 2}
+_LATIN_TIMES = {"b": "2", "t": "3", "q": "4"}
+_EARLIER = ("ago", "back", "earlier", "before", "prior", "previously", "last", "previous")
+
+
+def _number(words: str) -> str:
+    """A range or a vague amount is X."""
+    whole, half, _ = re.sub(r"(?<=\d)(?:st|nd|rd|th)$", "", words).partition(" and a half")
+    parts = re.split("[- ]+", whole)
+    if re.fullmatch(r"[\d.]+", whole):
+        return f"{float(whole) + 0.5 * bool(half):g}"
+    is_one = all(part in COUNTS for part in parts) and (len(parts) == 1 or (len(parts) == 2 and parts[0] in TENS))
+    return f"{sum(map(COUNTS.__getitem__, parts)) + 0.5 * bool(half):g}" if is_one else "X"
+
+
+def _period(groups: Groups) -> str:
+    name = groups.get("u", "day")
+    unit = _UNITS.get(name[:2]) or _UNITS[name[0]]
+    return f"P{unit[:-1]}{_number(groups.get('n', '1') + groups.get('half', ''))}{unit[-1]}"
+
+
+def _shift(anchor: str, days: int) -> str:
+    return f"{anchor}{'+' if days > 0 else '-'}P{abs(days)}D" if days else anchor
+
+
+def _part(groups: Groups) -> str:
+    return _DAY_PARTS.get(groups.get("part", ""), "")
+
+
+def calendar_date(groups: Groups) -> str | None:
+    """Returns None for a day that no month has."""
+    year, name, day = groups.get("year", ""), groups.get("month", ""), groups.get("day", "")
+    if not name:
+        return year
+    month = int(name) if name.isdecimal() else MONTHS.index(name[:3]) + 1
+    if not (
+        1 <= month <= 12 and 1 <= int(day or 1) <= calendar.monthrange(int(year) if len(year) == 4 else 2000, month)[1]
+    ):
+        return None
+    return f"{year:X>4}-{month:02}" + (f"-{int(day):02}" if day else "")
+
+
+def _clock(groups: Groups) -> str:
+    hour = int(groups["hour"]) % 12 + 12 * (groups["half"] == "p") if "half" in groups else int(groups["hour"])
+    return f"T{hour:02}:{groups.get('minute', '00')}"
+
+
+def _counted(groups: Groups) -> str:
+    """The day of an operation is its day 0, and that of an admission or a course its day 1."""
+    anchor = {"p": OPERATION, "h": ADMISSION}.get(groups.get("kind", "")[:1], START)
+    return _shift(anchor, int(_number(groups["n"])) - (anchor != OPERATION))
+
+
+def _relative(groups: Groups) -> str:
+    way = groups["way"]
+    anchor = NOTE if way.startswith(("ago", "back", "from")) else OPERATION if way.startswith("post") else REFERENCE
+    return f"{anchor}{'-' if way in _EARLIER else '+'}{_period(groups)}"
+
+
+def _anchored(groups: Groups) -> str:
+    anchor, way = {"admission": ADMISSION, "presentation": PRESENTATION}.get(groups["anchor"], OPERATION), groups["way"]
+    return anchor if way == "of" else f"{anchor}{'+' if way in ('after', 'following') else '-'}{_period(groups)}"
+
+
+def _neighbour(groups: Groups) -> str:
+    way = groups["way"]
+    anchor = REFERENCE if "the" in groups or way in ("following", "previous", "same") else NOTE
+    # "Last week" is a whole week, where "a week ago" is a day.
+    period = _period(groups | {"n": "0" if way in ("this", "same") else "1"}).replace("W", WHOLE_WEEK)
+    return f"{anchor}{'-' if way in _EARLIER else '+'}{period}{_part(groups)}"
+
+
+READINGS: dict[str, Callable[[Groups], str | None]] = {
+    "calendar": calendar_date,
+    "near": lambda groups: _shift(NOTE, _NEAR_DAYS.get(groups["near"], 0)) + _part(groups),
+    "weekday": lambda groups: f"XXXX-WXX-{WEEKDAYS.index(groups['weekday']) + 1}{_part(groups)}",
+    "counted": _counted,
+    "signed": lambda groups: _shift(DAY_ZERO, int(groups["days"])),
+    "anchored": _anchored,
+    "relative": _relative,
+    "neighbour": _neighbour,
+    "age": lambda groups: f"{BIRTH}+P{groups['n']}Y",
+    "every": lambda groups: f"R/{_period(groups)}",
+    "times": lambda groups: f"{_LATIN_TIMES.get(groups['times']) or _number(groups['times'])}/{_period(groups)}",
+    "weekly": lambda _: "R/P1W",
+    "alternate": lambda _: "R/P2D",
+    "period": _period,
+    "half-hour": lambda _: "PT30M",
+    "noon": lambda groups: "T12:00" if groups["word"] == "noon" else "T00:00",
+    "clock": _clock,
+    "count": lambda groups: _number(groups["n"]),
+    "operative": lambda groups: {"pre": "<", "post": ">"}.get(groups["when"], "") + OPERATION,
+}

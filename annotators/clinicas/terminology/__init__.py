@@ -1,0 +1,1 @@
+"""Dictionaries, their hierarchy, cTAKES' dictionary files, and the vocabulary builders."""

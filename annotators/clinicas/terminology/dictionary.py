@@ -1,0 +1,180 @@
+"""The compiled dictionary: memory-mapped arrays that workers share, searched by hash.
+
+A term's key is the sum of its stems' hashes, so that word order and inner stop words leave it unchanged.
+"""
+
+import gzip
+import json
+import mmap
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clinicas.document.annotations import Concept
+from clinicas.document.tokens import Tokens
+from clinicas.errors import ResourceError
+from clinicas.terminology.normalization import hash_words, order_check, tokenize
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+FILES = ("entries.jsonl", "keys.npy", "sieve.npy", "terms.npy", "terms.tsv.gz", MANIFEST)
+MAX_TERM_PARTS = 10
+# The words often mean something else.
+AMBIGUOUS = 1
+# They mean this only in capitals.
+CAPITALS = 2
+# They match only if word order, stop words or verb endings are ignored.
+LOOSE = 4
+# They are not the concept's name, so a concept that is named so comes first.
+SYNONYM = 8
+# The user listed the term, and so it means this whatever the context.
+LISTED = 16
+# The group of a phrase that holds a term without meaning it, such as "body mass".
+NO_GROUP = "none"
+_TERM = np.dtype([("entry", "<u4"), ("check", "<u4"), ("flags", "u1")])
+_Keys = NDArray[np.uint64]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One meaning: its group, and its code in each vocabulary that has it."""
+
+    group: str
+    concepts: tuple[Concept, ...]
+
+
+class Hit(NamedTuple):
+    start: int
+    stop: int
+    entry: Entry
+    flags: int
+
+
+def _sieve_places(keys: _Keys, n_bytes: int) -> tuple[_Keys, NDArray[np.uint8]]:
+    """Returns each key's byte and bit."""
+    return keys >> np.uint64(65 - n_bytes.bit_length()), np.uint8(1) << (keys.astype(np.uint8) & np.uint8(7))
+
+
+def _key(forms: list[int], stems: list[int]) -> int:
+    """A stop word counts only at either end."""
+    return (sum(stems) + sum(forms[edge] for edge in (0, -1) if not stems[edge])) % 2**64
+
+
+def write_dictionary(folder: Path, terms: Iterable[tuple[str, Entry, int]]) -> tuple[int, int]:
+    """Compiles (term, entry, flags) rows, and returns how many it kept and how many were too long."""
+    folder.mkdir(parents=True, exist_ok=True)
+    keys, columns = array("Q"), array("I")
+    n_long = 0
+    with (
+        (folder / "entries.jsonl").open("wb") as entries,
+        gzip.GzipFile(folder / "terms.tsv.gz", "wb", 6, mtime=0) as texts,
+    ):
+
+        @lru_cache(maxsize=100_000)
+        def offset_of(entry: Entry) -> int:
+            offset = entries.tell()
+            concepts = ((c.name, c.scheme, c.code, c.cui, c.tui) for c in entry.concepts)
+            entries.write(f"{json.dumps([entry.group, *concepts], separators=(',', ':'))}\n".encode())
+            return offset
+
+        for term, entry, flags in terms:
+            forms, stems, _ = hash_words(tokenize(term))
+            n_long += len(forms) > MAX_TERM_PARTS
+            if 0 < len(forms) <= MAX_TERM_PARTS:
+                keys.append(_key(forms, stems))
+                columns.extend((offset := offset_of(entry), order_check(forms), flags))
+                texts.write(f"{offset}\t{flags}\t{' '.join(term.split())}\n".encode(errors="replace"))
+    order = np.argsort(keys, kind="stable")
+    ordered = np.asarray(keys)[order]
+    sieve = np.zeros(4 << len(keys).bit_length() - 1 if keys else 2, np.uint8)
+    np.bitwise_or.at(sieve, *_sieve_places(ordered, len(sieve)))
+    np.save(folder / "keys.npy", ordered)
+    np.save(folder / "sieve.npy", sieve)
+    np.save(folder / "terms.npy", np.rec.fromarrays(list(np.asarray(columns).reshape(-1, 3)[order].T), _TERM))
+    (folder / MANIFEST).write_text(json.dumps({"format": FORMAT_VERSION, "terms": len(keys)}) + "\n")
+    return len(keys), n_long
+
+
+class Dictionary:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        try:
+            if (version := json.loads((folder / MANIFEST).read_bytes())["format"]) != FORMAT_VERSION:
+                raise ResourceError(f"the dictionary in {folder} has format {version}; upgrade clinicas to use it")
+            self._keys, self._terms, self._sieve = (
+                np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in ("keys", "terms", "sieve")
+            )
+            with (folder / "entries.jsonl").open("rb") as file:
+                self._entries = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        except (OSError, ValueError, LookupError, TypeError, EOFError) as error:
+            raise ResourceError(f"the dictionary in {folder} is incomplete or damaged; build it again") from error
+        self._meanings = lru_cache(maxsize=30_000)(self._read_meanings)
+
+    def _entry(self, offset: int) -> Entry:
+        group, *concepts = json.loads(self._entries[offset : self._entries.find(b"\n", offset)])
+        return Entry(group, tuple(Concept(*concept) for concept in concepts))
+
+    def terms(self) -> Iterator[tuple[str, Entry, int]]:
+        """Yields the rows that it was compiled from."""
+        entry_at = lru_cache(maxsize=100_000)(self._entry)
+        with gzip.open(self._folder / "terms.tsv.gz", "rt", encoding="utf-8") as file:
+            for offset, flags, term in (line.rstrip("\n").split("\t") for line in file):
+                yield term, entry_at(int(offset)), int(flags)
+
+    def _read_meanings(self, key: int, forms: tuple[int, ...]) -> list[tuple[Entry, int]]:
+        """Returns at most one for each group."""
+        rows = self._terms[slice(*(self._keys.searchsorted(np.uint64(key), side) for side in ("left", "right")))]
+        wanted = order_check(forms)
+        found = [(offset, flags | LOOSE * (check != wanted)) for offset, check, flags in rows.tolist()]
+        is_loose = all(flags & LOOSE for _, flags in found)
+        by_group: dict[str, list[tuple[Entry, int]]] = {}
+        for entry, flags in ((self._entry(offset), flags) for offset, flags in found if is_loose or not flags & LOOSE):
+            by_group.setdefault(entry.group, []).append((entry, flags))
+        return [meaning for rivals in by_group.values() for meaning in _settle(rivals, is_loose)]
+
+    def whole(self, tokens: Tokens) -> list[Hit]:
+        """Returns the terms that span all of a few tokens, far more quickly than `search`."""
+        forms, stems, _ = hash_words(tokens)
+        if (
+            not forms
+            or self._keys.take(self._keys.searchsorted(np.uint64(key := _key(forms, stems))), mode="clip") != key
+        ):
+            return []
+        return [Hit(0, len(tokens), *meaning) for meaning in self._meanings(key, tuple(forms))]
+
+    def search(self, tokens: Tokens, sentences: Sequence[range]) -> Iterator[Hit]:
+        """Yields every term that spans whole tokens of one sentence, nested ones too."""
+        forms, stems, owners = hash_words(tokens)
+        weights = np.array([0, *stems], np.uint64)
+        edges = np.where(weights[1:], np.uint64(0), np.array(forms, np.uint64))
+        sums: NDArray[Any] = weights.cumsum()
+        before, after = sums[:-1] - edges, sums[1:] + edges
+        sentence_of = np.repeat(np.arange(len(sentences)), [len(sentence) for sentence in sentences])[owners].tolist()
+        owners.append(-1)
+        for gap in range(min(MAX_TERM_PARTS, len(forms))):
+            keys = after[gap:] - before[: len(forms) - gap]
+            places, bits = _sieve_places(keys, len(self._sieve))
+            passed = np.flatnonzero(self._sieve[places] & bits)
+            starts = passed[self._keys.take(self._keys.searchsorted(keys[passed]), mode="clip") == keys[passed]]
+            for first, key in zip(starts.tolist(), keys[starts].tolist(), strict=True):
+                last = first + gap
+                is_whole = owners[first - 1] != owners[first] and owners[last + 1] != owners[last]
+                if is_whole and sentence_of[first] == sentence_of[last]:
+                    for entry, flags in self._meanings(key, tuple(forms[first : last + 1])):
+                        yield Hit(owners[first], owners[last] + 1, entry, flags)
+
+
+def _settle(rivals: list[tuple[Entry, int]], is_loose: bool) -> Iterator[tuple[Entry, int]]:
+    """Equal claims to a term all stand, as in cTAKES. A loose match that could be either gives nothing."""
+    for demand in (lambda flags: flags & LISTED, lambda flags: not flags & SYNONYM):
+        rivals = [rival for rival in rivals if demand(rival[1])] or rivals
+    entries = list(dict.fromkeys(entry for entry, _ in rivals if entry.concepts)) or [rivals[0][0]]
+    if not is_loose or len({entry.concepts[0].name for entry in entries if entry.concepts}) < 2:
+        concepts = (concept for entry in entries[: 1 if is_loose else None] for concept in entry.concepts)
+        yield Entry(entries[0].group, tuple(dict.fromkeys(concepts))), min(flags for _, flags in rivals)

@@ -1,0 +1,156 @@
+"""Finds the dictionaries' terms in a note, and chooses among those that overlap."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from clinicas.document import Document
+from clinicas.document.tokens import Tokens
+from clinicas.terminology.dictionary import AMBIGUOUS, CAPITALS, LOOSE, NO_GROUP, Dictionary, Entry, Hit
+from clinicas.terminology.groups import family
+from clinicas.terminology.normalization import STOP_WORDS, tokenize
+from clinicas.terminology.opening import Dictionaries
+
+BySpan = dict[tuple[int, int], list[Hit]]
+_WRAP = re.compile(r"[ \t]*(?:\r\n|\r|\n)[ \t]*")
+_VERBAL = ("disorder", "procedure")
+_PLACING = ("in", "on", "to")
+_CLAUSE_EDGES = frozenset(".;:()-*•")
+
+
+def unwrapped_sentences(document: Document) -> list[range]:
+    """Joins the sentences that only a line wrap divides, as it does all of cTAKES' own."""
+    tokens = document.tokens
+    joined: list[range] = []
+    for sentence in document.sentence_ranges():
+        first = sentence.start
+        is_open = joined and tokens.words[first - 1].isalpha() and tokens.words[first].islower()
+        if is_open and _WRAP.fullmatch(document.text, tokens.ends[first - 1], tokens.begins[first]):
+            joined[-1] = range(joined[-1].start, sentence.stop)
+        else:
+            joined.append(sentence)
+    return joined
+
+
+def search(dictionaries: Dictionaries, tokens: Tokens, sentences: Sequence[range], predicted: list[str]) -> BySpan:
+    """Returns the hits that the note means. `predicted` is each token's group by the entity head, or ""."""
+    by_span: BySpan = {}
+    loose: BySpan = {}
+    for dictionary in dictionaries:
+        own: BySpan = defaultdict(list)
+        own_loose: BySpan = defaultdict(list)
+        for hit in dictionary.search(tokens, sentences):
+            if not hit.flags or is_meant(hit, tokens.words, predicted):
+                (own_loose if hit.flags & LOOSE else own)[hit.start, hit.stop].append(hit)
+        by_span.update(own)
+        loose.update(own_loose)
+    if loose:
+        heads = {(hit.stop - 1, family(hit.entry.group)) for hits in by_span.values() for hit in hits}
+        edges = {edge for sentence in sentences for edge in (sentence.start, sentence.stop)}
+        for span in sorted(loose.keys() - by_span.keys()):
+            if hits := [hit for hit in loose[span] if _is_paraphrase(hit, tokens.words, predicted, heads, edges)]:
+                _add_paraphrase(by_span, hits, tokens.words)
+    return by_span
+
+
+def _add_paraphrase(by_span: BySpan, hits: list[Hit], words: list[str]) -> None:
+    """In "pain in the knee" the mention stays "pain", so that it relates to its site, and gains the finer code."""
+    start, stop, entry, _ = hits[0]
+    link = next((index for index in range(start + 1, stop) if words[index].lower() in _PLACING), stop)
+    heads = [hit for hit in by_span.get((start, link), []) if family(hit.entry.group) == family(entry.group)]
+    if heads:
+        concepts = tuple(dict.fromkeys(entry.concepts + heads[0].entry.concepts))
+        by_span[start, link] = [heads[0]._replace(entry=Entry(entry.group, concepts))]
+    else:
+        by_span[start, stop] = hits
+
+
+def is_in_capitals(word: str) -> bool:
+    """So is a plural such as "PVCs", but not "Is"."""
+    return word.isupper() or (len(word) > 2 and word.removesuffix("s").isupper())
+
+
+def is_among_capitals(words: list[str], start: int, stop: int) -> bool:
+    """Capitals say nothing where the words around have them too, and are too long to be abbreviations."""
+    around = [word for word in words[max(0, start - 3) : start] + words[stop : stop + 3] if word[:1].isalpha()]
+    return all(word.isupper() for word in around) and any(
+        len(word) > 4 or word.lower() in STOP_WORDS for word in around
+    )
+
+
+def is_meant(hit: Hit, words: list[str], predicted: list[str]) -> bool:
+    is_ambiguous = bool(hit.flags & AMBIGUOUS)
+    if hit.flags & CAPITALS:
+        if not is_in_capitals("".join(words[hit.start : hit.stop])):
+            return False
+        is_ambiguous |= is_among_capitals(words, hit.start, hit.stop)
+    if not is_ambiguous or family(predicted[hit.stop - 1]) == family(hit.entry.group):
+        return True
+    return hit.entry.group == "lab" and _has_value(words, hit)
+
+
+def _has_value(words: list[str], hit: Hit) -> bool:
+    after = [word for word in words[hit.stop : hit.stop + 2] if word not in (":", "=", "is", "was", "of")]
+    return "".join(after)[:1].isdigit() or words[max(0, hit.start - 1)] == "%"
+
+
+def _is_paraphrase(
+    hit: Hit, words: list[str], predicted: list[str], heads: set[tuple[int, str]], edges: set[int]
+) -> bool:
+    """Reworded, a term must still have a head of its own kind: "pain in the back", but not "the pain back in May"."""
+    start, stop, kind = hit.start, hit.stop, family(hit.entry.group)
+    if not hit.entry.concepts or hit.flags & CAPITALS:
+        return False
+    if stop - start == 1:
+        return kind in _VERBAL and family(predicted[start]) == kind
+    if commas := words[start:stop].count(","):
+        # Only a whole entry of a problem list is inverted, as in "Hypertension, essential".
+        is_entry = (start in edges or not words[start - 1][-1:].isalpha()) and words[start - 1 : start] != [","]
+        if commas > 1 or not is_entry or not (stop in edges or words[stop] in _CLAUSE_EDGES):
+            return False
+        if (stop - 1, kind) in heads:
+            return False
+    head = next((index - 1 for index in range(start + 1, stop) if words[index].lower() in STOP_WORDS), stop - 1)
+    if (head, kind) in heads or family(predicted[head]) == kind:
+        return True
+    is_long = sum(word.isalnum() and word.lower() not in STOP_WORDS for word in words[start:stop]) > 2
+    return (is_long or kind == "procedure") and any((index, kind) in heads for index in range(start, stop))
+
+
+def choose(by_span: BySpan, predicted: list[str]) -> list[Hit]:
+    """Keeps the longest hits, and the anatomical sites inside them."""
+    chosen = []
+    taken: set[int] = set()
+    sites: set[int] = set()
+    for start, stop in sorted(by_span, key=lambda s: (s[0] - s[1], by_span[s][0].flags & LOOSE, -s[0])):
+        hits, indices = by_span[start, stop], range(start, stop)
+        hit = next((hit for hit in hits if hit.entry.group == predicted[stop - 1]), hits[0])
+        rivals = sites if hit.entry.group == "anatomy" else taken
+        # "Gall bladder" holds no other mention, while "chest pain" holds a site.
+        if rivals.isdisjoint(indices) and (rivals is sites or not sites.issuperset(indices)):
+            rivals.update(indices)
+            sites.update(indices if hit.entry.group == NO_GROUP else ())
+            chosen.append(hit)
+    return in_text_order(chosen)
+
+
+def in_text_order(hits: Iterable[Hit]) -> list[Hit]:
+    return sorted(hits, key=lambda hit: (hit.start, -hit.stop))
+
+
+def whole_hits(dictionaries: Dictionaries, phrase: str) -> Iterator[Hit]:
+    """Yields the hits that cover all of a phrase, those of the last dictionary first."""
+    tokens = tokenize(phrase)
+    for dictionary in reversed(dictionaries):
+        found = (
+            dictionary.whole(tokens)
+            if isinstance(dictionary, Dictionary)
+            else dictionary.search(tokens, [range(len(tokens))])
+        )
+        yield from (hit for hit in found if hit[:2] == (0, len(tokens)))
+
+
+@lru_cache(maxsize=20_000)
+def meaning_of(dictionaries: Dictionaries, phrase: str) -> Entry | None:
+    return next((hit.entry for hit in whole_hits(dictionaries, phrase) if not hit.flags & LOOSE), None)

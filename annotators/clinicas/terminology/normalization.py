@@ -1,0 +1,148 @@
+"""Reduces terms and note text to the same keys, in the manner of NLM's `norm`."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from hashlib import blake2b
+from typing import NamedTuple
+
+from clinicas.document.tokenizer import token_spans
+from clinicas.document.tokens import Tokens
+from clinicas.word_cache import word_cache
+
+HYPHENS = frozenset("-‐‑–")
+# "With" and "and" are not among them, as they join two concepts.
+STOP_WORDS = frozenset(", of the in on to his her their nos".split())
+_POSSESSIVES = frozenset(["'s", "’s"])
+_HYPHEN = re.compile(f"[{''.join(sorted(HYPHENS))}]")
+_IGNORED = re.compile("[\u0300-\u036f\xad]|(?<=[a-z])\\.|(?<=\\w)['’]s$")
+_AMERICAN = [
+    (re.compile(british), american)
+    for british, american in [
+        (r"ae(?=m|sth|tiol|cal|cum|ces|col|sar|diat|dic|v[iu])|(?<=p)ae(?=d)", "e"),
+        (r"oe(?=dem|soph|stro|stra|liac|b[aio])|(?<=f)oe(?=t)|(?<=rrh)oe|(?<=pn)oe", "e"),
+        (r"(?:(?<=tum)|(?<=col)|(?<=lab)|(?<=od)|(?<=behavi)|(?<=hum))our", "or"),
+        (r"(?:(?<=fib)|(?<=cent)|(?<=lit)|(?<=met)|(?<=goit)|(?<=tit))re(?=s?$)", "er"),
+        (r"(?<=\w{4})isation", "ization"),
+        (r"(?<=ali|ari|eri|ili|ini)s(?=e[ds]?$|ing$|er$)", "z"),
+        (r"sulph", "sulf"),
+        (r"^leuco", "leuko"),
+        (r"^disk(?=s?$|ectom)", "disc"),
+    ]
+]
+_PLURAL = re.compile(r"(?<=ss|sh|ch)(?<!ach)es$|(?<=x)es$|(?<=\w\w[^sui])s$|(?<=\w{3}a)e$")
+_SINGULARS = {
+    stem + plural: stem + singular
+    for (plural, singular), stems in {
+        ("i", "us"): "bronch embol thromb calcul alveol nev menisc malleol glomerul fung ram sulc gyr vill bacill "
+        "cocc staphylococc streptococc enterococc stimul nucle toph rhonch",
+        ("a", "um"): "atri diverticul bacteri ov sept osti labi hil acetabul ischi",
+        ("es", "is"): "diagnos prognos stenos metastas thrombos ecchymos anastomos psychos neuros keratos test nar "
+        "epiphys metaphys analys urinalys cris prosthes paralys pelv dermatos exostos",
+        ("ices", "ix"): "var append cerv",
+        ("ices", "ex"): "ap cort",
+        ("es", ""): "sinus virus fetus bolus uterus plexus callus lens gas",
+        ("ina", "en"): "foram",
+        ("ges", "x"): "phalan",
+        ("a", "on"): "gangli",
+        ("ves", "f"): "cal",
+        ("eet", "oot"): "f",
+        ("eeth", "ooth"): "t",
+        ("", ""): "diabetes herpes measles mumps rabies scabies ascites caries feces menses series species aids "
+        "pancreas biceps triceps quadriceps forceps lens psoas rickets shingles hives",
+    }.items()
+    for stem in stems.split()
+}
+_IRREGULAR_VERBS = {"bled": "bleed", "swollen": "swell", "torn": "tear", "fell": "fall", "fallen": "fall"}
+_VERB_ENDING = re.compile(r"(?<=\w\w)([bgmnprt])\1(?:ing|ed)$|(?<=\w{3})(?:ing|(?<!e)ed|e)$")
+
+
+def spelling(word: str) -> str:
+    """Returns the word in lower case and American spelling, without accents, stops or a possessive ending."""
+    word = _IGNORED.sub("", unicodedata.normalize("NFKD", word).lower())
+    for british, american in _AMERICAN:
+        word = british.sub(american, word)
+    return word
+
+
+def singular(word: str) -> str:
+    if word in _SINGULARS:
+        return _SINGULARS[word]
+    return word[:-3] + "y" if len(word) > 5 and word.endswith("ies") else _PLURAL.sub("", word)
+
+
+def _forms(word: str) -> list[str]:
+    spelt = spelling(word)
+    return [singular(part) for part in _HYPHEN.split(spelt) if part] or [spelt]
+
+
+@word_cache
+def plain_form(word: str) -> str:
+    return "-".join(_forms(word))
+
+
+def _stem(form: str) -> str:
+    """Makes a verb's forms equal. The result need not be a word."""
+    form = _IRREGULAR_VERBS.get(form, form)
+    return form[:-3] + "y" if form.endswith("ied") else _VERB_ENDING.sub(r"\1", form)
+
+
+def norm(term: str) -> str:
+    """Returns a term's words, normalised and sorted: "Hodgkin's diseases, NOS" gives "disease hodgkin"."""
+    words = (word for word in tokenize(term).words if word.lower() not in _POSSESSIVES)
+    return " ".join(sorted(f for word in words for f in _forms(word) if f not in STOP_WORDS and f not in HYPHENS))
+
+
+def tokenize(term: str) -> Tokens:
+    return Tokens.over(term, token_spans(f"{term} ", 0, len(term) + 1))
+
+
+def _hash(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), "little")
+
+
+@word_cache
+def _hash_parts(word: str) -> tuple[tuple[int, int], ...]:
+    if word.lower() in _POSSESSIVES:
+        return ()
+    return tuple((_hash(form), 0 if form in STOP_WORDS else _hash(_stem(form))) for form in _forms(word))
+
+
+class Parts(NamedTuple):
+    """Words, cut at their hyphens, as three columns."""
+
+    # Hashes of the singular forms.
+    forms: list[int]
+    # Hashes of the stems, with 0 for a stop word.
+    stems: list[int]
+    # The index of the word that each came from.
+    owners: list[int]
+
+
+def hash_words(tokens: Tokens) -> Parts:
+    words, begins, ends = tokens.words, tokens.begins, tokens.ends
+    forms, stems, owners = parts = Parts([], [], [])
+    for index, word in enumerate(words):
+        # A hyphen joins words only if it touches the one before; a spaced dash separates them.
+        if word in HYPHENS and index and ends[index - 1] == begins[index] and word != words[index - 1]:
+            following = begins[index + 1 : index + 2]
+            if following and following[0] == ends[index]:
+                continue
+        for form, stem in _hash_parts(word):
+            forms.append(form)
+            stems.append(stem)
+            owners.append(index)
+    return parts
+
+
+def term_parts(term: str) -> tuple[int, ...]:
+    """Terms with equal parts are the same term."""
+    return tuple(hash_words(tokenize(term)).forms)
+
+
+def order_check(forms: Sequence[int]) -> int:
+    """Tells apart, in 32 bits, the terms that share a key."""
+    check = 0
+    for form in forms:
+        check = (check * 1_000_003 + form) & 0xFFFFFFFF
+    return check

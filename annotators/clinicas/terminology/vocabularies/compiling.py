@@ -1,0 +1,117 @@
+"""Turns vocabularies' meanings into a dictionary, marking the terms that a note may not mean."""
+
+import re
+import shutil
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from clinicas.config.settings import EMBEDDED, Settings
+from clinicas.errors import InputError, UsageError
+from clinicas.terminology import dictionary
+from clinicas.terminology.ctakes_index import FUNCTION_WORDS
+from clinicas.terminology.dictionary import AMBIGUOUS, CAPITALS, LISTED, LOOSE, MANIFEST, SYNONYM, Entry
+from clinicas.terminology.groups import family
+from clinicas.terminology.lookup import whole_hits
+from clinicas.terminology.normalization import plain_form
+from clinicas.terminology.opening import open_dictionaries
+from clinicas.terminology.vocabularies.mesh import read_mesh
+from clinicas.terminology.vocabularies.obo import read_obo
+from clinicas.terminology.vocabularies.rrf import find_atoms, read_rrf
+from clinicas.terminology.vocabularies.source import Meaning, Selection, is_abbreviation
+from clinicas.terminology.vocabularies.table import read_table
+
+Row = tuple[str, Entry, int]
+_Reader = Callable[[Path, Selection], Iterator[Meaning]]
+_READERS: dict[str, _Reader] = {".xml": read_mesh, ".obo": read_obo} | dict.fromkeys(
+    [".csv", ".tsv", ".txt"], read_table
+)
+_UNSPECIFIED = re.compile(r",? \(?NOS\)?$| \((?:disorder|finding|procedure|body structure|substance|product)\)$")
+# The encoder's word pieces are listed by frequency, and about this many are everyday English.
+_N_EVERYDAY_PIECES = 12_000
+
+
+def _reader_of(path: Path) -> tuple[_Reader, Path]:
+    if not path.exists():
+        raise UsageError(f"{path} does not exist")
+    if atoms := find_atoms(path):
+        return read_rrf, atoms
+    name = Path(path.name.lower().removesuffix(".gz"))
+    # NLM's downloads are called desc2026.gz and supp2026.gz.
+    suffix = name.suffix or ".xml" * name.name.startswith(("desc", "supp"))
+    if path.is_dir() or suffix not in _READERS:
+        raise UsageError(
+            f"{path} is not a folder with MRCONSO.RRF or RXNCONSO.RRF, nor a .xml, .obo, .csv or .tsv file"
+        )
+    return _READERS[suffix], path
+
+
+@cache
+def _everyday_words() -> frozenset[str]:
+    pieces = (Settings().encoder / "vocab.txt").read_text(encoding="utf-8").splitlines()[:_N_EVERYDAY_PIECES]
+    return frozenset(plain_form(piece) for piece in pieces if piece.isalpha())
+
+
+def _is_ordinary(term: str, group: str) -> bool:
+    """ "Today" and "Lead" are in the UMLS. So is "pain", which our own dictionary vouches for."""
+    if " " in term or plain_form(term) not in _everyday_words():
+        return False
+    ours = whole_hits(open_dictionaries((EMBEDDED,)), term)
+    return not any(family(hit.entry.group) == family(group) and not hit.flags for hit in ours)
+
+
+def _rows(meaning: Meaning) -> Iterator[Row]:
+    entry = meaning.entry
+    if meaning.is_listed:
+        for term in meaning.terms:
+            is_a_word = term.isupper() and (len(term) < 3 or plain_form(term) in _everyday_words())
+            yield term, entry, LISTED | CAPITALS * is_a_word
+        return
+    done = set()
+    for position, term in enumerate(_UNSPECIFIED.sub("", term) for term in meaning.terms):
+        lowered = term.lower()
+        if lowered in done or sum(map(str.isalpha, term)) < 2 or (lowered in FUNCTION_WORDS and not term.isupper()):
+            continue
+        done.add(lowered)
+        # An inverted term, such as "Pain, Chest", must not match across the commas of a list.
+        flags = SYNONYM * (position > 0) | LOOSE * (", " in term)
+        if is_abbreviation(term) and (len(term) < 5 or term.lower() not in map(str.lower, meaning.terms[:1])):
+            flags |= CAPITALS * term.isupper() | AMBIGUOUS * (len(term) < 4)
+        yield term, entry, flags | AMBIGUOUS * _is_ordinary(term, entry.group)
+
+
+def read_rows(paths: Sequence[Path], selection: Selection) -> Iterator[Row]:
+    for (reader, file), path in zip(list(map(_reader_of, paths)), paths, strict=True):
+        is_empty = True
+        try:
+            for meaning in reader(file, selection):
+                is_empty = False
+                yield from _rows(meaning)
+        except (InputError, OSError, EOFError, zlib.error) as error:
+            raise UsageError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+        if is_empty:
+            raise UsageError(f"{path}: none of its concepts is left; check --sources, --types, --under and --language")
+
+
+def compile_dictionary(rows: Iterable[Row], folder: Path) -> tuple[int, int]:
+    """Replaces a dictionary in `folder` only once the new one is whole. Returns what `write_dictionary` does."""
+    folder = folder.resolve()
+    others = (file for file in folder.glob("*") if file.name not in dictionary.FILES and file.name[0] != ".")
+    if folder.is_file() or (any(others) and not (folder / MANIFEST).exists()):
+        raise UsageError(f"{folder} exists and is not a dictionary; choose another folder")
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}-") as name:
+            counts = dictionary.write_dictionary(Path(name), rows)
+            if not counts[0]:
+                raise UsageError(f"there is no term of at most {dictionary.MAX_TERM_PARTS} words")
+            folder.mkdir(exist_ok=True)
+            # Until the manifest is back, nothing can open a mix of old and new files.
+            (folder / MANIFEST).unlink(missing_ok=True)
+            for file in dictionary.FILES:
+                shutil.move(Path(name, file), folder / file)
+    except OSError as error:
+        raise UsageError(f"cannot write {folder}: {error.strerror}") from error
+    return counts

@@ -1,0 +1,98 @@
+"""What every vocabulary is read into, and what the readers share."""
+
+import gzip
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from io import BufferedReader
+from pathlib import Path
+from typing import cast
+
+from clinicas.config.options import one_of, option
+from clinicas.document.annotations import Concept
+from clinicas.terminology.dictionary import Entry
+from clinicas.text_files import stream_lines
+from clinicas.xmi.mapping import GROUPS
+from clinicas.xmi.semantic_types import group_of_tui, name_of_tui
+
+_MAX_LINE_LENGTH = 1_000_000
+
+
+def _type_or_group(value: str) -> str:
+    if name_of_tui(value.upper()):
+        return value.upper()
+    if value.lower() not in GROUPS:
+        raise ValueError(f"'{value}' is not a semantic type such as T047, nor one of {', '.join(GROUPS)}")
+    return value.lower()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    sources: tuple[str, ...] = option((), "A,B", "of RRF files, keep only these vocabularies (SAB)", str.upper)
+    types: tuple[str, ...] = option((), "A,B", "keep only these semantic types or groups", _type_or_group)
+    under: tuple[str, ...] = option((), "A,B", "keep only these concepts and those below them")
+    language: str = option("ENG", "LAT", "the language to take from RRF files", str.upper)
+    group: str | None = option(None, "NAME", "the group of OBO and CSV terms that have none", one_of(*GROUPS))
+
+    def keeps(self, group: str, tui: str | None) -> bool:
+        """Without `types`, every group that cTAKES looks for is kept."""
+        return group in self.types or tui in self.types if self.types else group in GROUPS
+
+
+@dataclass
+class Meaning:
+    entry: Entry
+    # Its name first.
+    terms: list[str]
+    # Whether the user chose each term, and so it needs no check of its sense.
+    is_listed: bool = False
+
+
+@dataclass
+class Record:
+    """A concept of a vocabulary that has one code for it."""
+
+    scheme: str
+    code: str
+    name: str
+    group: str
+    # Derived from the concept's place in its vocabulary, not taken from the UMLS.
+    tui: str | None
+    synonyms: list[str] = field(default_factory=list)
+    # Whether the synonyms mean exactly the same, or may be broader or narrower.
+    are_exact: bool = False
+    cuis: set[str] = field(default_factory=set)
+
+    def meaning(self) -> Meaning:
+        """One of several cross-references would be a guess."""
+        cui = min(self.cuis) if len(self.cuis) == 1 else None
+        concept = Concept(self.name, self.scheme, self.code, cui, self.tui)
+        return Meaning(Entry(self.group, (concept,)), [self.name, *self.synonyms])
+
+
+def group_of(tui: str) -> str:
+    return group_of_tui(tui).ours
+
+
+def open_bytes(path: Path) -> BufferedReader:
+    return cast(BufferedReader, gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb"))
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    with open_bytes(path) as stream:
+        yield from stream_lines(stream, _MAX_LINE_LENGTH)
+
+
+def reachable(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
+    """Includes the starts, and survives the cycles that real hierarchies have."""
+    found = set(starts)
+    frontier = list(found)
+    while frontier:
+        new = set(neighbours(frontier.pop())) - found
+        found |= new
+        frontier += new
+    return found
+
+
+def is_abbreviation(term: str) -> bool:
+    letters = "".join(filter(str.isalpha, term))
+    return len(letters) <= 2 or (len(letters) <= 6 and letters[1:] != letters[1:].lower() and " " not in term)

@@ -1,0 +1,1 @@
+"""The worker processes that runs, the server and the bridge share."""

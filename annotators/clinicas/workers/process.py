@@ -1,0 +1,84 @@
+"""A worker process. It reads tasks from its standard input, and answers for each on its standard output."""
+
+import gc
+import os
+import pickle
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import IO, Any
+
+from clinicas.errors import ClinicasError, InputError, describe_fault
+from clinicas.pipeline.job import Job
+from clinicas.readers.note import Note
+from clinicas.terminology.ctakes_dictionary import COMPILED, CtakesDictionary
+from clinicas.terminology.opening import open_dictionary
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    result: Any = field(default=None, repr=False)
+    error: str | None = None
+    # Whether the error is the input's fault, and not ours or the machine's.
+    is_refusal: bool = False
+
+
+@dataclass(frozen=True)
+class Assignment(ABC):
+    """What all the workers of one run are to do."""
+
+    job: Job
+
+    @abstractmethod
+    def start(self) -> Callable[[Note], Any]:
+        """Runs in each worker, and returns the function that does a note."""
+
+
+def for_workers(job: Job, folder: Path) -> Job:
+    """Saves the compiled dictionaries in `folder`, so that no worker has to compile them again."""
+    job = job.with_absolute_paths()
+    paths = list(job.dictionaries)
+    for number, dictionary in enumerate(map(open_dictionary, job.dictionaries)):
+        if isinstance(dictionary, CtakesDictionary):
+            paths[number] = folder / f".{number}{COMPILED}"
+            dictionary.save(paths[number])
+    return replace(job, dictionaries=tuple(paths))
+
+
+def _answers(requests: IO[bytes]) -> Iterator[Outcome]:
+    do = pickle.load(requests).start()
+    yield Outcome()
+    while True:
+        for note in pickle.load(requests):
+            try:
+                yield Outcome(do(note))
+            except InputError as error:
+                yield Outcome(error=str(error), is_refusal=True)
+            except ClinicasError:
+                raise
+            except Exception as error:
+                yield Outcome(error=describe_fault(error))
+
+
+def main() -> None:
+    # Whatever a library prints must not end up among the answers.
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    # A note makes thousands of objects and hardly a cycle, and each collection walks the large caches.
+    gc.set_threshold(50_000)
+
+    def reply(value: Any) -> None:
+        pickle.dump(value, replies)
+        replies.flush()
+
+    # These mean that the run is over, or was killed.
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+        try:
+            for outcome in _answers(sys.stdin.buffer):
+                reply(outcome)
+        except ClinicasError as error:
+            reply(error)
+    os._exit(0)

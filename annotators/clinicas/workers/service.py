@@ -1,0 +1,89 @@
+"""Annotates notes one at a time as they come, in worker processes, for the server and the bridge."""
+
+import datetime
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Semaphore
+
+from clinicas.document import Document
+from clinicas.errors import ClinicasError
+from clinicas.pipeline import Pipeline
+from clinicas.pipeline.job import Job
+from clinicas.pipeline.pipeline import build
+from clinicas.readers.note import Note
+from clinicas.workers import pool as crew
+from clinicas.workers.process import Assignment, Outcome, for_workers
+
+# It runs in a worker, so it must be a module's function, or a partial of one.
+Responder = Callable[[Pipeline, Document], bytes]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Request(Note):
+    respond: Responder = field(repr=False)
+
+
+@dataclass(frozen=True)
+class _Respond(Assignment):
+    # It tells this service's workers from another's.
+    folder: Path
+
+    def start(self) -> Callable[[Note], bytes]:
+        pipeline = build(self.job)
+        # The first note loads the models.
+        pipeline("No fever.").to_xmi()
+
+        def respond(request: Note) -> bytes:
+            assert isinstance(request, _Request)
+            return request.respond(pipeline, request.to_document(self.job))
+
+        return respond
+
+
+def annotated(
+    render: Callable[[Document], bytes], pipeline: Pipeline, document: Document, date: datetime.date | None = None
+) -> bytes:
+    document.date = date or document.date
+    return render(pipeline(document))
+
+
+def _nothing(*_: object) -> bytes:
+    return b""
+
+
+class Service:
+    """Any number of threads may call it."""
+
+    def __init__(self, assignment: _Respond, n_workers: int) -> None:
+        self.job = assignment.job
+        self._assignment = assignment
+        self._free_workers = Semaphore(n_workers)
+
+    def answer(self, content: bytes | str, respond: Responder, *, is_xmi: bool = False, name: str = "") -> Outcome:
+        if is_xmi and len(content) > self.job.max_xmi_bytes:
+            return Outcome(error=str(self.job.too_much_xmi()), is_refusal=True)
+        request = _Request(
+            name=name, stem="", place="", content=content, is_xmi=is_xmi, has_id=bool(name), respond=respond
+        )
+        with self._free_workers:
+            if isinstance(outcomes := crew.work(self._assignment, [request]), ClinicasError):
+                raise outcomes
+        return outcomes[0]
+
+
+@contextmanager
+def start_service(job: Job, n_workers: int) -> Iterator[Service]:
+    build(job)
+    with TemporaryDirectory() as name:
+        assignment = _Respond(for_workers(job, Path(name)), Path(name))
+        service = Service(assignment, n_workers)
+        try:
+            with ThreadPoolExecutor(n_workers) as threads:
+                list(threads.map(service.answer, [""] * n_workers, [_nothing] * n_workers))
+            yield service
+        finally:
+            crew.dismiss(assignment)

@@ -1,0 +1,1 @@
+"""cTAKES' types, and reading, writing and validating XMI."""

@@ -1,0 +1,47 @@
+"""cTAKES' token subtypes and their features, which follow from a token's text."""
+
+import re
+from typing import NamedTuple
+
+from clinicas.word_cache import word_cache
+from clinicas.xmi.mapping import CTAKES
+
+_NUMBER = re.compile(r"\d+(?:,\d{3})*(\.\d*)?|(\.\d+)")
+_CLITIC = re.compile(r"['’](?:s|ve|re|ll|d|n|m|t)|n['’]t", re.IGNORECASE)
+_PUNCTUATION = {*";:,.()[]{}<>'\"/\\-", "..."}
+
+
+class TokenType(NamedTuple):
+    name: str
+    capitalization: int = 0
+    digit_position: int = 0
+    number_type: int = 0
+
+
+CONTRACTION = TokenType(f"{CTAKES}syntax.ContractionToken")
+
+
+@word_cache
+def token_type(word: str) -> TokenType:
+    if word in _PUNCTUATION:
+        return TokenType(f"{CTAKES}syntax.PunctuationToken")
+    if number := _NUMBER.fullmatch(word):
+        return TokenType(f"{CTAKES}syntax.NumToken", number_type=2 if number[1] or number[2] else 1)
+    if _CLITIC.fullmatch(word):
+        return CONTRACTION
+    if not any(character.isalpha() or character.isdecimal() for character in word):
+        return TokenType(f"{CTAKES}syntax.SymbolToken")
+    return TokenType(f"{CTAKES}syntax.WordToken", _capitalization(word), _digit_position(word))
+
+
+def _capitalization(word: str) -> int:
+    n_capitals = sum(map(str.isupper, word))
+    if n_capitals in (0, len(word)):
+        return 3 if n_capitals else 0
+    return 1 if n_capitals == 1 and word[0].isupper() and not word[1:].isdigit() else 2
+
+
+def _digit_position(word: str) -> int:
+    if word[0].isdigit():
+        return 1
+    return 3 if word[-1].isdigit() else 2 if any(map(str.isdigit, word)) else 0

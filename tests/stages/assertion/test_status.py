@@ -1,0 +1,201 @@
+"""A case marks each mention as [text|flags]. Flags: - negated, ? uncertain, h history, c conditional,
+g generic, f family, o another person, a allergy. `{text|flags}` is a drug, and `<text|flags>` a procedure."""
+
+import re
+
+import pytest
+
+from clinicas import Document, load
+from clinicas.document.annotations import Mention, Section, Span
+from tests.support import NOTES
+
+MARK = re.compile(r"([\[{<])([^\[\]{}<>|]+)\|([-?hcgfoa]*)[\]}>]")
+GROUPS = {"[": "finding", "{": "drug", "<": "procedure"}
+CASES = [
+    "No [fever|-].",
+    "Denies [fever|-], [chills|-], [night sweats|-], [nausea|-], [vomiting|-], [rash|-] and [joint pain|-].",
+    "She doesn't have any [pain|-]. She does not report [nausea|-]. He has never had a [seizure|-].",
+    "I did not really appreciate any [murmur|-].",
+    "There is no evidence of [pneumonia|-] on <x-ray|>.",
+    "No [fever|-] since the <surgery|>.",
+    "No [pain|-] on palpation or [swelling|-].",
+    "No [rash|-] but she has [itching|].",
+    "No [fever|-], reports [cough|].",
+    "No [fever|-] and she has a [cough|].",
+    "No [fever|-]; [cough|] is worse.",
+    "No [fever|-], [cough|] present.",
+    "No [fever|-], mild [cough|].",
+    "The fall was not preceded by [dizziness|-]. I do not think she has [gout|-]. They ruled out [sepsis|-].",
+    "Negative as far as [rash|-] or [itching|-]. Negative workup for [lupus|-].",
+    "He denies he was ever diagnosed with [asthma|-]. No [cough|-] or trouble with [wheezing|-].",
+    "No leak into the [hematoma|]. No recurrence of the [effusion|-]. No [rash|-], and the [swelling|] is slight.",
+    "No findings with the exception of [edema|]. She is not a candidate for <surgery|->.",
+    "[Gout|h], 2011. A six-week history now of [cough|]. [Stroke|h] in the spring of 2009.",
+    "No [effusion|-] or [pneumothorax|-] was present. No [edema|-] present. No positive [nodes|-].",
+    "She remains free from [pain|-]. Her [cough|-] and [wheeze|-] resolved.",
+    "Partial resolution of the [rash|]. The [ulcer|] has nearly resolved.",
+    "A man with no relevant medical history developed [palpitations|] and [syncope|].",
+    "The scan was normal, which excludes [appendicitis|-]. The films did not indicate [pneumonia|-].",
+    "The [swelling|-] has subsided. The [ache|] has subsided somewhat. Almost complete resolution of the [bruise|].",
+    "The [seizures|-] did not recur. He has not yet recovered from the [pneumonia|].",
+    "No uptake of iodine, confirming [thyroiditis|].",
+    "0/4 axillary nodes involved by [carcinoma|-]. 2/4 nodes positive for [melanoma|].",
+    "We will consider <ablation|c>.",
+    "Has [angina|] s/p <stenting|h> and <bypass|h>, [gout|] and [reflux|]. She is status post [stroke|h].",
+    "Review is negative except for [itching|] and [cough|]. Otherwise negative today save for [pain|].",
+    "The [headache|-] is gone. The [itching|-] went away. The [bleeding|-] has stopped.",
+    "Doubt [gout|?]. Unlikely to be [lupus|?]. There is no doubt about the [fracture|].",
+    "Had [bronchitis|h] last spring. Had an <appendectomy|h> five weeks ago.",
+    "He cannot tolerate {niacin|a}. Had angioedema with {lisinopril|a}. {Codeine|a} gives him hives.",
+    "Nothing to indicate [sepsis|-]. She is not yet free of [pain|]. He was not found to have [anemia|-].",
+    "Nor did she have [chills|-]. [Nausea|-] has not been a problem.",
+    "His aunt died of [lymphoma|f], and the patient has [gout|]. He lives with his father, who has [dementia|f].",
+    "We will hold off on {steroids|-}. There is no indication for <dialysis|->. Avoid {opioids|-}.",
+    "I am not convinced of a [tear|?]. This is less likely an [abscess|?]. A healed [fracture|h] is seen.",
+    "The [rash|-] resolved and [itching|] persists. He denies [pain|-] and says the [cough|] is better.",
+    "She is unaware of any [snoring|-]. The picture is inconsistent with [gout|-]. Lungs are clear of [crackles|-].",
+    "The donor had [hepatitis|o].",
+    "No film showed a [fracture|-].",
+    "Heart regular, no [m/r/g|-]. Abdomen soft, [NT/ND|-].",
+    "[Rash|-] neg\n[Fever|-] (-)\n[Cough|] pos",
+    "She is not without [pain|]. He does not deny [nausea|].",
+    "If the [pain|c] persists, we will order an <MRI|c>.",
+    "Parents were told that the child has a [murmur|]. Her parents say that the [rash|] is new.",
+    "No [fever|-], no [chills|-], [cough|] for a week.",
+    "[Headache|] (no [aura|-]) and [nausea|].",
+    "[Pneumonia|] without [effusion|-].",
+    "The abdomen is not [tender|-] and is [non-distended|-].",
+    "She is [afebrile|-].",
+    "[Fever|-] and [chills|-] are absent.",
+    "Has [cough|], [wheeze|-] not heard.",
+    "[Pneumothorax|-] was ruled out.",
+    "The [rash|-] has resolved. The [cough|] has not resolved.",
+    "[HIV|-] test was negative. <CT|> was negative.",
+    "She is [pain|-] free.",
+    "He declined <colonoscopy|-> and is not taking {aspirin|-}.",
+    "No change in her [pain|].",
+    "{Ibuprofen|} did not give any relief of the [pain|].",
+    "Not only [cough|] but [fever|].",
+    "Gram negative [sepsis|].",
+    "No obvious cause for the [anemia|].",
+    "<MRI|> without contrast showed a [tumor|].",
+    "[Migraine without aura|] and [nausea|].",
+    "Denies problems with [dizziness|-].",
+    "[Fever|-]: no\n[Cough|]: yes\n[Rash|-] - denies\n[Nausea|-]? No\n[Ulceration|-]: not identified",
+    "[Fever|-]: No [Cough|]: Yes [Rash|-]: No",
+    "[Cough|]: no [sputum|-].",
+    "[ ] [fever|-]\n[x] [cough|]\n(-) [rash|-]\n(+) [nausea|]",
+    "Denies:\n- [fever|-]\n- [cough|-]\n\n[Rash|] on the arm.",
+    "No [fever|-]\n[Cough|] since Monday",
+    "She was well on arrival and has no [fever|-], [chest\npain|-] or [dyspnea|-] at this time.",
+    "Possible [pneumonia|?]. Rule out [sepsis|?].",
+    "Cannot exclude [abscess|?]. [Fracture|?] cannot be ruled out. [Embolism|?] is not excluded.",
+    "[Cyst|?] versus [abscess|?].",
+    "History of [asthma|h], now with [cough|].",
+    "She had a <nephrectomy|h> for [cancer|h] in March 1999 and now has [pain|].",
+    "In 2004, he had a [stroke|h]. The [cough|] started two years ago. [Fever|] in the past 3 days.",
+    "Denies [asthma|-], [chronic bronchitis|-], [ulcers|-].",
+    "The skin is not pale, [jaundiced|-], or [cyanotic|-]. She did not actually have a [rash|-].",
+    "Problems during the [pregnancy|] were denied.",
+    "There is no flow, consistent with [torsion|]. No changes consistent with [ischemia|-].",
+    "Risks included but were not limited to [bleeding|c] and [scarring|c].",
+    "No change in vision, [diplopia|-] or [headache|-]. Denies at this time [chest pain|-].",
+    "[Fever|-] ☐ [Cough|] ☒ [Rash|-] ☐\n\n☐ [Fever|-] ☒ [Cough|] ☐ [Rash|-]",
+    "[Fever|-]: ☐ Yes ☒ No\n[Cough|] [x] Yes [ ] No\n[Rash|-]: Yes ☐ No ☒",
+    "ROS: +[cough|], -[fever|-], -[chills|-]",
+    "Return to the ED for worsening [pain|c] or [fever|c]. Return in a month for followup of [acne|].",
+    "Seek medical attention for [chest pain|c].",
+    "ALLERGIES: {Sulfa|a} ([hives|h]). She takes {aspirin|} daily.",
+    "FAMILY HISTORY: [Gout|f]. The patient has a brother with [asthma|f]. The patient has [pneumonia|].",
+    "PMH: [Gout|h]. Today she has a [cough|].",
+    "[Fever|-], [chills|-]: no\n[Cough|]: yes, [rash|-]: none today",
+    "Denies:\n- [fever|-]\n[Cough|] is worse.",
+    "Denies any [fever|-]. No reported [rash|-]. No recently noted [edema|-].",
+    "A 3-day history of [cough|].",
+    "Status post <appendectomy|h>. Had [pneumonia|h] two years ago.",
+    "PAST MEDICAL HISTORY: [Gout|h], on {allopurinol|}.\n\nASSESSMENT: [Cough|].",
+    "Return if [fever|c] develops. {Ondansetron|} as needed for [nausea|c].",
+    "Risks include [bleeding|c] and [infection|c].",
+    "Seen in the [diabetes|g] clinic.",
+    "Her mother had [breast cancer|f]. [Stroke|f] in her father.",
+    "No family history of [diabetes|-f].",
+    "Mother reports that he has a [fever|]. Brought in by his father with [vomiting|].",
+    "FAMILY HISTORY: [Asthma|f].\n\nPLAN: Treat the [cough|].",
+    "Her roommate has [influenza|o].",
+    "Allergic to {penicillin|a}, takes {aspirin|}.",
+    "ALLERGIES: {Codeine|a}.\nMEDICATIONS: {Aspirin|}.",
+]
+
+
+def flags(mention):
+    values = {
+        "-": mention.negated,
+        "?": mention.uncertainty,
+        "h": mention.history,
+        "c": mention.conditional,
+        "g": mention.generic,
+        "f": mention.subject == "family_member",
+        "o": mention.subject == "other",
+        "a": mention.allergy,
+    }
+    return "".join(flag for flag, is_set in values.items() if is_set)
+
+
+@pytest.mark.parametrize("retype", [str, str.upper, lambda text: text.replace("\n", "\r\n").replace("'", "’")])
+@pytest.mark.parametrize("pipeline", ["default", "fast"])
+@pytest.mark.parametrize("marked", CASES)
+def test_status(marked, retype, pipeline):
+    text, mentions, expected, position = "", [], [], 0
+    for mark in MARK.finditer(marked):
+        text += retype(marked[position : mark.start()])
+        words = retype(mark[2])
+        mentions.append(Mention(len(text), len(text) + len(words), words, GROUPS[mark[1]]))
+        expected.append((words, mark[3]))
+        text, position = text + words, mark.end()
+    load(pipeline, stages=["assertion"])(
+        Document(text + retype(marked[position:]), layers={"entities"}, mentions=mentions)
+    )
+    assert [(mention.text, flags(mention)) for mention in mentions] == expected
+    assert all(mention.polarity and mention.subject for mention in mentions)
+
+
+def test_a_site_is_not_negated_with_its_finding(fast):
+    mentions = fast("No chest pain. No mass in the liver.").mentions
+    assert [mention.text for mention in mentions if mention.negated] == ["chest pain", "mass"]
+
+
+@pytest.mark.parametrize(
+    ("text", "negated"),
+    [
+        ("A man without any past illness developed pneumonia.", []),
+        ("There is no fever and the cough is worse.", ["fever"]),
+        ("The pneumonia that was described on the film last month is no longer present.", ["pneumonia"]),
+    ],
+)
+def test_the_parse_corrects_a_scope(nlp, text, negated):
+    assert [m.text for m in nlp(text).mentions if m.negated and m.concepts] == negated
+
+
+def test_each_decision_records_its_cue_or_section(fast):
+    document = fast("FAMILY HISTORY:\nNo history of stroke.")
+    evidence = [(e.effect, e.source, e.text, document.covered_text(e)) for e in document.mentions[0].evidence]
+    assert evidence == [
+        ("family", "section", "FAMILY HISTORY:", "FAMILY HISTORY:"),
+        ("negated", "cue", "No", "No"),
+        ("history", "cue", "history of", "history of"),
+    ]
+
+
+def test_ctakes_own_sections_and_sentences_change_nothing(nlp):
+    text = (NOTES / "clinic_visit.txt").read_text()
+    expected = nlp(text).mentions
+    document = Document(text, layers={"sections", "sentences", "entities"})
+    document.sections = [Section(0, len(text), "SIMPLE_SEGMENT")]
+    document.sentences = [Span(*line.span()) for line in re.finditer(r"\S.*?(?:[.:](?= [A-Z])|$)", text, re.M)]
+    document.mentions = [Mention(m.begin, m.end, m.text, m.group) for m in expected]
+    assert list(map(flags, nlp(document).mentions)) == list(map(flags, expected))
+
+
+def test_a_long_list_is_denied_to_its_end(fast):
+    mentions = fast(f"Denies {', '.join(['fever', 'chest pain', 'nausea'] * 20)} or rash.").mentions
+    assert all(mention.negated for mention in mentions if mention.group == "finding")

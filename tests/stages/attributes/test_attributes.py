@@ -1,0 +1,120 @@
+import random
+
+import pytest
+
+from clinicas import load
+from clinicas.cli import main
+from clinicas.xmi.reading import read_xmi
+from tests.support import assert_keeps, load_strictly, make_xmi, select, table
+
+NOTE = "Increase lisinopril 20 mg 2 tablets by mouth twice a day for 10 days. Potassium was 4.1 mmol/L."
+
+
+@pytest.fixture(scope="module")
+def rules():
+    return load("fast", stages=["attributes"])
+
+
+def summary(document):
+    return "; ".join(
+        " ".join([m.text, *(f"{a.kind}={a.normal}" for a in m.attributes)])
+        for m in document.mentions
+        if m.group in ("drug", "lab")
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Metformin 500mg PO BID.", "Metformin strength=500 mg route=oral frequency=2 per day"),
+        ("METFORMIN 500 MG P.O. T.I.D.", "METFORMIN strength=500 MG route=oral frequency=3 per day"),
+        ("Gave 80 mg of IV furosemide.", "furosemide strength=80 mg route=intravenous"),
+        ("Morphine 2-4 mg q4-6h prn.", "Morphine strength=2-4 mg frequency=1 per 4-6 hours as needed"),
+        ("Albuterol two puffs as needed.", "Albuterol dose=2 form=aerosol frequency=as needed"),
+        ("Amoxicillin 250 mg/5 mL, 10 mL x 7 days.", "Amoxicillin strength=250 mg/5 mL dose=10 mL duration=7 day"),
+        ("Percocet 5/325 1/2 tab nightly.", "Percocet strength=5/325 dose=0.5 form=tablet frequency=1 per day"),
+        ("Warfarin 7.5 every other day.", "Warfarin strength=7.5 frequency=1 per 2 days"),
+        ("Increase sertraline from 50 to 100 mg.", "sertraline change=increase strength=100 mg"),
+        ("Naproxen 500 mg with omeprazole 20 mg.", "Naproxen strength=500 mg; omeprazole strength=20 mg"),
+        ("Losartan-HCTZ daily.", "Losartan frequency=1 per day; HCTZ frequency=1 per day"),
+        ("INR was subtherapeutic at 1.4.", "INR value=1.4"),
+        ("Aspirin 81 mg\ndaily.", "Aspirin strength=81 mg frequency=1 per day"),
+        ("Aspirin 81 mg atenolol 25 mg", "Aspirin strength=81 mg; atenolol strength=25 mg"),
+        ("Took 81 mg aspirin and 25 mg atenolol.", "aspirin strength=81 mg; atenolol strength=25 mg"),
+        ("Lasix (furosemide) 20 mg.", "Lasix strength=20 mg; furosemide strength=20 mg"),
+        ("Atenolol was increased from 25 mg to 50 mg.", "Atenolol change=increase strength=50 mg"),
+        ("Continue aspirin and atenolol.", "aspirin change=noChange; atenolol change=noChange"),
+        ("Stop aspirin and start warfarin.", "aspirin change=stop; warfarin change=start"),
+        ("Do not start warfarin.", "warfarin"),
+        ("On atenolol with increased fatigue.", "atenolol"),
+        ("Takes nystatin for oral thrush.", "nystatin"),
+        ("On insulin, glucose 180 mg/dL.", "insulin; glucose value=180 mg/dL"),
+        ("Na 134, K 4.1, WBC: 11,200.", "Na value=134; K value=4.1; WBC value=11200"),
+        ("Creatinine rose from 1.1 to 2.3.", "Creatinine value=2.3"),
+        ("Blood pressure in the office was 132/80 mmHg.", "Blood pressure value=132/80 mmHg"),
+        ("Troponin <0.01 and D-dimer negative.", "Troponin value=<0.01; D-dimer value=negative"),
+        ("There are 70% neutrophils, 20% lymphocytes.", "neutrophils value=70 %; lymphocytes value=20 %"),
+        ("Check TSH 6 weeks from now.", "TSH"),
+        ("Last INR on 3/14/2024.", "INR"),
+    ],
+)
+def test_attributes(nlp, rules, text, expected):
+    assert summary(nlp(text)) == summary(rules(text)) == expected
+
+
+def test_they_are_written_in_ctakes_types(nlp):
+    cas = load_strictly(nlp(NOTE).to_xmi())
+    (drug,), (lab,) = select(cas, "textsem.MedicationMention"), select(cas, "textsem.LabMention")
+    strength, frequency = drug.medicationStrength.normalizedForm, drug.medicationFrequency.normalizedForm
+    assert (strength.number, strength.unit, frequency.number, frequency.unit) == ("20", "mg", "2", "day")
+    others = [drug[f"medication{name}"] for name in ("Dosage", "Form", "Route", "Duration", "StatusChange")]
+    assert [modifier.normalizedForm.value for modifier in others] == ["2", "tablet", "oral", "10 day", "increase"]
+    assert drug.medicationRoute.get_covered_text() == "by mouth"
+    value = lab.labValue.arg2.argument
+    assert (lab.labValue.arg1.argument, value.normalizedForm.number, value.normalizedForm.unit) == (
+        lab,
+        "4.1",
+        "mmol/L",
+    )
+
+
+def test_they_are_read_back_and_can_be_replaced(nlp):
+    document = nlp(NOTE)
+    assert summary(read_xmi(document.to_xmi())) == summary(document)
+    for layer in ("attributes", "assertion", "entities"):
+        again = load(replace=[layer])(read_xmi(document.to_xmi()))
+        assert summary(again) == summary(document)
+        assert len(select(load_strictly(again.to_xmi()), "textsem.Modifier")) == 8
+
+
+def test_mentions_from_xmi_get_them(rules):
+    given = make_xmi(
+        "Aspirin 81 mg. INR 2.",
+        '<textsem:MedicationMention @5 begin="0" end="7" polarity="1"/>',
+        '<textsem:LabMention @6 begin="15" end="18" polarity="1"/>',
+    )
+    written = rules(read_xmi(given)).to_xmi()
+    assert_keeps(given, written)
+    load_strictly(written)
+    assert summary(read_xmi(written)) == "Aspirin strength=81 mg; INR value=2"
+
+
+def test_they_are_columns_of_the_mentions_table(tmp_path):
+    (tmp_path / "a.txt").write_text(NOTE)
+    assert main(["annotate", str(tmp_path / "a.txt"), "-o", str(tmp_path / "out"), "--format", "csv"]) == 0
+    drug, lab = table(tmp_path / "out/mentions.csv")
+    assert (drug["strength"], drug["frequency"], lab["value"], lab["unit"]) == ("20 mg", "2 per day", "4.1", "mmol/L")
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_jumble_gives_spans_that_survive_xmi(rules, seed):
+    pieces = (
+        "aspirin Lasix INR sodium 1/2 2 .5 1,000 one mg % q 4 h x days for of to from ( ) , . - / p.o. İ ſ 🙂 stop "
+    )
+    pieces += "start was tabs twice daily every other hourly doses negative several \n level"
+    generator = random.Random(seed)
+    text = "".join(word + generator.choice(["", " ", " ", " "]) for word in generator.choices(pieces.split(" "), k=120))
+    document = rules(text)
+    assert all(text[a.begin : a.end] == a.text for m in document.mentions for a in m.attributes)
+    load_strictly(document.to_xmi())
+    assert summary(read_xmi(document.to_xmi())) == summary(document)

@@ -1,0 +1,193 @@
+import pytest
+
+from clinicas import load
+from clinicas.config.settings import EMBEDDED, RESOURCES
+from clinicas.terminology.lookup import meaning_of
+from clinicas.terminology.opening import open_dictionaries
+from clinicas.text_files import read_rules
+from training.senses.train import read_inventory
+
+DICTIONARIES = open_dictionaries((EMBEDDED,))
+
+
+def meanings(document, text):
+    return [(m.group, m.concepts) for m in document.mentions if m.text == text]
+
+
+def meaning(term):
+    entry = meaning_of(DICTIONARIES, term)
+    return entry.group, entry.concepts
+
+
+def check(pipelines, marked, term):
+    """The words in braces must mean the term, or be no mention if there is none."""
+    words = marked[marked.index("{") + 1 : marked.index("}")]
+    for pipeline in pipelines:
+        document = pipeline(marked.replace("{", "").replace("}", ""))
+        found = [m for m in document.mentions if (m.begin, m.text) == (marked.index("{"), words)]
+        assert [(m.group, m.concepts) for m in found] == ([meaning(term)] if term else [])
+
+
+@pytest.mark.parametrize(
+    ("text", "term"),
+    [
+        ("She has {cancer of the lung}.", "lung cancer"),
+        ("He reports {swelling of his ankles}.", "ankle swelling"),
+        ("Problems: {Hypertension, essential}.", "essential hypertension"),
+        ("Known {oesophageal varices}.", "esophageal varices"),
+        ("She felt the {pain back} in May.", None),
+        ("No joint {pain, chest} tightness or rash.", None),
+        ("He has {neck and back pain}.", "neck pain"),
+        ("He has neck and {back pain}.", "back pain"),
+        ("Denies {hip, knee or ankle pain}.", "hip pain"),
+        ("Denies hip, {knee or ankle pain}.", "knee pain"),
+        ("Mother had {breast and ovarian cancer}.", "breast cancer"),
+        ("Screened for {hepatitis B and C}.", "hepatitis C"),
+        ("He has {cough and chest pain}.", None),
+        ("Denies n/v/{d}.", "diarrhea"),
+        ("Denies f/{c}/n/v.", "chills"),
+        ("Denies N/V/D/{C}.", "constipation"),
+        ("Denies f/c/n/{v}.", "vomiting"),
+        ("Will {d}/c the drain.", None),
+        ("Has {atrial\r\nfibrillation}.", "atrial fibrillation"),
+    ],
+)
+def test_wordings(nlp, fast, text, term):
+    check([nlp, fast], text, term)
+
+
+@pytest.mark.parametrize(
+    ("text", "term"),
+    [
+        ("Seen by {Dr.} Lee.", None),
+        ("SEEN BY {DR.} LEE TODAY.", None),
+        ("Eye exam shows proliferative {DR}.", "diabetic retinopathy"),
+        ("{Is} she well?", None),
+        ("THE WOUND {IS} HEALING WELL.", None),
+        ("Encourage {IS} use every hour.", "incentive spirometry"),
+        ("{ALL} QUESTIONS WERE ANSWERED.", None),
+        ("Relapsed {ALL}, on chemotherapy.", "acute lymphoblastic leukemia"),
+        ("She uses sleep {aids}.", None),
+        ("{Pt} reports feeling well.", None),
+        ("Refer to {PT} for gait training.", "physical therapy"),
+        ("{PT} 14.2, INR 1.1.", "prothrombin time"),
+        ("{Ms.} Lee is well.", None),
+        ("Relapsing {MS}, on interferon.", "multiple sclerosis"),
+        ("Echo: rheumatic valve with severe {MS}.", "mitral stenosis"),
+        ("QTc is 440 {ms}.", None),
+        ("Sats 97% on {RA}.", None),
+        ("Allergies: {PCN} (hives), sulfa.", "penicillin"),
+        ("The wound has no redness or {drainage}.", "discharge"),
+        ("The catheter was left to gravity {drainage}.", None),
+        ("1. {CVA}. 2. Anemia.", "cerebrovascular accident"),
+        ("No {CVA} or seizure.", "cerebrovascular accident"),
+        ("Seen on MM/{DD}/YYYY.", None),
+        ("RR 22, SpO2 91% {RA}. Labs: Na 134.", None),
+        ("History of {RA}, on methotrexate.", "rheumatoid arthritis"),
+        ("The {RA} and RV are dilated on echo.", "right atrium"),
+        ("History of {CVA} with residual weakness.", "cerebrovascular accident"),
+        ("No flank or {CVA} tenderness.", "costovertebral angle"),
+        ("Heparin was started for a {PE}.", "pulmonary embolism"),
+        ("{PE}: alert, in no distress.", None),
+        ("Stent to the proximal {LAD}.", "left anterior descending artery"),
+        ("Neck supple, no {LAD}.", "lymphadenopathy"),
+        ("She has a {cold} with cough and congestion.", "common cold"),
+        ("Worse in {cold} weather.", None),
+        ("Ready for {discharge} home.", None),
+        ("Yellow {discharge} from the wound.", "discharge"),
+    ],
+)
+def test_senses(nlp, fast, text, term):
+    check([nlp, fast], text, term)
+
+
+@pytest.mark.parametrize(
+    ("text", "term"),
+    [
+        ("He has a pleural effusion (PE). Heparin is held for the {PE}.", "pleural effusion"),
+        ("{MS} was found in 2019. Her mitral stenosis (MS) is mild.", "mitral stenosis"),
+        ("She has PE (pleural effusion). Heparin is held for the {PE}.", "pleural effusion"),
+        ("The computer-aided design (CAD) was good. History of {CAD}.", None),
+        ("Has chronic obstructive pulmonary dz (COPD). The {COPD} is stable.", "COPD"),
+        ("Has tubular adenoma (TUAD). Two {TUADs} were seen.", "tubular adenoma"),
+    ],
+)
+def test_an_abbreviation_that_the_note_defines_wins(nlp, fast, text, term):
+    check([nlp, fast], text, term)
+
+
+@pytest.mark.parametrize(("text", "term"), [("pain in his chest", "chest pain"), ("pain to the knee", "knee pain")])
+def test_a_finding_placed_by_a_preposition_keeps_its_span_and_gains_the_finer_code(nlp, fast, text, term):
+    for pipeline in (nlp, fast):
+        assert meanings(pipeline(f"He reports {text}."), "pain") == [("finding", meaning(term)[1] + meaning("pain")[1])]
+
+
+@pytest.mark.parametrize(("term", "broader"), [("left breast", "breast"), ("acute appendicitis", "appendicitis")])
+def test_a_term_without_a_cui_gains_that_of_the_term_it_narrows(term, broader):
+    assert set(meaning(term)[1]) >= set(meaning(broader)[1])
+    assert {concept.cui for concept in meaning("left-right confusion")[1]} == {None}
+
+
+@pytest.mark.parametrize("brand", ["Neosporin", "Maxitrol", "Caduet", "Sinemet"])
+def test_a_combination_has_no_single_ingredients_code(brand):
+    assert {concept.scheme for concept in meaning(brand)[1]} <= {"UMLS"}
+
+
+def test_a_wider_long_form_does_not_lend_the_code_of_its_part(fast):
+    mention = fast("Drug induced hepatitis (DIHE). The DIHE resolved.").mentions[-1]
+    assert (mention.text, mention.group) == ("DIHE", "disorder")
+    assert mention.concepts != meaning("hepatitis")[1]
+
+
+def test_an_inflected_verb_is_linked_where_the_head_agrees(nlp):
+    assert meanings(nlp("He vomited twice."), "vomited") == [meaning("vomiting")]
+    assert nlp("He dressed and headed home.").mentions == []
+
+
+def test_a_part_of_a_prescription_is_no_drug(nlp):
+    assert [mention.text for mention in nlp("gabapentin 300 tid; levothyroxine 88mcg qam").mentions] == [
+        "gabapentin",
+        "levothyroxine",
+    ]
+
+
+def test_words_of_the_examination_are_no_mentions(nlp):
+    mentions = nlp("Neck supple. She is alert and oriented. Reflexes and gait were examined.").mentions
+    assert [mention.text for mention in mentions] == ["Neck"]
+
+
+@pytest.mark.parametrize(
+    ("text", "group"),
+    [
+        ("Digoxin level is 1.2.", "lab"),
+        ("Digoxin 0.125 mg daily.", "drug"),
+        ("Potassium 20 mEq daily.", "drug"),
+        ("Potassium 4.1 mEq/L.", "lab"),
+        ("Hemoglobin 12 g today.", "lab"),
+    ],
+)
+def test_a_substance_is_measured_or_given(nlp, fast, text, group):
+    assert [pipeline(text).mentions[0].group for pipeline in (nlp, fast)] == [group, group]
+
+
+def test_every_sense_and_list_item_is_in_the_dictionary():
+    inventory = dict(read_inventory())
+    terms = {sense.wordings[0] for senses in inventory.values() for sense in senses if sense.is_concept}
+    terms |= {term for _, terms in read_rules(RESOURCES / "rules/slash-lists.tsv") for term in terms.split("; ")}
+    assert len(inventory) > 300
+    assert [term for term in terms - {"-"} if not meaning_of(DICTIONARIES, term)] == []
+
+
+@pytest.mark.parametrize(
+    ("engine", "expected"),
+    [
+        ("ncbi-disease", ["hepatitis"]),
+        ("bc5cdr", ["Halothane", "hepatitis"]),
+        ("maccrobat", ["Halothane", "hepatitis"]),
+    ],
+)
+def test_a_corpus_engine_marks_that_corpus_classes(engine, expected):
+    pipeline = load(stages=["entities"], engines={"entities": engine})
+    mentions = pipeline("Halothane caused hepatitis in two patients.").mentions
+    assert [mention.text for mention in mentions if mention.concepts] == expected
+    assert pipeline("").mentions == []

@@ -1,0 +1,47 @@
+import pytest
+
+from clinicas.xmi.reading import read_xmi
+from tests.support import load_strictly, select
+
+
+def stated(document):
+    described = ("location_of", "degree_of")
+    return [
+        (r.first.text, r.category, r.second.text, r.status) for r in document.relations if r.category not in described
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("She takes metformin for diabetes.", ("metformin", "treats", "diabetes", "affirmed")),
+        ("Her pneumonia was treated with azithromycin.", ("azithromycin", "treats", "pneumonia", "affirmed")),
+        ("The rash was caused by amoxicillin.", ("amoxicillin", "causes", "rash", "affirmed")),
+        ("CT showed a pulmonary embolism.", ("CT", "diagnoses", "pulmonary embolism", "affirmed")),
+        ("Heparin was given to prevent thrombosis.", ("Heparin", "prevents", "thrombosis", "affirmed")),
+        ("The surgery was complicated by bleeding.", ("bleeding", "complicates", "surgery", "affirmed")),
+        ("Pneumonia presenting with fever.", ("fever", "manifestation_of", "Pneumonia", "affirmed")),
+        ("Aspirin is contraindicated in peptic ulcer.", ("peptic ulcer", "contraindicates", "Aspirin", "affirmed")),
+        ("Aspirin did not relieve the headache.", ("Aspirin", "treats", "headache", "negated")),
+        ("If it returns, take ibuprofen for the pain.", ("ibuprofen", "treats", "pain", "hypothetical")),
+    ],
+)
+def test_a_stated_relation_survives_xmi(nlp, text, expected):
+    document = nlp(text)
+    assert stated(document) == [expected]
+    load_strictly(xmi := document.to_xmi())
+    assert stated(read_xmi(xmi)) == [expected]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["She takes metformin. She has diabetes.", "She has diabetes and takes aspirin.", "Fever, cough and amoxicillin."],
+)
+def test_nearness_states_nothing(nlp, text):
+    assert stated(nlp(text)) == []
+
+
+def test_a_mention_points_to_its_site_and_severity(nlp):
+    (rash,) = select(load_strictly(nlp("She has a severe rash on her arm.").to_xmi()), "textsem.SignSymptomMention")
+    ends = [relation.arg2.argument.get_covered_text() for relation in (rash.bodyLocation, rash.severity)]
+    assert ends == ["arm", "severe"]
