@@ -54,7 +54,17 @@ class Evidence(Span):
 
 @dataclass(slots=True)
 class Attribute(Span):
-    """A drug's strength, dose, form, route, frequency, duration or change, or a lab test's value."""
+    """Words that give a detail of a mention, with their normal form.
+
+    The kinds are, by what they describe:
+
+    - A drug: `strength`, `dose`, `form`, `route`, `frequency`, `rate`, `duration`, `change` and `indication`.
+    - An allergen: `reaction`. It and `indication` cover the mention of that problem.
+    - A lab test: `value`, `flag` (`high`, `low`, `abnormal`, `critical` or `normal`) and `range`.
+    - A problem, procedure or device: `side` (`left`, `right` or `bilateral`), `size` and `stage`.
+    - The use of tobacco or alcohol: `exposure`, such as "30 pack-years".
+    - Any mention: `relative`, such as `mother`, and `date`, in ISO 8601 as far as the note gives it.
+    """
 
     text: str
     kind: str
@@ -85,12 +95,19 @@ class Mention(Span):
     allergy: bool = False
     # A drug that was stopped or held. It is history too.
     stopped: bool = False
-    # At most one of each kind.
+    # Ordered, pending, scheduled or recommended, and not yet done or taken.
+    planned: bool = False
+    # A problem that has ended. It is history too.
+    resolved: bool = False
+    # A finding that is stated as normal, such as "bowel sounds present".
+    normal: bool = False
+    # In text order. A kind is repeated for each step of a split dose or taper, and for each reaction or indication.
     attributes: tuple[Attribute, ...] = ()
     # XMI has no place for this, so a status that was read from XMI has none.
     evidence: tuple[Evidence, ...] = field(default=(), compare=False)
 
     def attribute(self, kind: str) -> Attribute | None:
+        """Returns the first attribute of that kind, or None if the mention has none."""
         return next((attribute for attribute in self.attributes if attribute.kind == kind), None)
 
     @property
@@ -109,6 +126,9 @@ class Mention(Span):
             "uncertain": self.uncertainty,
             "allergy": self.allergy,
             "stopped": self.stopped,
+            "planned": self.planned,
+            "resolved": self.resolved,
+            "normal": self.normal,
             "past": self.history,
             "unassessed": not self.polarity,
         }
