@@ -1,7 +1,9 @@
 """What the layers are made of. Offsets count code points, so `text[begin:end]` is what a span covers."""
 
 import datetime
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 
 @dataclass(slots=True)
@@ -109,6 +111,20 @@ class Mention(Span):
     def attribute(self, kind: str) -> Attribute | None:
         """Returns the first attribute of that kind, or None if the mention has none."""
         return next((attribute for attribute in self.attributes if attribute.kind == kind), None)
+
+    def is_a(self, term: str, dictionaries: Sequence[str | Path] = ("embedded",)) -> bool:
+        """Whether the mention is of this concept or of a kind of it, whatever its status.
+
+        Args:
+            term: A name or a code, such as `anticoagulant` or `ICD10CM|I50`.
+            dictionaries: Those whose hierarchy to use.
+
+        Raises:
+            UsageError: The term is unknown or ambiguous. The message suggests others.
+        """
+        from clinicas.terminology.hierarchy import concept_keys, open_hierarchy
+
+        return open_hierarchy(tuple(map(Path, dictionaries))).is_a(concept_keys(self.concepts), term)
 
     @property
     def negated(self) -> bool:

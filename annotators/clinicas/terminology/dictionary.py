@@ -19,11 +19,13 @@ from numpy.typing import NDArray
 from clinicas.document.annotations import Concept
 from clinicas.document.tokens import Tokens
 from clinicas.errors import ResourceError
+from clinicas.terminology import graph
 from clinicas.terminology.normalization import hash_words, order_check, tokenize
 
-FORMAT_VERSION = 1
+# Format 2 adds the hierarchy.
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
-FILES = ("entries.jsonl", "keys.npy", "sieve.npy", "terms.npy", "terms.tsv.gz", MANIFEST)
+FILES = ("entries.jsonl", "keys.npy", "sieve.npy", "terms.npy", "terms.tsv.gz", graph.FILE, MANIFEST)
 MAX_TERM_PARTS = 10
 # The words often mean something else.
 AMBIGUOUS = 1
@@ -66,8 +68,19 @@ def _key(forms: list[int], stems: list[int]) -> int:
     return (sum(stems) + sum(forms[edge] for edge in (0, -1) if not stems[edge])) % 2**64
 
 
-def write_dictionary(folder: Path, terms: Iterable[tuple[str, Entry, int]]) -> tuple[int, int]:
-    """Compiles (term, entry, flags) rows, and returns how many it kept and how many were too long."""
+def write_dictionary(
+    folder: Path, terms: Iterable[tuple[str, Entry, int]], nodes: Iterable[graph.Node] = ()
+) -> tuple[int, int]:
+    """Compiles a dictionary.
+
+    Args:
+        folder: Where to write it.
+        terms: Rows of a term, its entry and its flags.
+        nodes: The hierarchy. It is read after `terms`.
+
+    Returns:
+        How many terms were kept, and how many were left out as too long.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     keys, columns = array("Q"), array("I")
     n_long = 0
@@ -97,6 +110,7 @@ def write_dictionary(folder: Path, terms: Iterable[tuple[str, Entry, int]]) -> t
     np.save(folder / "keys.npy", ordered)
     np.save(folder / "sieve.npy", sieve)
     np.save(folder / "terms.npy", np.rec.fromarrays(list(np.asarray(columns).reshape(-1, 3)[order].T), _TERM))
+    graph.write_graph(folder / graph.FILE, nodes)
     (folder / MANIFEST).write_text(json.dumps({"format": FORMAT_VERSION, "terms": len(keys)}) + "\n")
     return len(keys), n_long
 
@@ -105,7 +119,7 @@ class Dictionary:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         try:
-            if (version := json.loads((folder / MANIFEST).read_bytes())["format"]) != FORMAT_VERSION:
+            if (version := json.loads((folder / MANIFEST).read_bytes())["format"]) not in (1, FORMAT_VERSION):
                 raise ResourceError(f"the dictionary in {folder} has format {version}; upgrade clinicas to use it")
             self._keys, self._terms, self._sieve = (
                 np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in ("keys", "terms", "sieve")
@@ -114,6 +128,7 @@ class Dictionary:
                 self._entries = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         except (OSError, ValueError, LookupError, TypeError, EOFError) as error:
             raise ResourceError(f"the dictionary in {folder} is incomplete or damaged; build it again") from error
+        self.graph = graph.Graph(folder / graph.FILE) if version > 1 else None
         self._meanings = lru_cache(maxsize=30_000)(self._read_meanings)
 
     def _entry(self, offset: int) -> Entry:
@@ -126,6 +141,11 @@ class Dictionary:
         with gzip.open(self._folder / "terms.tsv.gz", "rt", encoding="utf-8") as file:
             for offset, flags, term in (line.rstrip("\n").split("\t") for line in file):
                 yield term, entry_at(int(offset)), int(flags)
+
+    def spellings(self) -> Iterator[str]:
+        """Yields the terms alone, far more quickly than `terms`."""
+        with gzip.open(self._folder / "terms.tsv.gz", "rt", encoding="utf-8") as file:
+            yield from (line[line.rindex("\t") + 1 : -1] for line in file)
 
     def _read_meanings(self, key: int, forms: tuple[int, ...]) -> list[tuple[Entry, int]]:
         """Returns at most one for each group."""

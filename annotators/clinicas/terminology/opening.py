@@ -20,7 +20,7 @@ def _folder(path: Path) -> Path | None:
 def dictionary_files(path: Path) -> list[Path]:
     """Lists the files that decide what a dictionary finds."""
     if folder := _folder(path):
-        return [folder / name for name in FILES]
+        return [folder / name for name in FILES if (folder / name).exists()]
     return [path] if path.suffix == COMPILED else read_specification(path).files
 
 
