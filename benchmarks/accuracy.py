@@ -11,6 +11,7 @@ from pathlib import Path
 from benchmarks.assertion_scores import assertion_scores
 from benchmarks.concept_scores import concept_scores
 from benchmarks.ctakes.peer import Peer, start_peer
+from benchmarks.fact_scores import fact_scores
 from benchmarks.frame_scores import frame_scores, labeller_scores
 from benchmarks.note_scores import note_scores
 from benchmarks.scoring import system_of
@@ -35,6 +36,7 @@ def _syntax(settings: Settings, data: Path, split: str, peer: Peer | None) -> It
 
 _TASKS = {
     "syntax": _syntax,
+    "facts": fact_scores,
     "concepts": concept_scores,
     "assertion": assertion_scores,
     "semantics": semantic_scores,

@@ -10,7 +10,7 @@ from clinicas.models import word_features as columns
 from clinicas.models.labels import MAX_PHRASE_LENGTH, Labels
 from training.encoder.graph import FLOAT, INT32, Graph, Weights, read_weights
 from training.encoder.network import N_ATTENTION_HEADS, WIDTH, Network, Size, WordEmbedding
-from training.timed import CHECKPOINT
+from training.loop import CHECKPOINT
 
 _MASKED = 10_000
 # A span with lower log odds of being a phrase is not labelled.
@@ -52,7 +52,7 @@ def load_network(labels: Labels, folder: Path) -> Network:
     return network
 
 
-def _embed(graph: Graph, positions: str) -> str:
+def embed_words(graph: Graph, positions: str) -> str:
     features = graph.input("features", INT32, "distinct words", columns.N_COLUMNS)
 
     def column(index: int | list[int]) -> str:
@@ -104,11 +104,18 @@ def _attention(graph: Graph, grid: str, cells: str, positions: str) -> Callable[
     return attend
 
 
+def transformer_layer(graph: Graph, layer: str, tokens: str, attend: Callable[[str], str]) -> str:
+    attended = attend(graph.linear(f"{layer}.qkv", tokens))
+    tokens = graph.add_and_norm(f"{layer}.attention_norm", tokens, graph.linear(f"{layer}.merge", attended))
+    hidden = graph.apply("Gelu", graph.linear(f"{layer}.expand", tokens))
+    return graph.add_and_norm(f"{layer}.output_norm", tokens, graph.linear(f"{layer}.contract", hidden))
+
+
 def _encoder(weights: Weights, n_layers: int) -> Graph:
     """Tokens lie flat, without padding. Only attention, the LSTM and the arcs see a padded grid."""
     graph = Graph(weights)
     positions = graph.input("positions", INT32, "tokens")
-    tokens = _embed(graph, positions)
+    tokens = embed_words(graph, positions)
     grid, cells, lengths = graph.layout()
 
     def pad(flat: str) -> str:
@@ -116,10 +123,7 @@ def _encoder(weights: Weights, n_layers: int) -> Graph:
 
     attend = _attention(graph, grid, cells, positions)
     for layer in (f"layers.{number}" for number in range(n_layers)):
-        attended = attend(graph.linear(f"{layer}.qkv", tokens))
-        tokens = graph.add_and_norm(f"{layer}.attention_norm", tokens, graph.linear(f"{layer}.merge", attended))
-        hidden = graph.apply("Gelu", graph.linear(f"{layer}.expand", tokens))
-        tokens = graph.add_and_norm(f"{layer}.output_norm", tokens, graph.linear(f"{layer}.contract", hidden))
+        tokens = transformer_layer(graph, layer, tokens, attend)
     vectors = graph.add_and_norm("context_norm", tokens, graph.context("context", tokens, grid, cells, lengths))
 
     graph.output("vectors", vectors)

@@ -71,9 +71,9 @@ def shapes_of(lengths: Iterable[int]) -> Shapes:
 class WordEmbedding(nn.Module):
     """Pools a word's pieces before the first layer, so that the layers run once a word, not once a piece."""
 
-    def __init__(self) -> None:
+    def __init__(self, n_pieces: int = 30522) -> None:
         super().__init__()
-        self.pieces = nn.Embedding(30522, WIDTH, sparse=True)
+        self.pieces = nn.Embedding(n_pieces, WIDTH, sparse=True)
         self.suffixes = nn.Embedding.from_pretrained(torch.zeros(columns.N_SUFFIXES, WIDTH), freeze=False, sparse=True)
         self.shapes = nn.Parameter(torch.zeros(columns.N_SHAPES, WIDTH))
         self.gates = nn.Parameter(torch.ones(columns.N_PIECES + 1, columns.N_PIECES, WIDTH))

@@ -22,7 +22,7 @@ from training.corpora.example import Example, Proposition, load_examples, save_e
 from training.encoder.network import WIDTH, Layer, Network, Size, bert_layers, dropout, run_lstm, shapes_of
 from training.encoder.objective import Batch, Objective, root_rows
 from training.encoder.train import batches, read_examples
-from training.timed import CHECKPOINT, Training
+from training.loop import CHECKPOINT, Training, fast_arithmetic
 
 _BASE = "FacebookAI/roberta-base"
 _BASE_WIDTH = 768
@@ -74,7 +74,7 @@ class Teacher(nn.Module):
         return dropout(self.heads.context_norm(vectors + context), 0.1, self.training)
 
 
-def train(data: Path, folder: Path, minutes: float) -> None:
+def train(data: Path, folder: Path, n_steps: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     examples, labels = read_examples(data, [])
     labels.save(folder)
@@ -94,7 +94,7 @@ def train(data: Path, folder: Path, minutes: float) -> None:
         optimizers=[torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.01, fused=True)],
         batches=partial(batches, [e for e in examples if e.propositions], sampling=_SAMPLING, n_words=_WORDS_A_BATCH),
         losses=losses,
-    ).run(folder, minutes)
+    ).run(folder, n_steps)
 
 
 def _label(teacher: Teacher, labels: Labels, examples: list[Example]) -> None:
@@ -127,7 +127,7 @@ def relabel(folder: Path, examples: list[Example]) -> Iterator[Example]:
     teacher = Teacher(labels).eval()
     teacher.load_state_dict(torch.load(folder / CHECKPOINT)["weights"])
     examples = sorted((e for e in examples if len(e.words) <= 80), key=lambda example: len(example.words))
-    with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
+    with torch.no_grad(), fast_arithmetic():
         teacher.layers.bfloat16()
         for _, numbered in groupby(enumerate(examples), lambda pair: pair[0] // _SENTENCES_A_PASS):
             _label(teacher, labels, group := [example for _, example in numbered])
@@ -138,11 +138,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds corpora/ and clinical/")
     parser.add_argument("folder", type=Path, help="where the checkpoint goes")
-    parser.add_argument("--minutes", type=float, help="how long to train")
+    parser.add_argument("--steps", type=int, help="how many batches to train on")
     parser.add_argument("--relabel", type=Path, nargs=2, metavar=("FROM", "TO"), help="a file from label_text")
     options = parser.parse_args()
-    if options.minutes:
-        train(options.data, options.folder, options.minutes)
+    if options.steps:
+        train(options.data, options.folder, options.steps)
     if options.relabel:
         save_examples(relabel(options.folder, load_examples(options.relabel[0])), options.relabel[1])
 

@@ -25,7 +25,7 @@ from training.encoder.inventory import collect_labels
 from training.encoder.network import WIDTH, Layer, Network, Size
 from training.encoder.objective import Batch, Objective
 from training.encoder.written import written_examples
-from training.timed import Training
+from training.loop import Training
 
 # How often a sentence of each source is seen in one pass.
 _SAMPLING = {
@@ -132,14 +132,14 @@ def train(options: argparse.Namespace) -> None:
         batches=partial(batches, examples),
         losses=lambda batch: {name: loss / _WORDS_A_BATCH for name, loss in objective.losses(network, batch).items()},
         export=partial(export, network, folder),
-    ).run(folder, options.minutes, options.seed)
+    ).run(folder, options.steps, options.seed)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds corpora/ and clinical/")
     parser.add_argument("folder", type=Path, help="where the checkpoint and the exported model go")
-    parser.add_argument("--minutes", type=float, required=True)
+    parser.add_argument("--steps", type=int, required=True)
     parser.add_argument("--base", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--layers", type=int, default=3)
     parser.add_argument("--hidden-width", type=int, default=4 * WIDTH, help="units to keep in each layer")

@@ -23,7 +23,7 @@ from training.corpora.framenet import read_inventory
 from training.encoder.network import shapes_of
 from training.frames.network import FrameNetwork, export
 from training.frames.sentences import Sentence, encoded, training_rows
-from training.timed import CHECKPOINT, Training
+from training.loop import CHECKPOINT, Training
 
 # A batch has this many exemplars, and a few sentences of running text, which have six targets each.
 _EXEMPLARS, _RUNNING = 112, 8
@@ -108,7 +108,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds corpora/")
     parser.add_argument("folder", type=Path, help="where the checkpoint and the exported model go")
-    parser.add_argument("--minutes", type=float, required=True)
+    parser.add_argument("--steps", type=int, required=True)
     parser.add_argument("--rate", type=float, default=3e-3)
     parser.add_argument("--encoder", type=Path, default=Settings().encoder, help="an exported model")
     parser.add_argument("--start-from", type=Path, help="a folder with a checkpoint, as for an earlier encoder")
@@ -128,7 +128,7 @@ def main() -> None:
         batches=partial(_batches, sentences),
         losses=partial(_losses, network, Numbering(inventory)),
         export=partial(export, network, options.folder),
-    ).run(options.folder, options.minutes)
+    ).run(options.folder, options.steps)
 
 
 if __name__ == "__main__":

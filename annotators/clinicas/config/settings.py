@@ -32,6 +32,7 @@ class Lookup:
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     encoder: Path = RESOURCES / "encoder"
+    clinical: Path = RESOURCES / "clinical"
     # Where two have a term, the later one's meaning wins.
     dictionaries: tuple[Path, ...] = (EMBEDDED,)
     lookup: Lookup = Lookup()

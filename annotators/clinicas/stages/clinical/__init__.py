@@ -1,0 +1,1 @@
+"""The clinical model, which the entities, assertion, attributes and relations stages share."""

@@ -1,0 +1,1 @@
+"""Trains the clinical model on the marked notes."""
