@@ -27,7 +27,7 @@ def summary(document):
     ("text", "expected"),
     [
         ("Metformin 500mg PO BID.", "Metformin strength=500 mg route=oral frequency=2 per day"),
-        ("METFORMIN 500 MG P.O. T.I.D.", "METFORMIN strength=500 MG route=oral frequency=3 per day"),
+        ("METFORMIN 500 MG P.O. T.I.D.", "METFORMIN strength=500 mg route=oral frequency=3 per day"),
         ("Gave 80 mg of IV furosemide.", "furosemide strength=80 mg route=intravenous"),
         ("Morphine 2-4 mg q4-6h prn.", "Morphine strength=2-4 mg frequency=1 per 4-6 hours as needed"),
         ("Albuterol two puffs as needed.", "Albuterol dose=2 form=aerosol frequency=as needed"),

@@ -1,0 +1,54 @@
+"""A piece of a note in the form that the patterns of this package read."""
+
+import re
+
+from clinicas.document.annotations import Attribute
+
+_BLANKS = re.compile(r"\s{2,}")
+# Each stands for one character, so offsets are kept. "İ" alone would become two in lower case.
+_LOOK_ALIKES = str.maketrans(
+    {"İ": "i", "µ": "u", "μ": "u", "º": "°", "˚": "°", "×": "x", "’": "'", "⁄": "/", "²": "2"}
+    | dict.fromkeys("‐‑‒–−", "-")
+)
+
+
+def pattern(source: str) -> re.Pattern[str]:
+    """Compiles a pattern for an excerpt's text. A space in it matches any blank, including a line break."""
+    return re.compile(source.replace(" ", r"\s"), re.ASCII)
+
+
+class Excerpt:
+    """`text` is `note[begin:end]` in lower case, with look-alike signs unified and each run of blanks cut to one."""
+
+    def __init__(self, note: str, begin: int, end: int) -> None:
+        self._note = note
+        self._begin = begin = max(0, begin)
+        self._offsets: list[int] | None = None
+        text = note[begin:end]
+        if not text.isascii():
+            text = re.sub(r"[^\S\r\n]", " ", text.translate(_LOOK_ALIKES))
+        self.text = text.lower().replace("\r", "\n")
+        if _BLANKS.search(self.text):
+            self._shorten_blanks()
+
+    def _shorten_blanks(self) -> None:
+        offsets: list[int] = []
+        done = 0
+        for run in _BLANKS.finditer(self.text):
+            offsets += range(done, run.start() + 1)
+            done = run.end()
+        self._offsets = [*offsets, *range(done, len(self.text) + 1)]
+        self.text = _BLANKS.sub(lambda run: "\n" if "\n" in run[0] else "\t", self.text)
+
+    def offset(self, index: int) -> int:
+        """Returns the place in the note of an index into `text`."""
+        return self._begin + (self._offsets[index] if self._offsets else index)
+
+    def written(self, start: int, stop: int) -> str:
+        """Returns `text[start:stop]` as the note has it."""
+        return self._note[self.offset(start) : self.offset(stop)]
+
+    def attribute(self, span: tuple[int, int], kind: str, value: str, unit: str | None = None) -> Attribute:
+        """Returns an attribute for a span of `text`, with the note's own offsets and words."""
+        begin, end = map(self.offset, span)
+        return Attribute(begin, end, self._note[begin:end], kind, value, unit)

@@ -1,0 +1,67 @@
+"""Patterns for the numbers of a prescription, and their values: "1,000", "1½", "Two (2)", "one to two"."""
+
+import re
+from fractions import Fraction
+from unicodedata import numeric
+
+from clinicas.stages.attributes.excerpt import pattern
+from clinicas.stages.text.numbers import NUMBER_IN_WORDS, NUMBERS
+
+DIGITS = r"(?:(?:[1-9]\d{0,2}(?:,\d{3}){1,3}(?!\d)|\d{1,9}+)(?:\.\d{1,6}+)?+|\.\d{1,6}+)"
+# Any other slash divides the strengths of a combination, as in "5/325".
+_FRACTION = r"(?:(?:1/[234]|2/3|3/4)(?!\.?\d)|[½¼¾⅓⅔]|(?:one[ -]|a )?(?:half|quarter)\b)"
+_WORDS = rf"(?:{NUMBER_IN_WORDS}(?: hundred(?: (?:and )?{NUMBER_IN_WORDS})?)?(?: thousand)?(?![a-z]))"
+_MIXED = rf"(?:\d{{1,2}}|{_WORDS})(?: (?:and|&) |[ -]|(?=[½¼¾⅓⅔])){_FRACTION}"
+_PLAIN = rf"(?:{_FRACTION}|{_MIXED}|{DIGITS}|{_WORDS})"
+# Record systems repeat a number in brackets: "Two (2)", "2 (two)".
+NUMBER = rf"(?:{_PLAIN}(?: ?\((?:{DIGITS}|1/2|[a-z]{{3,9}}(?<!mg)(?:[ -][a-z]{{3,5}})?)\))?)"
+COUNT = rf"(?:{NUMBER}(?:(?: ?- ?| to | or ){NUMBER})?)"
+# The first characters of a number, which let a search pass quickly over other words.
+NUMBER_START = r"(?=[\d.½¼¾⅓⅔]|one|t[wehr]|f[oi]|s[ie]|e[il]|nin|half|quart|a half)"
+
+_NUMBER = pattern(rf"({_PLAIN})(?: ?\(([^()]*)\))?")
+_PIECE = pattern(rf"{_FRACTION}|{DIGITS}|[a-z]+")
+_MULTIPLIERS = {"hundred": 100, "thousand": 1000}
+
+
+def normal_number(words: str) -> str | None:
+    """Returns a number, range or combination in digits, such as `0.5`, `1-2` or `5/325`.
+
+    Args:
+        words: Part of an excerpt.
+
+    Returns:
+        None if there is no number, or its repeat in brackets disagrees with it.
+    """
+    if words.isdecimal():
+        return words
+    normal, done = "", 0
+    for match in _NUMBER.finditer(words):
+        value = _value(match[1])
+        repeat = match[2] and _NUMBER.fullmatch(match[2])
+        if repeat and float(_value(repeat[1])) != float(value):
+            return None
+        if normal:
+            normal += "/" if "/" in words[done : match.start()] else "-"
+        normal, done = normal + value, match.end()
+    return normal or None
+
+
+def _value(number: str) -> str:
+    if re.fullmatch(DIGITS, number):
+        return ("0" if number[0] == "." else "") + number.replace(",", "")
+    total = 0.0
+    for piece in _PIECE.findall(number):
+        if piece in _MULTIPLIERS:
+            total *= _MULTIPLIERS[piece]
+        elif piece != "and":
+            total += _piece_value(piece)
+    return f"{round(total, 2):g}"
+
+
+def _piece_value(piece: str) -> float:
+    if piece.endswith(("half", "quarter")):
+        return 0.5 if piece.endswith("half") else 0.25
+    if piece.isalpha():
+        return NUMBERS.get(piece, 0)
+    return float(Fraction(piece)) if piece.isascii() else numeric(piece)

@@ -1,0 +1,167 @@
+"""Reads a lab test's result, its flag and its reference range."""
+
+import re
+from dataclasses import replace
+
+from clinicas.document.annotations import Attribute
+from clinicas.stages.attributes.excerpt import Excerpt, pattern
+from clinicas.stages.attributes.numerals import DIGITS, normal_number
+from clinicas.stages.attributes.phrases import find_phrases
+
+_POWER = r"(?:[x*] ?)?10(?:\^|\*|e|(?=[³⁶⁹])|(?=\())\(?(?:\d{1,2}|[³⁶⁹])\)?"
+_AMOUNT = (
+    r"(?:[mnpufk]?(?:g|mol|eq|osm|osmol|iu|u|units?)(?: ?(?:feu|hb))?|mcg|gms?|cells|copies|cfu|[ar]u|k|m|"
+    r"thou(?:s|sand)?|"
+    rf"mill?(?:ion)?|m[lm]|cc|l|beats|br(?:eaths)?|{_POWER}(?: ?(?:iu|cells|copies))?)"
+)
+_PER = (
+    r"(?:[dmu]?l|mcl|mm[3³]|cu ?mm|cmm|hpf|lpf|kg|k|m?g|m?mol|min(?:ute)?|h(?:ou)?r?|24 ?h(?:(?:ou)?rs?)?|day|s|sec|"
+    r"1\.73(?: ?m\^?2)?|m\^?2)"
+)
+_UNIT = (
+    rf"%|percent\b|(?!/ |/hr?\b){_AMOUNT}?(?: ?/ ?{_PER}){{1,2}}(?![a-z\d])|° ?[cf]\b|°|"
+    r"deg(?:rees?)? ?(?:fahrenheit|celsius|[cf])?\b|"
+    r"(?:mm ?hg|cm ?h2[o0]|bpm|fl|pg|kgs?|lbs?|pounds|grams|gm|[cm]m|ml|cc|inches|sec(?:ond)?s?(?:\(s\))?|"
+    r"ms(?:ec)?|kpa|"
+    rf"ohms|cm[23]|mmol|kcal|pp[mb]|mom|fahrenheit|celsius|(?:beats |breaths )?per minute)(?![a-z\d])|(?=[x*]){_POWER}"
+)
+# These are also names of tests or flags, as in "Na 138 K 6.8", so they count only in the right place.
+_LETTER_UNIT = pattern(r" ?([cfkgmsl]|in)(?![\w/+-])")
+_TEMPERATURES = {"c": (25, 45), "f": (77, 113)}
+_COMPARATORS = {
+    "<": r"<|less than|below|under",
+    ">": r">|(?:greater|more) than|above|over",
+    "<=": r"<=|≤|</=|< or =",
+    ">=": r">=|≥|>/=|> or =",
+}
+_COMPARATOR = "|".join(reversed(_COMPARATORS.values()))
+_FIGURE = rf"{DIGITS}(?:(?<=0)'?s\b)?"
+_NUMERIC = pattern(
+    rf"(?:~ ?)?(?:(?P<comparator>{_COMPARATOR}) ?)?(?P<number>[-+]?{_FIGURE}"
+    rf"(?:(?:-| to (?=\d+(?:\.\d+)?(?:[ %]|$)))(?!\d+/\d+/){_FIGURE})?"
+    rf"(?:(?: ?/ ?| over | out of )(?:[-+]?{_FIGURE}(?:-{_FIGURE})?|p(?:alp)?\b)){{0,5}}(?::\d{{1,5}}|"
+    r"(?<=\b[1-4])\+(?! ?\d))?)"
+)
+_UNIT_AFTER = pattern(rf"[ \t]?(?<!\n)({_UNIT})")
+_HEIGHT = pattern(r"([3-7]) ?(?:'|ft\.?|feet|foot),? ?(\d{1,2}(?:\.\d+)?)(?: ?(?:\"|''|”|in(?:ch(?:es)?)?\b))?")
+_BLOOD_GROUP = pattern(r"(a|b|ab|o) ?(?:rh ?\(?d?\)? ?)?(pos(?:itive)?\b|neg(?:ative)?\b|[+-](?:ve)?)")
+_PLUSES = pattern(r"\+{2,4}")
+_RANGE = pattern(
+    rf"(?:(?P<comparator>{_COMPARATOR}) ?)?(?P<low>-?{DIGITS})(?:(?: ?- ?| to )(?P<high>[-+]?{DIGITS}))?(?: -)?"
+)
+_DENIAL = re.compile(r"(?i)\b(?:no|not|non)\b")
+_ARROW = re.compile(r"\s?(?:[-=]{0,2}>|→)\s?(?=\d)")
+_SECOND_NUMBER = re.compile(r"\s?(?:and|or|[+,&])\s?\d")
+_MAX_UNIT = 28
+# A dash after a linking word or sign is a minus. Straight after a name it is one only if the test can be negative.
+_MINUS_BEFORE = re.compile(
+    r"(?i)(?:[(=:/,~-] ?|\b(?:was|is|of|at|to|be|excess|xs|deficit|score|rass|net|balance|axis|station|nif|"
+    r"sds?)\s+)[-–−]\Z"
+    r"|−\Z"
+)
+
+
+def has_minus_sign(note: str, begin: int) -> bool:
+    """Whether the dash before the number at `begin` is its sign, which that of "Na-134" is not."""
+    return bool(_MINUS_BEFORE.search(note, max(0, begin - 12), begin))
+
+
+def read_number(excerpt: Excerpt, start: int, stop: int) -> Attribute | None:
+    """Reads the numeric result that starts at `start`, with its sign, comparator and unit.
+
+    Args:
+        excerpt: The words.
+        start: An index into its text.
+        stop: Where the number must end. Its unit may lie beyond.
+    """
+    text = excerpt.text
+    if height := _HEIGHT.match(text, start):
+        return excerpt.attribute(height.span(), "value", f"{12 * int(height[1]) + float(height[2]):g}", "in")
+    if not (match := _NUMERIC.match(text, start, stop)):
+        return None
+    number = re.sub(
+        r"\s", "", match["number"].replace("over", "/").replace("out of", "/").replace("to", "-").replace(",", "")
+    )
+    value = _comparator(match["comparator"]) + re.sub(r"(?<!\d)\.", "0.", number).replace("'", "")
+    unit, end = _unit_after(excerpt, match.end(), stop, number)
+    return excerpt.attribute((start, end), "value", value, unit)
+
+
+def _comparator(words: str | None) -> str:
+    return next(sign for sign, typed in _COMPARATORS.items() if pattern(typed).fullmatch(words)) if words else ""
+
+
+def _unit_after(excerpt: Excerpt, start: int, stop: int, number: str) -> tuple[str | None, int]:
+    """Returns the unit as it is written, and where it ends. A letter counts if it lies before `stop`, or fits."""
+    match = _UNIT_AFTER.match(excerpt.text, start)
+    if not match and (letter := _LETTER_UNIT.match(excerpt.text, start)):
+        match = letter if _is_unit(letter, stop, number) else None
+    if not match:
+        return None, start
+    unit = " ".join(excerpt.written(*match.span(1)).split())
+    unit = unit.translate(str.maketrans("µμº˚", "uu°°")).replace("° ", "°")
+    return unit, match.end()
+
+
+def _is_unit(letter: re.Match[str], stop: int, number: str) -> bool:
+    is_glued = letter.start() == letter.start(1)
+    if letter[1] in _TEMPERATURES:
+        low, high = _TEMPERATURES[letter[1]]
+        return bool(re.fullmatch(DIGITS, number)) and low <= float(number) <= high and "\n" not in letter[0]
+    if letter[1] == "k":
+        return is_glued
+    # "L" after a number most often means low.
+    return letter[1] != "l" and (is_glued or (letter.end() <= stop < len(letter.string)))
+
+
+def read_result(note: str, begin: int, end: int) -> Attribute | None:
+    """Reads `note[begin:end]`, which is known to be a result: a number, or words such as "neg"."""
+    inside = Excerpt(note, begin, end)
+    if group := _BLOOD_GROUP.fullmatch(inside.text):
+        return inside.attribute(
+            group.span(), "value", f"{group[1].upper()} {'positive' if group[2][0] in 'p+' else 'negative'}"
+        )
+    if _PLUSES.fullmatch(inside.text):
+        return inside.attribute((0, len(inside.text)), "value", f"{len(inside.text)}+")
+    number = _NUMERIC.search(inside.text)
+    word = next(find_phrases(inside, "value", is_known=True), None)
+    if number and not (word and word.end < inside.offset(number.start()) and _is_outcome(word)):
+        # The blank that is added tells a letter at the end of the span from one that only follows it.
+        wider = Excerpt(note[begin : end + _MAX_UNIT] + " ", 0, end + _MAX_UNIT + 1 - begin)
+        found = read_number(wider, number.start(), len(inside.text))
+        return found and _checked(note, replace(found, begin=begin + found.begin, end=begin + found.end), end)
+    if word and _DENIAL.search(note, begin, word.begin):
+        return None
+    return word or _number_in_words(inside)
+
+
+def _checked(note: str, found: Attribute, end: int) -> Attribute | None:
+    """Settles what is left of the span after its first number: a later result, a suffix or a second number."""
+    if found.end >= end:
+        return found
+    if later := _ARROW.match(note, found.end, end):
+        return read_result(note, later.end(), end)
+    if not found.unit and end - found.end == 1 and note[found.end] in "abcT":
+        return replace(found, end=end, text=note[found.begin : end], value=found.value + note[found.end])
+    return None if _SECOND_NUMBER.match(note, found.end, end) else found
+
+
+def _is_outcome(word: Attribute) -> bool:
+    """In "positive 1:64" the word is the result, but in "low at 3.1" the number is."""
+    return word.value in ("positive", "negative", "reactive", "nonreactive", "detected", "not detected", "no growth")
+
+
+def _number_in_words(excerpt: Excerpt) -> Attribute | None:
+    value = normal_number(excerpt.text) if len(excerpt.text.split()) == 1 else None
+    is_whole = value and re.fullmatch(r"(?:zero|one|two|three|four|five|six|seven|eight|nine|ten)", excerpt.text)
+    return excerpt.attribute((0, len(excerpt.text)), "value", value) if value and is_whole else None
+
+
+def read_range(excerpt: Excerpt, start: int = 0) -> Attribute | None:
+    """Reads the reference range that starts at `start`, such as "3.5 - 5.1 mmol/L" or "<0.5"."""
+    match = _RANGE.match(excerpt.text, start)
+    if not match or not (match["comparator"] or match["high"]):
+        return None
+    ends = (re.sub(r"(?<!\d)\.", "0.", number.replace(",", "")) for number in (match["low"], match["high"]) if number)
+    unit, end = _unit_after(excerpt, match.end(), match.end(), "")
+    return excerpt.attribute((start, end), "range", _comparator(match["comparator"]) + "-".join(ends), unit)

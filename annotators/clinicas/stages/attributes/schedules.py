@@ -1,0 +1,263 @@
+"""Reads how often a drug is taken.
+
+A schedule is a run of terms, such as "twice daily", "with meals" and "on Mondays", which together give one frequency:
+a number of times, and the period that they fall in.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from clinicas.document.annotations import Attribute
+from clinicas.stages.attributes.durations import PERIOD, period_name
+from clinicas.stages.attributes.excerpt import Excerpt, pattern
+from clinicas.stages.attributes.numerals import COUNT, NUMBER_START, normal_number
+
+ONCE = "once"
+_Frequency = tuple[str, str]
+_DAILY = ("1", "day")
+_WEEK = ("mo", "tu", "we", "th", "fr", "sa", "su")
+_MEALS = {"morning", "noon", "evening"}
+# A stop in these is optional.
+_FIXED = {
+    r"b.i.d.|b.d.|bds": ("2", "day"),
+    r"t.i.d.(?:ac|wm|pc)?|t.d.s.": ("3", "day"),
+    r"q.i.d.(?:achs)?|q.d.s.": ("4", "day"),
+    r"q.o.d.|(?:on )?alt(?:ernate|ernating)? (?:days?|nights?)": ("1", "2 days"),
+    r"b.i.w.": ("2", "week"),
+    r"t.i.w.": ("3", "week"),
+    r"fortnightly|every fortnight|q.o.w.|(?:on )?alternate weeks": ("1", "2 weeks"),
+    r"quarterly": ("1", "3 months"),
+    r"(?:q. ?)?daily|q.d.|q. ?day|(?:a|per) day": _DAILY,
+    r"hourly": ("1", "hour"),
+    r"(?:q. ?)?weekly|(?:a|per) week|qw": ("1", "week"),
+    r"(?:q. ?)?monthly|(?:a|per) month": ("1", "month"),
+    r"yearly|annually": ("1", "year"),
+}
+_TIMES_OF_DAY = {
+    "morning": r"mornings?|a\.?m\b\.?|breakfast|waking|mane",
+    "noon": r"noon|midday|lunch(?:time)?",
+    "afternoon": r"afternoons?",
+    "evening": r"evening meal|evenings?|p\.?m\b\.?|dinner(?:time)?|supper|teatime",
+    "night": r"nightly|nights?(?:time)?|nites?|bed ?time|bed|h\.?s\b\.?|nocte|noc",
+    "meals": r"(?:each |every |all )meals?|meals|a\.?c\b\.?|p\.?c\b\.?",
+}
+_TIME_NAMES = {name: pattern(words) for name, words in _TIMES_OF_DAY.items()}
+_DAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|mon|tues?|weds?|thur?s?|fri|sat|sun)"
+_SHORT_DAY = r"(?:mo|tu|we|th|fr|sa|su|m|w|f|t)"
+_ANY_DAY = rf"(?:{_DAY}|{_SHORT_DAY})"
+_EVERY = r"(?:every |each |q\.? ?)"
+_VAGUE = r"(?:several|multiple|many|some|most|(?:a )?few|(?:a )?couple(?: of)?|all other|other)"
+_TERM = pattern(
+    r"(?<![a-z\d.])(?:"
+    + "|".join(
+        [
+            rf"(?P<vague>{_VAGUE} (?:times?|x|days|nights|nites|mornings|evenings)(?: (?:an?|per|"
+            rf"each) {PERIOD}| daily)?"
+            r"|bi-?(?:weekly|monthly))",
+            rf"(?P<interval>{_EVERY}(?:(?P<every>{COUNT}|other|second|third)[ -]?)?"
+            rf"(?P<span>{PERIOD}|(?<=[\d ])(?:h|d|w)\b\.?|hrly|hourly|°|(?<=other )(?:morning|evening|{_DAY})))",
+            r"(?P<hours>q\.? ?(?P<n_hours>(?:[2468]|12|24|48|72)(?:-(?:[468]|12))?)(?![\d/.-]))",
+            rf"(?P<spaced>{NUMBER_START}(?P<gap>{COUNT})[ -]?(?P<adverb>hourly|hrly))",
+            rf"(?P<times>(?:{NUMBER_START}(?P<count>{COUNT}) ?(?:times?(?:\(s\))?|x|(?P<days>days|nights))|"
+            r"(?P<word>once(?: or twice)?|twice|thrice))(?:[ -]?(?:(?:an?|per|each|every|in a)[ -]|/ ?)?)"
+            rf"(?:(?P<periods>(?<=every ){COUNT}) )?(?P<each>daily|nightly|weekly|monthly|yearly|{PERIOD}|(?<=/)d))",
+            *(f"(?P<fixed{n}>{words.replace('.', '[.]?')})" for n, words in enumerate(_FIXED)),
+            r"(?P<single>(?:as )?(?:a )?(?:single|one-time|one time|one-off) dose|one[ -]time(?: only)?|once(?: only)?|"
+            r"times one|x ?1(?: dose)?(?![\d.]| ?(?:d|w|mo|y|h|l)[a-z]*\b)|one dose|1 dose|stat|now)",
+            r"(?P<continuous>continuous(?:ly)?)",
+            r"(?P<meals_and_night>q?achs)",
+            r"(?P<clock>(?:at |@ ?)?(?:(?:1[0-2]|0?\d)(?::[0-5]\d)? ?[ap]\.?m\b\.?|(?:[01]\d|2[0-3]):?[03]0(?! ?m)))",
+            rf"(?P<part>(?P<lead>{_EVERY}|(?:in|at|with|w/|c(?= )|before|after|on|upon) ?(?:the |each |every )?)?"
+            rf"(?P<time>{'|'.join(_TIMES_OF_DAY.values())}))",
+            rf"(?P<weekdays>(?P<but>except (?:on |for )?)?(?P<on>{_EVERY}|on )?(?P<names>weekdays|weekends|"
+            rf"{_ANY_DAY}(?:(?: ?[-/,&] ?|,? and | through | thru | to ){_ANY_DAY}\b){{1,6}}|"
+            rf"{_DAY}(?: {_DAY}\b){{0,6}}|mwf|t[u]?ths?a?|(?:mo|tu|we|th|fr|sa|su){{3,6}}))",
+        ]
+    )
+    + r")(?![a-z\d])"
+)
+_FIXED_FREQUENCIES = {f"fixed{n}": frequency for n, frequency in enumerate(_FIXED.values())}
+_JOINT = pattern(r"[ (),]{0,3}(?:(?P<and>and|&|\+|/|plus)|(?P<or>or))?[ (]{0,2}")
+_WORD_COUNTS = {
+    "once": "1",
+    "twice": "2",
+    "thrice": "3",
+    "once or twice": "1-2",
+    "other": "2",
+    "second": "2",
+    "third": "3",
+}
+# Elsewhere these are everyday words or an eye.
+_BRITISH = {"od": _DAILY, "o.d.": _DAILY, "om": _DAILY, "on": _DAILY}
+_DAY_OR_RANGE = pattern(rf"{_ANY_DAY}|-|through|thru|to")
+_DAY_SETS = {"weekdays": "m-f", "weekends": "sa/su", "tths": "tu/th/sa", "tuths": "tu/th/sa"}
+
+
+@dataclass
+class _Schedule:
+    start: int
+    stop: int
+    frequencies: set[_Frequency] = field(default_factory=set)
+    times_of_day: set[str] = field(default_factory=set)
+    clock_times: set[str] = field(default_factory=set)
+    days: set[str] = field(default_factory=set)
+    # Doses beyond the stated frequency, as in "twice daily and at bedtime".
+    n_extra: int = 0
+    # `once` or `continuous`.
+    word: str | None = None
+    # Whether its words could only be a schedule. "Morning" or "Monday" alone could be a date.
+    is_evident: bool = False
+    is_unclear: bool = False
+
+
+def find_frequencies(excerpt: Excerpt, *, is_known: bool = False) -> Iterator[Attribute]:
+    """Yields each schedule's frequency. One that cannot be read for certain has an empty value.
+
+    Args:
+        excerpt: The words.
+        is_known: Whether they are known to be a schedule, which admits words such as "AM" and "Monday".
+    """
+    if is_known and excerpt.text in _BRITISH:
+        yield excerpt.attribute((0, len(excerpt.text)), "frequency", *_BRITISH[excerpt.text])
+    for schedule in _schedules(excerpt.text):
+        if is_known or schedule.is_evident:
+            yield excerpt.attribute((schedule.start, schedule.stop), "frequency", *_frequency(schedule))
+
+
+def _schedules(text: str) -> list[_Schedule]:
+    schedules: list[_Schedule] = []
+    for term in _TERM.finditer(text):
+        joint = _JOINT.fullmatch(text, schedules[-1].stop, term.start()) if schedules else None
+        if not joint or _starts_anew(schedules[-1], term, joint):
+            schedules.append(_Schedule(term.start(), term.end()))
+            joint = None
+        schedule = schedules[-1]
+        schedule.stop = term.end()
+        if joint and joint["or"]:
+            schedule.is_unclear = True
+        if (
+            joint
+            and joint["and"]
+            and term["part"]
+            and schedule.frequencies
+            and not (schedule.times_of_day or schedule.clock_times)
+        ):
+            schedule.n_extra += 3 if _time_name(term) == "meals" else 1
+        else:
+            _add(schedule, term)
+    return schedules
+
+
+def _starts_anew(schedule: _Schedule, term: re.Match[str], joint: re.Match[str]) -> bool:
+    """After a comma or line break, only a list of times or days goes on. "Now and daily" is two orders."""
+    if term["single"] or term["continuous"] or schedule.word:
+        return bool(joint["and"] or joint[0].strip()) or not (term["single"] and schedule.word)
+    is_listed = (term["part"] or term["clock"]) and _times_a_day(schedule)
+    is_bare = (term["part"] and not term["lead"]) or (term["weekdays"] and not (term["on"] or term["but"]))
+    return bool(is_bare and not is_listed and joint[0].startswith((",", "\n")))
+
+
+def _time_name(term: re.Match[str]) -> str:
+    return next(name for name, words in _TIME_NAMES.items() if words.fullmatch(term["time"]))
+
+
+def _add(schedule: _Schedule, term: re.Match[str]) -> None:
+    is_evident = True
+    match term.lastgroup:
+        case "vague":
+            schedule.is_unclear = True
+        case "single" | "continuous":
+            schedule.word = ONCE if term["single"] else "continuous"
+            is_evident = term[0] not in ("now", "once", "one time")
+        case "meals_and_night":
+            schedule.times_of_day |= {"meals", "night"}
+        case "clock":
+            schedule.clock_times.add(term[0].removeprefix("at").lstrip("@ \n\t"))
+            is_evident = len(schedule.clock_times) > 1
+        case "part":
+            name = _time_name(term)
+            schedule.times_of_day.add(name)
+            has_lead = term["lead"] and term[0] not in ("in bed", "on bed", "in am", "on ac", "with ac")
+            is_evident = bool(has_lead) or term["time"].rstrip(".") in ("nightly", "hs", "h.s", "mane", "nocte")
+        case "weekdays":
+            days = _days(term["names"])
+            schedule.days = set(_WEEK) - days if term["but"] else schedule.days | days
+            schedule.is_unclear |= not days
+            is_repeated = (term["on"] or "on").strip() != "on" or term["names"].endswith("days")
+            is_evident = is_repeated or len(days) > 2 or (len(days) == 2 and len(term["names"]) > 4)
+        case _:
+            frequency = _stated_frequency(term)
+            schedule.frequencies |= {frequency} if frequency else set()
+            schedule.is_unclear |= not frequency
+    schedule.is_evident |= is_evident
+
+
+def _stated_frequency(term: re.Match[str]) -> _Frequency | None:
+    if term.lastgroup in _FIXED_FREQUENCIES:
+        return _FIXED_FREQUENCIES[term.lastgroup]
+    times = _count(term["count"] or term["word"] or "1")
+    periods = _count(term["every"] or term["n_hours"] or term["gap"] or term["periods"] or "1")
+    word = term["span"] or term["each"] or "hour"
+    if term["every"] == "other" and not re.fullmatch(PERIOD, word):
+        word = "day" if word in ("morning", "evening") else "week"
+    period = period_name(word)
+    if not (times and periods) or (term["days"] and period == "day"):
+        return None
+    return times, period if periods == "1" else f"{periods} {period}s"
+
+
+def _count(words: str) -> str | None:
+    return _WORD_COUNTS.get(" ".join(words.split())) or normal_number(words)
+
+
+def _days(names: str) -> set[str]:
+    """Returns the days that a list or a range names, or none if a letter could be either of two."""
+    words = _DAY_OR_RANGE.findall(_DAY_SETS.get(names, names).replace("and", ","))
+    has_thursday = any(word.startswith("th") and word not in ("thru", "through") for word in words)
+    days = [
+        next(day for day in _WEEK if day.startswith(word[:2]))
+        for word in words
+        if word not in ("-", "to", "thru", "through")
+    ]
+    if "t" in words and not has_thursday:
+        return set()
+    if len(days) == 2 and len(words) == 3:
+        first, last = map(_WEEK.index, days)
+        # "Mon-Fri" is a range, but "Mon-Thu" may as well be two days.
+        if words[1] != "-" or days in (["mo", "fr"], ["mo", "sa"], ["sa", "su"]):
+            return set((_WEEK * 2)[first : last + 1 + (7 if last < first else 0)])
+        return set()
+    return set(days)
+
+
+def _parts_of_day(schedule: _Schedule) -> set[str]:
+    """In "every morning before meals" and "daily with meals", the meals only say when the one dose is taken."""
+    named = schedule.times_of_day - {"meals"}
+    is_one_meal = named & _MEALS or (_DAILY in schedule.frequencies and not named)
+    return named | _MEALS if "meals" in schedule.times_of_day and not is_one_meal else named
+
+
+def _times_a_day(schedule: _Schedule) -> int:
+    """Clock times beside one part of the day, as in "every morning at 8 am", may only restate it."""
+    n_parts, n_clock = len(_parts_of_day(schedule)), len(schedule.clock_times)
+    return max(n_parts, n_clock) if n_parts == n_clock == 1 or n_parts > 1 else n_parts + n_clock
+
+
+def _frequency(schedule: _Schedule) -> tuple[str, str | None]:
+    if schedule.word:
+        return schedule.word, None
+    stated = schedule.frequencies - {_DAILY}
+    if schedule.is_unclear or len(stated) > 1:
+        return "", None
+    n_times = _times_a_day(schedule)
+    times, period = stated.pop() if stated else (str(max(1, n_times)), "day")
+    if period != "day" or not times.isdecimal():
+        is_restricted = schedule.days and period.endswith(("hour", "hours", "day"))
+        return ("", None) if is_restricted or schedule.n_extra else (times, period)
+    # "TID with meals and at bedtime" is four times, but "BID with meals" is twice.
+    is_extended = times == "3" and _parts_of_day(schedule) > _MEALS
+    n_daily = (n_times if is_extended else int(times)) + schedule.n_extra
+    if 0 < len(schedule.days) < len(_WEEK):
+        return str(n_daily * len(schedule.days)), "week"
+    return str(n_daily), "day"
