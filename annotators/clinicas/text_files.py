@@ -1,34 +1,85 @@
 """Reads text as people save it: notes, and the tab-separated files of headings, cues and terms."""
 
+import codecs
+import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BufferedReader, TextIOWrapper
 from pathlib import Path
 
-from bs4.dammit import EncodingDetector, UnicodeDammit
+from bs4.dammit import EncodingDetector
 
 from clinicas.errors import InputError
 
+_AS_WINDOWS_1252 = "clinicas-windows-1252"
+# As in a browser, the five bytes that Windows-1252 leaves undefined are those of Latin-1.
+_WINDOWS_1252 = {byte: bytes([byte]).decode("windows-1252", "ignore") or chr(byte) for byte in range(0x80, 0xA0)}
+_CSV_START = re.compile(r'"?[\w-]+"?([,;])')
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    """Reads the bytes that are not UTF-8. A note that was pasted together may hold both encodings."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("latin-1").translate(_WINDOWS_1252), error.end
+
+
+codecs.register_error(_AS_WINDOWS_1252, _as_windows_1252)
+
+
+def _codec(marked: str | None) -> tuple[str, str]:
+    if marked is None or marked == "utf-8":
+        return "utf-8", _AS_WINDOWS_1252
+    return marked, "replace"
+
 
 def decode(data: bytes, declared: str | None = None) -> str:
-    if not data:
-        # The library would log that it could not decode it.
-        return ""
-    known = [declared] if declared else []
-    return UnicodeDammit(data, known, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
+    """Returns the text of some bytes, without a byte-order mark.
+
+    Args:
+        data: UTF-8, Windows-1252, a mixture of the two, or UTF-16 or UTF-32 with a byte-order mark.
+        declared: The encoding that the bytes are said to have. It is used if they fit it and have no mark.
+    """
+    data, marked = EncodingDetector.strip_byte_order_mark(data)
+    if declared and not marked:
+        with suppress(ValueError, LookupError):
+            text = data.decode(declared)
+            # What is said to be Latin-1 nearly always has Windows' quotes and dashes.
+            return text.translate(_WINDOWS_1252) if codecs.lookup(declared).name == "iso8859-1" else text
+    return data.decode(*_codec(marked))
+
+
+def open_text(stream: BufferedReader) -> TextIOWrapper:
+    """Decodes a stream as `decode` does, and leaves its line ends as they are."""
+    start = stream.peek(4)[:4]
+    rest, marked = EncodingDetector.strip_byte_order_mark(start)
+    stream.read(len(start) - len(rest))
+    return TextIOWrapper(stream, *_codec(marked), newline="")
 
 
 def stream_lines(stream: BufferedReader, max_length: int) -> Iterator[str]:
     """Yields the lines of a file too large to decode whole, each with its line end."""
-    start = stream.peek(4)[:4]
-    rest, marked = EncodingDetector.strip_byte_order_mark(start)
-    stream.read(len(start) - len(rest))
-    # Latin-1 only carries an unmarked file's bytes as far as `decode`. The space keeps it from seeing a mark mid-file.
-    lines = TextIOWrapper(stream, marked or "latin-1", "replace", newline="")
+    lines = open_text(stream)
     while line := lines.readline(max_length + 1):
         if len(line) > max_length:
             raise InputError(f"a line is longer than the limit of {max_length:,} characters")
-        yield line if marked or line.isascii() else decode(f" {line}".encode("latin-1"))[1:]
+        yield line
+
+
+def numbered_user_rules(path: Path) -> Iterator[tuple[int, list[str]]]:
+    """Does what `numbered_rules` does, for a file that a spreadsheet may have saved with commas or semicolons."""
+    _, first = next(numbered_rules(path), (0, [""]))
+    lines = decode(path.read_bytes()).splitlines()
+    starts = (_CSV_START.match(line) for line in lines)
+    if len(first) > 3 or not (start := next(filter(None, starts), None)):
+        yield from numbered_rules(path)
+        return
+    for number, line in enumerate(lines, 1):
+        cells = [cell.strip() for cell in next(csv.reader([line], delimiter=start[1], skipinitialspace=True), [])]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells and not cells[0].startswith(("#", "sep=")):
+            yield number, cells
 
 
 def numbered_rules(path: Path) -> Iterator[tuple[int, list[str]]]:

@@ -1,4 +1,4 @@
-"""Reads notes from text, RTF and XMI files, tables, FHIR exports and archives."""
+"""Reads notes from documents, tables, HL7 and FHIR exports, XMI files and archives."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,8 +6,7 @@ from typing import Any
 
 from clinicas.document import Document
 from clinicas.errors import InputError
-from clinicas.readers.files import read_file
-from clinicas.readers.note import Note, Problem
+from clinicas.readers.files import read_notes
 from clinicas.readers.options import ReadOptions
 
 
@@ -19,20 +18,21 @@ def read_all(path: str | Path, **options: Any) -> Iterator[Document]:
         **options: The command's reading options, such as `text_column` or `max_characters`.
 
     Raises:
-        InputError: The file, or a note in it, is broken or too large.
+        InputError: The file, or a note in it, is broken or too large, or it holds no notes.
         OSError: The file cannot be opened.
     """
     chosen = ReadOptions().updated(**options)
     with Path(path).open("rb") as stream:
-        for item in read_file(stream, Path(path).name, chosen):
-            if isinstance(item, Note):
-                yield item.to_document(chosen)
-            elif isinstance(item, Problem) and item.is_failure:
-                raise InputError(f"{item.place}: {item.cause}")
+        for note in read_notes(stream, Path(path).name, chosen):
+            try:
+                document = note.to_document(chosen)
+            except InputError as error:
+                raise InputError(f"{note.place}: {error}") from None
+            yield document
 
 
 def read(path: str | Path, **options: Any) -> Document:
-    """Reads a file that holds one note: text, RTF, or XMI with its layers. Takes the arguments of `read_all`."""
+    """Reads a file that holds one note: text, a document, or XMI with its layers. See `read_all`."""
     documents = read_all(path, **options)
     if (first := next(documents, None)) is None or next(documents, None):
         raise InputError(f"{Path(path).name} does not hold exactly one note; use read_all")

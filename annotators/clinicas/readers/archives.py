@@ -1,14 +1,18 @@
-"""Unpacks gzip, zip and tar files as streams. No member's name is ever used as a path."""
+"""Unpacks gzip, xz, bzip2, zip and tar files as streams. No member's name is ever used as a path."""
 
+import bz2
 import gzip
+import lzma
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from io import BufferedReader
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from clinicas.readers.source import Allowance, counted
 
+DECOMPRESSORS: dict[str, Callable[[BufferedReader], Any]] = {"gzip": gzip.open, "xz": lzma.open, "bzip2": bz2.open}
 _ENCRYPTED = 1
 _NOT_A_FILE = "it is a link or a device, not a file"
 
@@ -21,8 +25,8 @@ class Member:
     content: BufferedReader | str
 
 
-def open_gzip(stream: BufferedReader, allowance: Allowance) -> BufferedReader:
-    return counted(gzip.GzipFile(fileobj=stream).read, allowance.spend)
+def decompressed(stream: BufferedReader, kind: str, allowance: Allowance) -> BufferedReader:
+    return counted(DECOMPRESSORS[kind](stream).read, allowance.spend)
 
 
 def open_zip(stream: BufferedReader, allowance: Allowance) -> ZipFile:
@@ -32,8 +36,14 @@ def open_zip(stream: BufferedReader, allowance: Allowance) -> ZipFile:
     return archive
 
 
-def is_office_file(stream: BufferedReader) -> bool:
-    return "[Content_Types].xml" in ZipFile(stream).NameToInfo
+def kind_of_zip(stream: BufferedReader) -> str:
+    """Returns `xlsx`, `word`, `office` for any other office file, or `zip`."""
+    names = ZipFile(stream).namelist()
+    if "[Content_Types].xml" not in names:
+        return "office" if {"mimetype", "content.xml"} <= set(names) else "zip"
+    if any(name.startswith("word/") for name in names):
+        return "word"
+    return "xlsx" if any(name.startswith("xl/") and name.endswith("workbook.xml") for name in names) else "office"
 
 
 def zip_members(stream: BufferedReader, allowance: Allowance) -> Iterator[Member]:

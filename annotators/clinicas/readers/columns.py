@@ -1,164 +1,235 @@
-"""Finds a table's id, text, patient and date columns, and makes a note of each row."""
+"""Finds a table's header, and its text, id, patient, date and line columns. No message quotes a cell."""
 
 import re
-from collections.abc import Iterator, Sequence
-from decimal import Decimal
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import product
 from typing import Any
 
 from clinicas.errors import InputError
-from clinicas.readers.dates import AmbiguousDateError, parse_date
-from clinicas.readers.note import Item, Note, Problem, printable, safe_name
-from clinicas.readers.options import ReadOptions
-from clinicas.readers.source import Source
-from clinicas.text_files import decode
+from clinicas.readers.options import NO_COLUMN, ReadOptions
+
+Header = tuple[str, ...]
+# Titles and blank lines may stand above the header.
+MAX_ROWS_ABOVE = 30
 
 
 def _joined(*parts: str) -> set[str]:
     return {"".join(words) for words in product(*(part.split("|") for part in parts))}
 
 
+def _in_order(names: str) -> list[set[str]]:
+    return [{name} for name in names.split()]
+
+
 _NOTE = "note|notes|document|doc|report|clinicalnote"
 # For each role, the names that it goes by, the surest first. Two columns of one rank are ambiguous.
+# The names in order are those of Epic, Cerner, i2b2, RPDR, MIMIC and the VA.
 _NAMES = {
     "text": [
         _joined(_NOTE, "text|txt|body|content"),
         {"text", "fulltext", "rawtext", "freetext", "clinicaltext", "transcription"},
+        {"blobcontents", "observationblob", "longtext", "longblob"},
         {"note", "notes", "clinicalnote", "clinicalnotes", "report", "body", "content", "narrative", "txt"},
+        {"impression"},
     ],
     "id": [
         _joined(_NOTE, "id|identifier|number|no|key"),
         {"id", "identifier"},
         {"rowid", "recordid", "uuid", "uid", "accession", "accessionnumber", "document", "filename"},
+        *_in_order("notenum notecsnid orderprocid orderid eventid clinicaleventid tiudocumentsid accessionnum"),
     ],
     "patient": [
         _joined("patient|pat|pt|person|subject", "id|identifier|number|no|key"),
+        *_in_order("patientnum patientdurablekey patienticn patientsid empi"),
         {"mrn", "patientmrn", "patmrnid", "medicalrecordnumber"},
-        {"patient"},
+        *_in_order("patmrn primarymrn patientepicid patient"),
     ],
     "date": [
         _joined(_NOTE, "date"),
         _joined(_NOTE, "datetime|time") | {"date"},
         {"chartdate", "servicedate", "dateofservice", "encounterdate", "visitdate", "contactdate"},
         {"charttime", "datetime"},
+        _joined(_NOTE, "dttm|dt|dttime"),
+        *_in_order("dateofservicdttm dateofservicedttm specnotetimedttm serviceinstant eventenddttm startdate"),
+        *_in_order("referencedatetime performeddttm servicedttm resultdate resulttime orderingdate"),
+        *_in_order("entryinstantdttm createinstantdttm creationinstant"),
     ],
+    "line": [
+        _joined("|note|text|notetext|report", "line", "|number|no|num|nbr"),
+        _joined("|line|text|blob", "seq|sequence", "|number|no|num|nbr"),
+        _joined("chunk|part|segment", "|number|no|num|index"),
+    ],
+    # Epic keeps each version of a note under the same id, with the same line numbers.
+    "version": _in_order("notecsnid contactserialnum contactdatereal contactnum noteversion version"),
 }
-_NO_COLUMN = "none"
-_NULLS = {"", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "\\n", "unknown", "-"}
-_COLUMN_NAME = re.compile(r"(?![\d.]+$)(?:[^\s.,;!?]|\.\w){1,60}(?: [^\s.,;!?]{1,30}){0,3}")
-_MAX_ID_LENGTH = 500
-
-Header = tuple[str, ...]
+# The last resort for the text, such as `impression_text`.
+_ENDS_IN_TEXT = re.compile(r"(?i:.*[\W_](?:text|txt))|.*[a-z]Text")
+_NAME_LIKE = re.compile(r"(?![\d\W]+$)(?:[^\s.,;!?]|\.\w){1,60}(?: [^\s,;!]{1,30}){0,5}(?<!\.)|#")
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name).lower()
+    return re.sub(r"[\W_]+", "", name[:200]).lower()
 
 
-def _given(options: ReadOptions) -> dict[str, str | None]:
-    return {role: getattr(options, f"{role}_column") for role in _NAMES}
+def _given(role: str, options: ReadOptions) -> str | None:
+    return getattr(options, f"{role}_column", None)
 
 
-def _candidates(header: Header, role: str, given: str | None) -> list[int]:
+@lru_cache(maxsize=200)
+def _keys(header: Header) -> list[str]:
+    return list(map(_key, header))
+
+
+def _named(header: Header, role: str, given: str | None) -> list[int]:
+    """Returns the columns with the given name, or else with the surest of the role's usual names."""
     if given is not None and given in header:
         return [index for index, name in enumerate(header) if name == given]
-    keys = list(map(_key, header))
-    ranks = _NAMES[role] if given is None else [{_key(given)}]
-    return next(filter(None, ([i for i, key in enumerate(keys) if key in names] for names in ranks)), [])
+    keys = _keys(header)
+    for names in _NAMES[role] if given is None else [{_key(given)}]:
+        if not names.isdisjoint(keys):
+            return [index for index, key in enumerate(keys) if key in names]
+    if role == "text" and given is None:
+        return [index for index, name in enumerate(header) if " " not in name and _ENDS_IN_TEXT.fullmatch(name[:200])]
+    return []
 
 
 def header_of(row: Sequence[Any]) -> Header:
-    return tuple("" if cell is None else str(cell).strip().lstrip("\ufeff") for cell in row)
+    """Returns a row's cells as names. A longer cell is no name, so it is cut."""
+    return tuple("" if cell is None else str(cell).strip().lstrip("\ufeff")[:200] for cell in row)
 
 
-def count_roles(header: Header, options: ReadOptions) -> int:
-    """How many of our columns a row names. It is 0 unless the text column is one."""
-    found = {role for role, given in _given(options).items() if _candidates(header, role, given)}
-    return len(found) if "text" in found else 0
-
-
-def _listing(header: Header) -> str:
-    """A row that is not all names may be a note, so it is not shown."""
-    names = list(filter(None, header))
-    if names and all(map(_COLUMN_NAME.fullmatch, names)):
-        return f"its columns are {', '.join(names)}"
-    return "it seems to have no row of column names"
+def roles_in(header: Header, options: ReadOptions) -> set[str]:
+    """Returns the roles of the columns that a row names."""
+    found = set()
+    for role in ("text", "id", "patient", "date"):
+        given = _given(role, options)
+        is_name = given is not None and given != NO_COLUMN and not given.isdecimal()
+        if _named(header, role, given if is_name else None):
+            found.add(role)
+    return found
 
 
 @lru_cache(maxsize=100)
 def find_columns(header: Header, options: ReadOptions) -> dict[str, int]:
-    """Returns the position of each role's column. Raises InputError if one is missing or ambiguous."""
+    """Returns the position of each role's column.
+
+    Args:
+        header: The columns' names. They are empty for a table without a header.
+        options: Any columns that the user chose, by name or by a number that counts from 1.
+
+    Raises:
+        InputError: The text column or a chosen one is missing, or two are equally likely.
+    """
     positions: dict[str, int] = {}
-    for role, given in _given(options).items():
-        if given == _NO_COLUMN and role != "text":
+    chosen_first = sorted(_NAMES, key=lambda role: _given(role, options) is None)
+    for role in chosen_first:
+        given = _given(role, options)
+        if given == NO_COLUMN and role != "text":
             continue
-        found = [i for i in _candidates(header, role, given) if given or i not in positions.values()]
+        found = [index for index in _named(header, role, given) if given or index not in positions.values()]
+        if not found and given and given.isdecimal() and 1 <= int(given[:9]) <= len(header):
+            found = [int(given) - 1]
         if len(found) == 1:
             positions[role] = found[0]
-        elif found or given or role == "text":
-            fault = f"several {role} columns" if found else f"no column '{given}'" if given else "no text column"
-            raise InputError(f"it has {fault}; {_listing(header)}; choose one with --{role}-column")
+        elif found and role not in ("line", "version"):
+            numbers = " and ".join(str(index + 1) for index in found[:10])
+            raise InputError(f"it has several {role} columns, numbers {numbers}; choose one with --{role}-column")
+        elif given or role == "text":
+            raise _missing(role, given, len(header))
     return positions
 
 
-def _label(value: Any, role: str) -> str | None:
-    """Spreadsheets and data frames turn the id 12 into 12.0."""
-    if value is None or value != value:
-        return None
-    if isinstance(value, float | Decimal) and abs(float(value)) < 1e15 and value == int(value):
-        value = int(value)
-    if isinstance(value, dict | list):
-        raise InputError(f"its {role} is not a single value; choose another with --{role}-column")
-    text = printable((decode(value) if isinstance(value, bytes) else str(value)).strip())
-    if len(text) > _MAX_ID_LENGTH:
-        raise InputError(f"its {role} is longer than {_MAX_ID_LENGTH} characters; choose another with --{role}-column")
-    return text or None
+def _missing(role: str, given: str | None, n_columns: int) -> InputError:
+    fault = f"no column '{given}'" if given else "no text column of a known name"
+    return InputError(f"it has {fault} among its {n_columns}; choose one with --{role}-column, by name or by number")
 
 
-class Rows:
-    """Makes notes of one table's rows."""
+def is_line_name(name: str) -> bool:
+    """Whether a column's name says plainly that it numbers the lines of a note."""
+    return _key(name) in _NAMES["line"][0]
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._n_notes = 0
-        self._has_told = False
 
-    def read(self, header: Header, row: Sequence[Any], where: str) -> Iterator[Item]:
-        """Raises InputError for a fault that the following rows are sure to share."""
-        columns = find_columns(header, self._source.options)
-        if "id" not in columns and not self._has_told and self._source.options.id_column is None:
-            self._has_told = True
-            cause = f"it has no id column, so its notes are numbered; {_listing(header)}; choose one with --id-column"
-            yield Problem(self._source.place, cause, is_failure=False)
-        self._n_notes += 1
-        try:
-            if columns["text"] >= len(row) or any(header_of(row[len(header) :])):
-                raise InputError("it has more or fewer cells than there are columns; put quotes around each note")
-            yield self.note({role: row[i] if i < len(row) else None for role, i in columns.items()}, where)
-        except AmbiguousDateError as error:
-            raise InputError(f"reading stopped at {where}: {error}") from None
-        except InputError as error:
-            yield Problem(f"{self._source.place}, {where}", str(error))
+def shape_of(cell: str) -> str:
+    """Returns what the ids or dates of one column have in common: `a9` for Z1 and Z20."""
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", cell.strip(' "\r\n')[:100]))
 
-    def note(self, cells: dict[str, Any], where: str) -> Note:
-        source = self._source
-        text = "" if cells["text"] is None else cells["text"]
-        if isinstance(text, dict | list):
-            raise InputError("its text is not a single value; choose another with --text-column")
-        content = text if isinstance(text, str | bytes) else str(text)
-        if len(content) > source.options.max_text_bytes:
-            raise source.options.too_long()
-        name = _label(cells.get("id"), "id")
-        if "id" in cells and name is None:
-            raise InputError("it has no id; fill it in, or number the notes with --id-column none")
-        patient, day = _label(cells.get("patient"), "patient"), cells.get("date")
-        return Note(
-            name=name or f"{source.name}/{self._n_notes}",
-            stem=safe_name(name) if name else f"{source.stem}/{self._n_notes}",
-            place=f"{source.place}, {where}",
-            content=content,
-            has_id=name is not None,
-            patient=None if str(patient).lower() in _NULLS else patient,
-            date=None if str(day).strip().lower() in _NULLS else parse_date(day, source.options.date_order),
-        )
+
+def _width(row: Header) -> int:
+    return max((number for number, cell in enumerate(row, 1) if cell), default=0)
+
+
+def _n_filled(row: Header) -> int:
+    return sum(map(bool, row))
+
+
+def _could_be_names(row: Header, below: Sequence[Header]) -> bool:
+    """A row of data has numbers or sentences, or values like those below it."""
+    if not all(_NAME_LIKE.fullmatch(cell) for cell in row if cell):
+        return False
+    for other in below:
+        if other != row and len(other) == len(row) > 1:
+            for cell, under in zip(row, other, strict=True):
+                if cell and (cell == under or ("9" in shape_of(cell) and shape_of(cell) == shape_of(under))):
+                    return False
+    return True
+
+
+def _is_header(rows: Sequence[Header], index: int, options: ReadOptions) -> bool:
+    """Whether a row names a text column, and is not a row of data that happens to hold a word such as "Report"."""
+    row = rows[index]
+    roles = roles_in(row, options)
+    if "text" not in roles:
+        return False
+    is_below_titles = all(_n_filled(above) < _n_filled(row) for above in rows[:index])
+    # Data may say "Document" or "Patient", but not "note_id" or "mrn".
+    without_words = tuple(cell for cell in row if cell.lower() not in ("document", "patient"))
+    if roles_in(without_words, options) & {"id", "patient"}:
+        return True
+    is_plainly_named = options.text_column in row or not _NAMES["text"][0].isdisjoint(_keys(row))
+    if is_plainly_named and not any(map(any, rows[:index])) and not (options.text_column or "").isdecimal():
+        return True
+    return is_below_titles and _could_be_names(row, rows[index + 1 :])
+
+
+def find_named_header(rows: Sequence[Header], options: ReadOptions) -> int | None:
+    """Returns the index of the row that names the text column, if one does."""
+    best = None
+    for index, row in enumerate(rows):
+        # What was taken for the header may have been a title, such as "Notes".
+        may_replace = best is None or (_width(row) > _width(rows[best]) and len(roles_in(rows[best], options)) == 1)
+        if may_replace and _is_header(rows, index, options):
+            best = index
+    return best
+
+
+def usual_width(rows: Sequence[Header]) -> int:
+    """Returns the number of cells that most of the rows have, or the larger of two such."""
+    widths = [len(row) for row in rows if any(row)]
+    return max(widths, key=lambda width: (widths.count(width), width), default=0)
+
+
+def find_header(rows: Sequence[Header], options: ReadOptions) -> tuple[Header, int]:
+    """Returns the names of a table's columns, and the index of its first row of data.
+
+    Args:
+        rows: The table's first rows, of which one at least is not empty.
+        options: Whether it has a header, and any columns that the user chose.
+
+    Raises:
+        InputError: The text column cannot be found, or it is not clear whether the first row is a header.
+    """
+    if options.header != "no" and (index := find_named_header(rows, options)) is not None:
+        return rows[index], index + 1
+    width = usual_width(rows)
+    first = next(index for index, row in enumerate(rows) if any(row))
+    if not (options.text_column or "").isdecimal():
+        raise _missing("text", options.text_column if options.header != "no" else None, width)
+    if options.header == "yes":
+        first = next(index for index, row in enumerate(rows) if any(row) and len(row) == width)
+        return rows[first], first + 1
+    if options.header is None and _could_be_names(rows[first], rows[first + 1 :]):
+        if roles_in(rows[first], options):
+            return rows[first], first + 1
+        raise InputError("its first row could be column names or a note; say which with --header yes or no")
+    return ("",) * width, first

@@ -12,13 +12,15 @@ from clinicas.xmi.reading import read_xmi
 from clinicas.xmi.xmi_file import Element, XmiFile, type_of
 
 _DKPRO = "de.tudarmstadt.ukp.dkpro.core.api."
+# The layers that a user makes, and those of the project templates: `custom.Span` and `custom.Relation`.
+_CUSTOM = ("webanno.custom.", "custom.")
 _ANNOTATION = Table("uima.tcas.Annotation", {"begin": "begin", "end": "end"})
 _LABEL_FEATURES = ("category", "frame", "name", "label", "value")
 _TRUE = ("true", "yes", "1")
 
 
 def _is_from_inception(file: XmiFile) -> bool:
-    return any(type_of(element).startswith((_DKPRO, "webanno.custom.")) for element in file.elements.values())
+    return any(type_of(element).startswith((_DKPRO, *_CUSTOM)) for element in file.elements.values())
 
 
 def read_gold(data: bytes) -> Document:
@@ -119,7 +121,7 @@ def _read_marked(file: XmiFile) -> Document:
     layers = {
         name: ids
         for name, ids in export.by_type.items()
-        if name.startswith("webanno.custom.") or name.endswith((".SemPred", ".NamedEntity"))
+        if name.startswith(_CUSTOM) or name.endswith((".SemPred", ".NamedEntity"))
     }
     mentions: dict[int, Span] = {}
     for name, ids in layers.items():

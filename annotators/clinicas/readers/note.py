@@ -5,17 +5,11 @@ import re
 from dataclasses import dataclass, field
 from hashlib import sha256
 
-from striprtf.striprtf import rtf_to_text
-
 from clinicas.document import Document
-from clinicas.errors import InputError
+from clinicas.readers.content import text_of
 from clinicas.readers.options import ReadOptions
-from clinicas.text_files import decode
 from clinicas.xmi.reading import read_xmi
 
-_RTF_START = re.compile(r"\s*\{\\rtf")
-_BINARY = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_SAMPLE = 4096
 _UNSAFE_IN_NAME = re.compile('^[. ]|[. ]$|[\x00-\x1f\x7f<>:"/\\\\|?*\ud800-\udfff]')
 _DEVICE_NAME = re.compile(r"(?i)^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))")
 _MAX_NAME_BYTES = 200
@@ -41,6 +35,10 @@ class Note:
     # Schedulers log the arguments of a task, so patient data is kept out of the repr.
     content: bytes | str = field(repr=False)
     is_xmi: bool = False
+    # `text` or `html`, where the content is known to be that. Otherwise its start tells what it is.
+    content_format: str | None = None
+    # Attachments whose text follows that of `content`.
+    further_parts: tuple[bytes | str, ...] = field(default=(), repr=False)
     # Whether `name` is an id from a table, rather than a path.
     has_id: bool = False
     patient: str | None = field(default=None, repr=False)
@@ -52,6 +50,8 @@ class Note:
         facts = repr((self.name, self.stem, self.is_xmi, self.has_id, self.patient, self.date, is_text))
         digest = sha256(salt + facts.encode())
         digest.update(self.content.encode(errors="surrogatepass") if isinstance(self.content, str) else self.content)
+        if self.content_format or self.further_parts:
+            digest.update(ascii((self.content_format, self.further_parts)).encode())
         return digest.digest()[:16]
 
     def to_document(self, options: ReadOptions) -> Document:
@@ -59,8 +59,8 @@ class Note:
         if isinstance(self.content, bytes) and self.is_xmi:
             document = read_xmi(self.content, self.name)
         else:
-            text = _file_text(self.content) if isinstance(self.content, bytes) else self.content
-            document = Document(_rtf_text(text) if _RTF_START.match(text) else text, self.name)
+            texts = [text_of(part, self.content_format, options) for part in (self.content, *self.further_parts)]
+            document = Document("\n\n".join(texts), self.name)
         if len(document.text) > options.max_characters:
             raise options.too_long()
         document.id = self.name if self.has_id else None
@@ -82,23 +82,3 @@ def safe_name(name: str) -> str:
 def printable(name: str) -> str:
     """Spells out the bytes of a file name that is not UTF-8, which no output could hold."""
     return name if name.isascii() else name.encode(errors="backslashreplace").decode()
-
-
-def _file_text(data: bytes) -> str:
-    text = decode(data)
-    sample = text[:_SAMPLE].rstrip("\x00")
-    if len(_BINARY.findall(sample)) > max(3, len(sample) // 20):
-        raise InputError("it is not text, or is UTF-16 without a byte-order mark; save it as UTF-8")
-    return text
-
-
-def _rtf_text(markup: str) -> str:
-    braces = re.sub(r"\\[\\{}]", "", markup)
-    if "\\bin" not in braces and braces.count("{") > braces.count("}"):
-        raise InputError("its RTF is cut short")
-    try:
-        text: str = rtf_to_text(markup, errors="replace")  # type: ignore[no-untyped-call]
-    except (ValueError, LookupError, TypeError, OverflowError):
-        raise InputError("its RTF is damaged") from None
-    # RTF spells an emoji as two UTF-16 units.
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

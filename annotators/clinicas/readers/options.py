@@ -7,6 +7,8 @@ from clinicas.config.options import Options, one_of, option, positive, switch
 from clinicas.errors import InputError
 
 MEGABYTE = 1_000_000
+# The value of a column option that turns that column off.
+NO_COLUMN = "none"
 # The most that a character of a note takes up in a file or a row.
 _BYTES_A_CHARACTER = 4
 # A row is cut off only far past the limit, so that one long note does not end its table.
@@ -25,19 +27,30 @@ class ReadOptions(Options):
     input_format: str | None = option(
         None,
         "NAME",
-        "read every input as text, csv or jsonl, whatever it is called",
-        one_of("text", "csv", "jsonl"),
+        "read every input as text, csv, jsonl, html or hl7, whatever it is called",
+        one_of("text", "csv", "jsonl", "html", "hl7"),
     )
-    text_column: str | None = option(None, "NAME", "the column that holds the note")
+    text_column: str | None = option(None, "NAME", "the name or number of the column that holds the note")
     id_column: str | None = option(None, "NAME", "the column that names the note; 'none' numbers them")
     patient_column: str | None = option(None, "NAME", "the column that names the patient, or 'none'")
     date_column: str | None = option(None, "NAME", "the column of the note's date, or 'none'")
+    line_column: str | None = option(None, "NAME", "the column that orders the rows of one note, or 'none'")
+    header: str | None = option(None, "yes|no", "whether a table has a row of column names", one_of("yes", "no"))
+    dialect: str | None = option(
+        None,
+        "NAME",
+        "how a table's cells are written: csv (quotes), plain (as they are) or postgres (backslashes)",
+        one_of("csv", "plain", "postgres"),
+    )
     date_order: str | None = option(None, "ORDER", "how to read 01/02/2024: mdy or dmy", one_of("mdy", "dmy"))
     note_date: date | None = option(None, "DATE", "the date of every note that has none in a column", _iso_date)
     patient: str | None = option(None, "ID", "the patient of every note that has none in a column")
     patient_folders: bool = switch("take each note's patient from the folder, within the input, that it is in")
     max_characters: int = option(12_000_000, "N", "refuse longer notes", positive)
     max_xmi_megabytes: int = option(256, "N", "refuse larger XMI files", positive)
+    max_document_megabytes: int = option(
+        100, "N", "refuse a larger PDF, Word, HTML or CDA file, HL7 message or JSON value", positive
+    )
     max_expansion: int = option(
         200, "N", "refuse an archive that unpacks to over 100 MB plus N times its size", positive
     )
@@ -51,6 +64,10 @@ class ReadOptions(Options):
         return MEGABYTE * self.max_xmi_megabytes
 
     @property
+    def max_document_bytes(self) -> int:
+        return MEGABYTE * self.max_document_megabytes
+
+    @property
     def max_row_length(self) -> int:
         return max(_MIN_ROW_LENGTH, 2 * self.max_characters)
 
@@ -61,3 +78,7 @@ class ReadOptions(Options):
     def too_much_xmi(self) -> InputError:
         limit = f"{self.max_xmi_megabytes:,} MB of XMI"
         return InputError(f"it is larger than the limit of {limit}; raise it with --max-xmi-megabytes")
+
+    def too_large_document(self) -> InputError:
+        limit = f"{self.max_document_megabytes:,} MB for one document"
+        return InputError(f"it is larger than the limit of {limit}; raise it with --max-document-megabytes")

@@ -1,5 +1,6 @@
 """Parses XML without expanding entities, and without quoting its content in errors."""
 
+import re
 from contextlib import suppress
 
 from lxml import etree
@@ -17,6 +18,8 @@ _CAUSES = {
     "ERR_RESOURCE_LIMIT": "it is nested deeper than the limit of 2,048 elements",
     "ERR_UNDECLARED_ENTITY": "it uses an undeclared entity",
 }
+_XML_1_1 = re.compile(rb"""(?:\xef\xbb\xbf)?<\?xml\s+version\s*=\s*["']1\.1""")
+_CONTROL_REFERENCE = re.compile(rb"(?i)&#(?:x0*(?:[1-8bcef]|1[0-9a-f])|0*(?:[1-8]|1[124-9]|2[0-9]|3[01]));")
 
 
 class _RootReachedError(Exception):
@@ -38,6 +41,9 @@ class _PrologCheck:
 
 def parse_xml(data: bytes) -> etree._Element:
     """Returns the root element. Raises InputError if the XML is malformed or has a DOCTYPE."""
+    if _XML_1_1.match(data):
+        # libxml2 reads only XML 1.0. As in the XMI that we write, a control character becomes a space, keeping offsets.
+        data = _CONTROL_REFERENCE.sub(b" ", data)
     parser = etree.XMLParser(resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True)
     with suppress(_RootReachedError, etree.XMLSyntaxError):
         etree.fromstring(data, etree.XMLParser(target=_PrologCheck(), resolve_entities=False, huge_tree=True))  # type: ignore[call-overload]

@@ -10,7 +10,7 @@ from clinicas.errors import UsageError
 from clinicas.stages.assertion.context_rules import add_context_rules
 from clinicas.stages.assertion.cues import CueIndex, Rule
 from clinicas.stages.assertion.vocabulary import EFFECTS, REACHES, groups_named
-from clinicas.text_files import numbered_rules
+from clinicas.text_files import numbered_user_rules
 
 _ALTERNATIVES = re.compile(r"\(([^()]*\|[^()]*)\)")
 
@@ -30,7 +30,7 @@ def load_cues(user_files: tuple[Path, ...]) -> CueIndex:
 
 
 def _add_table(index: CueIndex, path: Path) -> None:
-    for number, cells in numbered_rules(path):
+    for number, cells in numbered_user_rules(path):
         try:
             if [cell.lower() for cell in cells[:2]] != ["effect", "reach"]:
                 _add_line(index, cells)
@@ -40,7 +40,7 @@ def _add_table(index: CueIndex, path: Path) -> None:
 
 def _add_line(index: CueIndex, cells: list[str]) -> None:
     if len(cells) != 4:
-        raise ValueError("a cue has four columns, divided by tabs: effect, reach, groups, phrases")
+        raise ValueError("a cue has four columns, divided by tabs or commas: effect, reach, groups, phrases")
     effect, reach, groups = (cell.lower() for cell in cells[:3])
     for column, value, choices in [("effect", effect, EFFECTS), ("reach", reach, REACHES)]:
         if value not in choices:

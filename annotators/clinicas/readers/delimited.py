@@ -1,0 +1,287 @@
+"""Reads tables whose cells are divided by commas, tabs, semicolons or bars, with or without quotes."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from clinicas.errors import InputError
+from clinicas.readers.columns import (
+    MAX_ROWS_ABOVE,
+    Header,
+    find_columns,
+    find_header,
+    find_named_header,
+    header_of,
+    roles_in,
+    shape_of,
+    usual_width,
+)
+from clinicas.readers.content import NOT_TEXT
+from clinicas.readers.note import Item
+from clinicas.readers.options import ReadOptions
+from clinicas.readers.source import BUFFER, Source
+from clinicas.readers.tables import read_grid
+from clinicas.text_files import decode, stream_lines
+
+_DELIMITERS = "\t|,;"
+_BARE_DELIMITER = re.compile(rf"\S[{_DELIMITERS}]\S")
+_DATABASE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.]*")
+_PLAIN_ID = re.compile(r"[A-Za-z]{0,4}[-_]?\d+")
+# What psql, sqlcmd and SQL*Plus print around the rows.
+_NOT_A_ROW = re.compile(r"(?:\(\d+ rows?(?: affected)?\)|\d+ rows? selected\.|\\\.|--++(?:[-+,;|\t ]|-)*+)\s*+")
+_REPORT_END = "[report_end]"
+_ESCAPE = re.compile(r"(?s)\\(.?)")
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v", "\\": "\\", "|": "|"}
+# An escape that neither a path nor "positive\negative" would have.
+_SURE_ESCAPE = re.compile(r"\\r\\n|\\n(?![a-z])")
+_LIKELY_ESCAPE = re.compile(r"\\[nrt\\]")
+_PATH = re.compile(r"\b[C-H]:\\[a-z]+[\\.]")
+
+
+def _split(lines: Iterable[str], delimiter: str) -> list[Header]:
+    """Splits each line on its own, as a title's stray quote must not swallow the header."""
+    rows = (csv.reader([line[:BUFFER].strip("\r\n")], delimiter=delimiter, skipinitialspace=True) for line in lines)
+    return [header_of(next(row, [])) for row in rows]
+
+
+def starts_like_table(start: bytes, options: ReadOptions) -> bool:
+    """Whether a file whose name says nothing is a table. Read as one note, it would mix patients."""
+    lines = [line for line in re.split(r"\r\n?|\n", decode(start[:BUFFER]), maxsplit=20)[:20] if line.strip()]
+    # Prose has a space after each comma.
+    top = [line[:2000] for line in lines[:4] if _BARE_DELIMITER.search(line, 0, 2000) or " | " in line[:100]]
+    for delimiter in (mark for mark in _DELIMITERS if any(mark in line for line in top)):
+        for row in _split(top, delimiter):
+            if len(roles := roles_in(row, options)) > 1 and "text" in roles:
+                return True
+        if _is_unknown_table(lines, delimiter, options):
+            return True
+    return False
+
+
+def _is_unknown_table(lines: Sequence[str], delimiter: str, options: ReadOptions) -> bool:
+    """Whether the lines are rows under a database's column names, or rows that each open with an id."""
+    rows = _split(lines, delimiter)
+    if len(rows) < 2 or len(rows[0]) < 2 or f"{delimiter} " in lines[0][:20]:
+        return False
+    first = rows[0]
+    if all(map(_DATABASE_NAME.fullmatch, first)):
+        has_database_names = any("_" in name for name in first) or roles_in(first, options) & {"id", "patient"}
+        return bool(has_database_names) and len(rows[1]) > 1
+    if (options.text_column or "").isdecimal():
+        return len(first) == usual_width(rows)
+    return len(first) > 2 and all(len(row) >= len(first) and _PLAIN_ID.fullmatch(row[0]) for row in rows)
+
+
+def _choose_delimiter(top: Sequence[str], options: ReadOptions) -> str:
+    def score(delimiter: str) -> tuple[int, int, int]:
+        rows = _split(top, delimiter)
+        if options.header != "no" and (index := find_named_header(rows, options)) is not None:
+            return len(roles_in(rows[index], options)), len(rows[index]), 0
+        width = usual_width(rows)
+        n_regular = sum(len(row) == width for row in rows) if width > 1 else 0
+        # Tabs and bars are rare in prose, so they win a tie with commas.
+        return 0, n_regular, -_DELIMITERS.index(delimiter)
+
+    return max(_DELIMITERS, key=score)
+
+
+def read_delimited(source: Source) -> Iterator[Item]:
+    """Yields a note for each row. Raises InputError at a row after which the table cannot be trusted."""
+    options = source.options
+    csv.field_size_limit(max(csv.field_size_limit(), min(options.max_row_length, 2**31 - 1)))
+    lines = stream_lines(source.stream, options.max_row_length)
+    top = list(islice(lines, MAX_ROWS_ABOVE))
+    if top and top[0].count("\x00") > len(top[0]) // 4:
+        raise InputError(NOT_TEXT)
+    delimiter = _choose_delimiter(top, options)
+    top_rows = _split(top, delimiter)
+    if not any(map(any, top_rows)):
+        return
+    header, first = find_header(top_rows, options)
+    if len(header) == 1 and not any("\t" in line for line in top):
+        delimiter = ","
+    parser = _RowParser(chain(top[first:], lines), delimiter, header, options)
+    if any(header):
+        parser.learn_from_header(top[first - 1])
+    if delimiter == "|" and _is_rpdr(header, top[first:]):
+        yield from read_grid(source, header, parser.reports(first))
+    else:
+        yield from read_grid(source, header, _unescaped(parser.rows(first), parser, top[first:], options))
+
+
+def _is_rpdr(header: Header, lines: Sequence[str]) -> bool:
+    """The first report may be too long for its end to be among the lines."""
+    has_short_lines = any(line.count("|") < len(header) - 1 for line in lines if line.strip())
+    return any(line.strip() == _REPORT_END for line in lines) or (header[0].upper() == "EMPI" and has_short_lines)
+
+
+class _RowParser:
+    """Splits lines into rows. A quote opens a quoted cell, unless the table shows that it is part of the note."""
+
+    def __init__(self, lines: Iterator[str], delimiter: str, header: Header, options: ReadOptions) -> None:
+        self.delimiter = delimiter
+        self.columns = find_columns(header, options)
+        self._lines = lines
+        self._put_back: deque[str] = deque()
+        self._width = len(header)
+        self._options = options
+        self._is_spaced = False
+        # None until a row shows whether the program that wrote the table quotes its cells.
+        self._has_quotes = {None: None, "csv": True}.get(options.dialect, False)
+
+    def learn_from_header(self, line: str) -> None:
+        # Spaces after the delimiter belong to the layout only if the header has them too.
+        self._is_spaced = f"{self.delimiter} " in line
+        if line.startswith('"') and self._options.dialect is None:
+            self._has_quotes = True
+
+    def _next_line(self) -> str | None:
+        return self._put_back.popleft() if self._put_back else next(self._lines, None)
+
+    def _plain(self, line: str) -> list[str]:
+        cells = line.rstrip("\r\n").split(self.delimiter)
+        return [cell.lstrip(" ") for cell in cells] if self._is_spaced else cells
+
+    def rows(self, n_above: int) -> Iterator[tuple[int, list[str]]]:
+        number = n_above
+        while (line := self._next_line()) is not None:
+            number += 1
+            if _NOT_A_ROW.fullmatch(line):
+                continue
+            if '"' not in line or self._options.dialect in ("plain", "postgres"):
+                yield number, self._plain(line)
+                continue
+            try:
+                yield number, self._row_with_quotes(line)
+            except InputError as error:
+                raise InputError(f"reading stopped at row {number}: {error}") from None
+
+    def _parse(self, line: str, *, has_backslashes: bool = False) -> tuple[list[str] | None, list[str]]:
+        """Returns the row that starts at a line, or None if its quotes do not pair up, and the further lines read."""
+        further: list[str] = []
+
+        def feed() -> Iterator[str]:
+            yield line
+            while (following := self._next_line()) is not None:
+                further.append(following)
+                yield following
+
+        reader = csv.reader(
+            feed(),
+            delimiter=self.delimiter,
+            strict=True,
+            skipinitialspace=self._is_spaced,
+            escapechar="\\" if has_backslashes else None,
+        )
+        try:
+            return next(reader), further
+        except csv.Error as error:
+            if "limit" in str(error):
+                raise InputError("a cell is far over --max-characters") from None
+            return None, further
+
+    def _row_with_quotes(self, line: str) -> list[str]:
+        row, further = self._parse(line)
+        is_broken = row is None or len(row) != self._width
+        if is_broken and any('\\"' in own for own in (line, *further)) and self._options.dialect is None:
+            # Spark and MySQL put a backslash before a quote.
+            self._put_back.extendleft(reversed(further))
+            row, further = self._parse(line, has_backslashes=True)
+        if self._options.dialect is None and self._are_quotes_text(line, row, further):
+            self._put_back.extendleft(reversed(further))
+            self._has_quotes = False
+            return self._plain(line)
+        if row is None:
+            raise InputError("its quotes do not pair up; if quotes are part of the notes, give --dialect plain")
+        if self._has_quotes is None and (further or '""' in line or len(row) != len(self._plain(line))):
+            self._has_quotes = True
+        return row
+
+    def _are_quotes_text(self, line: str, row: list[str] | None, further: list[str]) -> bool:
+        """Whether a line is a whole row as it stands, and a quoted cell would swallow the rows below it."""
+        if not further:
+            # With commas, an open quote on the last line is more likely a file that was cut short.
+            is_open = line.count('"') % 2 == 1 and self.delimiter in ",;"
+            return row is None and not self._has_quotes and not is_open and len(self._plain(line)) == self._width
+        cells = self._cells_of_row(line)
+        n_keys = [self._count_like_keys(cells, self._cells_of_row(own)) for own in further if own.strip()]
+        if not n_keys or not all(n_keys):
+            return False
+        if row is None:
+            return not self._has_quotes and self.delimiter in "\t|"
+        is_sure = min(n_keys) > 1 or self._has_quotes is False
+        if is_sure and not self._has_quotes:
+            return True
+        if is_sure or (self._has_quotes is None and (self.delimiter in "\t|" or len(n_keys) > 1)):
+            raise InputError(
+                "a quote there opens a cell that would take in the rows below it; "
+                "give --dialect plain if quotes are part of the notes, or --dialect csv if they are not"
+            )
+        return False
+
+    def _cells_of_row(self, line: str) -> list[str]:
+        """Splits a line as it stands, leaving any surplus delimiters in the text."""
+        cells, text = self._plain(line), self.columns["text"]
+        surplus = len(cells) - self._width
+        return [*cells[:text], "", *cells[text + surplus + 1 :]] if surplus >= 0 else []
+
+    def _count_like_keys(self, cells: list[str], others: list[str]) -> int:
+        """Returns how many cells with digits are alike in two rows, or 0 if their ids are not alike."""
+        if not cells or not others:
+            return 0
+        pairs = [(shape_of(cell), shape_of(other)) for cell, other in zip(cells, others, strict=True)]
+        for role in ("id", "patient"):
+            if role in self.columns:
+                own, other = pairs[self.columns[role]]
+                # Ids such as UUIDs vary in shape, but have digits and no spaces.
+                if own and other and own != other and not ("9" in own and "9" in other and " " not in other):
+                    return 0
+                if own != other and other:
+                    pairs[self.columns[role]] = (other, other)
+        return sum(own == other and "9" in own for own, other in pairs)
+
+    def reports(self, n_above: int) -> Iterator[tuple[int, list[str]]]:
+        """Reads RPDR's form, where the last cell runs on over many lines, up to `[report_end]`."""
+        number = n_above
+        while (line := self._next_line()) is not None:
+            if not line.strip():
+                continue
+            number += 1
+            cells = line.split(self.delimiter, self._width - 1)
+            keys, pieces, size = self._cells_of_row(line), [cells.pop()], 0
+            while not pieces[-1].rstrip().endswith(_REPORT_END):
+                following = self._next_line()
+                if following is None or self._count_like_keys(keys, self._cells_of_row(following)) > 1:
+                    raise InputError(f"reading stopped at row {number}: its report has no {_REPORT_END}")
+                if (size := size + len(following)) > self._options.max_row_length:
+                    raise InputError(f"reading stopped at row {number}: a cell is far over --max-characters")
+                pieces.append(following)
+            yield number, [*cells, "".join(pieces).rstrip().removesuffix(_REPORT_END).strip("\r\n")]
+
+
+def _has_only_escapes(text: str) -> bool:
+    return all(letter in _ESCAPED or letter == "N" for letter in _ESCAPE.findall(text)) and not _PATH.search(text)
+
+
+def _unescaped(
+    rows: Iterator[tuple[int, list[str]]], parser: _RowParser, top: Sequence[str], options: ReadOptions
+) -> Iterator[tuple[int, list[str]]]:
+    """Reads PostgreSQL's text format, and other exports that spell a line end with a backslash."""
+    if options.dialect in ("csv", "plain"):
+        yield from rows
+        return
+    # Such a file doubles every backslash of a note, and has each note on one line.
+    is_possible = all(map(_has_only_escapes, top))
+    sign = _LIKELY_ESCAPE if parser.delimiter == "\t" else _SURE_ESCAPE
+    index = parser.columns["text"]
+    for number, row in rows:
+        text = row[index] if index < len(row) else ""
+        is_possible = is_possible and "\n" not in text
+        if "\\" in text and text != "\\N":
+            is_possible = is_possible and _has_only_escapes(text)
+            if options.dialect == "postgres" or (is_possible and sign.search(text)):
+                row[index] = _ESCAPE.sub(lambda match: _ESCAPED.get(match[1], match[1]), text)
+                sign = _LIKELY_ESCAPE
+        yield number, row

@@ -1,0 +1,67 @@
+"""Reads the text layer of a PDF file, with PDFium."""
+
+import re
+from contextlib import closing
+from typing import Any
+
+from clinicas.errors import InputError
+from clinicas.readers.options import ReadOptions
+
+_MAX_PAGES = 10_000
+_WRONG_PASSWORD = 4
+# PDFium puts one of these in place of a hyphen that ends a line, and of that line end.
+_LINE_END_HYPHEN = re.compile("[\x02\ufffe]")
+# What a font without a table of its characters gives.
+_UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_RUN_OCR = "run OCR on it first"
+
+
+def pdf_text(data: bytes, options: ReadOptions) -> str:
+    """Returns the text of every page, with what was typed into its form fields.
+
+    Raises:
+        InputError: It is damaged, locked or too long, or a page is a scan without text.
+    """
+    import pypdfium2
+
+    try:
+        with closing(pypdfium2.PdfDocument(data)) as document:
+            text = "\n".join(_pages(document, options))
+    except pypdfium2.PdfiumError as error:
+        if error.err_code == _WRONG_PASSWORD:
+            raise InputError("its PDF needs a password; save a copy without one") from None
+        raise InputError("its PDF is damaged or cut short") from None
+    if not text.strip():
+        raise InputError(f"its PDF has no text layer, as a scan has none; {_RUN_OCR}")
+    if len(_UNMAPPED.findall(text)) > max(3, len(text) // 5):
+        raise InputError(f"the fonts of its PDF do not say which characters they show; {_RUN_OCR}")
+    return text
+
+
+def _pages(document: Any, options: ReadOptions) -> list[str]:
+    if len(document) > _MAX_PAGES:
+        raise InputError(f"its PDF has more than the limit of {_MAX_PAGES:,} pages; split it")
+    document.init_forms()
+    texts, n_characters = [], 0
+    for index in range(len(document)):
+        if document.formenv:
+            with closing(document[index]) as page:
+                page.flatten()
+        with closing(document[index]) as page:
+            text = page.get_textpage().get_text_range(errors="replace")
+            if not text.strip() and _is_scanned(page):
+                raise InputError(f"page {index + 1} of its PDF is a scan without a text layer; {_RUN_OCR}")
+        texts.append(_LINE_END_HYPHEN.sub("-\n", text.replace("\r\n", "\n")).replace("\xa0", " "))
+        n_characters += len(texts[-1])
+        if n_characters > options.max_characters:
+            raise options.too_long()
+    return texts
+
+
+def _is_scanned(page: Any) -> bool:
+    """Whether pictures cover half of the page."""
+    from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
+
+    boxes = (image.get_bounds() for image in page.get_objects(filter=[FPDF_PAGEOBJ_IMAGE]))
+    area = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
+    return bool(area >= page.get_width() * page.get_height() / 2)
