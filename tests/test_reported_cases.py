@@ -74,9 +74,8 @@ def test_control_characters(nlp):
     assert polarities(document) == {"fever": -1, "cough": 1, "rash": -1}
 
 
-def test_xml_11_with_a_control_character_is_refused():
-    with pytest.raises(InputError, match="control character"):
-        read_xmi(text_of("xmi-xml11-input").encode())
+def test_xml_11_with_a_control_character_keeps_its_offsets():
+    assert read_xmi(text_of("xmi-xml11-input").encode()).text == "No fever.  Has a cough."
 
 
 @pytest.mark.parametrize("text", [text_of("empty-note"), " \n\r\n "])

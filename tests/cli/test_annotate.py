@@ -79,7 +79,7 @@ def test_choosing_stages(tmp_path, options, layers):
         ("bad.txt", b"SECRET" + bytes(range(32)) * 9, "not text"),
         ("bad.txt", "SECRET note".encode("utf-16-le"), "UTF-16 without a byte-order mark"),
         ("bad.csv", b"1,SECRET note.\n", "no text column"),
-        ("bad.txt", b"%PDF-1.7 SECRET", "this format is not read"),
+        ("bad.txt", b"%PDF-1.7 SECRET", "its PDF is damaged"),
         ("bad.txt", b"SECRET " * 200, "--max-characters"),
     ],
     ids=range(6),

@@ -65,7 +65,7 @@ def test_dependencies(seed, tmp_path):
         text += "\n"
     (tmp_path / "a.conllu").write_bytes(text.encode())
     tokens = read(tmp_path / "a.conllu").tokens
-    assert (tokens.words, tokens.lemmas, tokens.heads, set(tokens.pos)) == (words, words, heads, {"NOUN"})
+    assert (tokens.words, tokens.lemmas, tokens.heads, set(tokens.pos)) == (words, words, heads, {"NN"})
 
 
 @seeds

@@ -117,10 +117,10 @@ def test_any_text_survives_a_csv_file(seed):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        ("key,blob\n1,SECRET\n", {}, "no text column; its columns are key, blob; choose one with --text-column"),
-        ("1,SECRET\n2,SECRET\n", {}, "it seems to have no row of column names"),
+        ("key,blob\n1,SECRET\n", {}, "no text column of a known name among its 2; choose one with --text-column"),
+        ("1,SECRET\n2,SECRET\n", {}, "by name or by number"),
         ("id,note_text,report_text\n1,SECRET,\n", {}, "several text columns"),
-        ("id,text\n1,SECRET\n", {"date_column": "day"}, "no column 'day'; its columns are id, text"),
+        ("id,text\n1,SECRET\n", {"date_column": "day"}, "no column 'day' among its 2"),
         ('id,text\n1,"SECRET\n2,SECRET\n', {}, "reading stopped at row 2: its quotes do not pair up"),
         ("id,text\n1,SECRET, and more\n", {}, "notes.csv, row 2: it has more or fewer cells"),
         ("id,text\n,SECRET\n", {}, "notes.csv, row 2: it has no id"),
@@ -162,12 +162,7 @@ def test_a_bad_row_costs_no_other():
 def test_a_sheet_without_notes_is_told_of():
     note, notice = items("book.xlsx", as_xlsx([["code", "meaning"]], [["id", "text"], [1, "a_x000D_\nb"]]))
     assert note[3] == "a\r\nb"
-    assert "sheet 'Sheet1': it has no text column" in notice
-
-
-def test_a_json_array_is_refused_once():
-    (problem,) = items("notes.json", json.dumps([{"id": 1, "text": "One"}], indent=1))
-    assert "not JSON Lines" in problem
+    assert "sheet 2: it has no text column" in notice
 
 
 @pytest.mark.parametrize(
@@ -179,7 +174,7 @@ def test_clear_dates(text):
     assert parse_date(text, None) == date(2024, 1, 31)
 
 
-@pytest.mark.parametrize(("text", "order"), [("1/2/2024", None), ("31/1/2024", "mdy"), ("2024", None), ("45322", None)])
+@pytest.mark.parametrize(("text", "order"), [("1/2/2024", None), ("31/1/2024", "mdy"), ("2024", None), ("23406", None)])
 def test_no_date_is_guessed(text, order):
     with pytest.raises(InputError):
         parse_date(text, order)
@@ -196,13 +191,19 @@ def test_fhir_document_references():
         reference(("application/pdf", b"%PDF"), plain, subject={"reference": "Patient/7"}, date="2024-01-31T08:00:00Z"),
         reference(plain, status="entered-in-error"),
         '{"resourceType": "Patient", "id": "7"}\n',
-        reference(("application/pdf", b"%PDF")),
+        reference(("audio/mpeg", b"ID3")),
         reference(content=[{"attachment": {"url": "Binary/1"}}]),
         reference(content=[{"attachment": {"data": "SECRET, not base64"}}]),
     ]
     note, *problems = items("export.ndjson", "".join(lines))
     assert note == ("d1", "Patient/7", date(2024, 1, 31), "No café €")
-    causes = ["no attachment of the types", "a URL is never fetched", "not base64", "left out: 2"]
+    causes = [
+        "no attachment of the types",
+        "a URL is never fetched",
+        "not base64",
+        "error are left out: 1",
+        "no note are",
+    ]
     assert all(cause in problem for cause, problem in zip(causes, problems, strict=True))
 
 

@@ -47,7 +47,12 @@ def test_xmi_keeps_what_it_came_with(client):
     [
         ("/annotate", {"content": make_xmi("SECRET")[:-9]}, 400),
         ("/annotate", {"content": "SECRET", "headers": {"content-type": "application/xml"}}, 400),
-        ("/annotate", {"json": {"text": "SECRET"}}, 415),
+        ("/annotate", {"json": {"words": "SECRET"}}, 400),
+        ("/annotate", {"files": {"note": b"SECRET"}}, 415),
+        ("/annotate", {"content": "%PDF-1.4 SECRET"}, 400),
+        ("/annotate?header=perhaps", {"content": "SECRET"}, 422),
+        ("/annotate?format=xmi", {"content": "id,text\n1,SECRET\n2,SECRET"}, 400),
+        ("/service/process", {"content": "id,text\n1,SECRET\n2,SECRET"}, 400),
         ("/annotate?date=soon", {"content": "SECRET"}, 422),
         ("/annotate?format=pdf", {"content": "SECRET"}, 422),
         ("/annotate", {"content": "SECRET " * 150_000}, 413),

@@ -3,11 +3,11 @@ from random import Random
 
 import pytest
 
+from clinicas.readers.clearnlp import Word, sure_from_universal
 from clinicas.readers.penn import read_trees
 from tests.support import DATA, ROOT, needs_data
 from training.corpora import splits
 from training.corpora.chunks import chunk_spans
-from training.corpora.clearnlp import Word, from_universal
 from training.corpora.example import Example, Proposition
 from training.corpora.files import read_columns
 from training.corpora.leaks import LeakFilter
@@ -51,7 +51,7 @@ def test_chunks_from_trees(tree, expected):
 def test_universal_dependencies_become_clearnlp(universal, clearnlp):
     rows = [part.split("/") for part in universal.split()]
     words = [Word(index, lemma, pos, int(head), label) for index, (lemma, pos, head, label) in enumerate(rows, 1)]
-    assert [f"{head}/{label}" for head, label in zip(*from_universal(words), strict=True)] == clearnlp.split()
+    assert [f"{head}/{label}" for head, label in zip(*sure_from_universal(words), strict=True)] == clearnlp.split()
 
 
 def test_dropping_words_moves_every_layer():

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from clinicas.readers.conll import read_blocks
+
 
 def read_text(path: Path) -> str:
     return lzma.decompress(path.read_bytes()).decode()
@@ -29,7 +31,4 @@ def read_archive(path: Path) -> dict[str, str]:
 
 def read_columns(path: Path) -> Iterator[tuple[dict[str, str], list[list[str]]]]:
     """Yields each CoNLL sentence as its `# key = value` comments and its rows."""
-    for block in read_text(path).strip("\n").split("\n\n"):
-        lines = block.split("\n")
-        comments = dict(line[2:].partition(" = ")[::2] for line in lines if line.startswith("# "))
-        yield comments, [line.split("\t") for line in lines if not line.startswith("# ")]
+    return ((block.comments, block.rows) for block in read_blocks(read_text(path)))

@@ -1,14 +1,14 @@
 """Reads the syntax and PropBank corpora."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from clinicas.document.tree import TOP, Tree
 from clinicas.models.tags import LabelledSpan
+from clinicas.readers.clearnlp import Word, ctakes_labels, sure_from_universal
+from clinicas.readers.conll import PREDICATE_LABELS, bracket_spans, column_trees, word_rows
 from clinicas.readers.penn import BRACKETS, read_trees
 from training.corpora.chunks import chunk_spans
-from training.corpora.clearnlp import Word, ctakes_labels, from_universal
 from training.corpora.example import Example, Proposition
 from training.corpora.files import read_columns, read_jsonl, read_lines
 
@@ -34,7 +34,7 @@ def _conllu(path: Path, source: str) -> Iterator[tuple[str, Example]]:
     document = ""
     for comments, rows in read_columns(path):
         document = comments.get("newdoc id", document)
-        rows = [row for row in rows if row[0].isdigit()]
+        rows = word_rows(rows)
         words = [Word(int(row[0]), row[2].lower(), row[4], int(row[6]), row[7]) for row in rows]
         example = Example(source=source, document=document, words=[row[1] for row in rows])
         example.pos = [word.pos for word in words]
@@ -42,7 +42,7 @@ def _conllu(path: Path, source: str) -> Iterator[tuple[str, Example]]:
         if source == "craft":
             example.heads, example.deprels = [word.head for word in words], list(ctakes_labels(words))
         else:
-            example.heads, example.deprels = from_universal(words)
+            example.heads, example.deprels = sure_from_universal(words)
         yield comments["sent_id"], example
 
 
@@ -111,7 +111,7 @@ def read_frame_examples(data: Path) -> list[Example]:
 
 def _propbank(path: Path, source: str) -> Iterator[tuple[str, Example]]:
     for comments, rows in read_columns(path):
-        (tree,) = read_trees("".join(row[5].replace("*", f"({row[4]} word)") for row in rows))
+        (tree,) = column_trees([row[5] for row in rows], [row[4] for row in rows])
         predicates = [index for index, row in enumerate(rows) if row[7] != "-"]
         yield (
             comments["sent_id"],
@@ -131,11 +131,5 @@ def _propbank(path: Path, source: str) -> Iterator[tuple[str, Example]]:
 
 
 def _arguments(column: list[str]) -> list[LabelledSpan]:
-    spans = []
-    start, label = 0, ""
-    for index, cell in enumerate(column):
-        if opened := re.match(r"\(([^*(]+)", cell):
-            start, label = index, opened[1]
-        if cell.endswith(")") and label not in ("V", "C-V"):
-            spans.append((start, index + 1, role_label(label)))
-    return spans
+    spans = bracket_spans(column)
+    return [(start, stop, role_label(label)) for start, stop, label in spans if label not in PREDICATE_LABELS]

@@ -1,5 +1,6 @@
 """Annotates Arrow record batches in the calling process, as Spark's `mapInArrow` needs."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -48,7 +49,10 @@ def annotate_arrow(
     def parts() -> Iterator[bytes]:
         for item in read_arrow(source, header, chain([first], remaining)):
             if not isinstance(item, Note):
-                raise InputError(f"{item.place}: {item.cause}")
+                if item.is_failure:
+                    raise InputError(f"{item.place}: {item.cause}")
+                warnings.warn(f"{item.place}: {item.cause}", stacklevel=2)
+                continue
             try:
                 yield exact_csv(TABLES[table].rows(nlp(item.to_document(job))))
             except InputError as error:

@@ -81,4 +81,4 @@ def run(options: argparse.Namespace) -> int:
     print(
         f"Wrote {count(summary.n_notes, 'report')} to {options.output} in {time.monotonic() - started:.1f} s{failed}."
     )
-    return 1 if summary.n_failed else 0
+    return 1 if summary.n_failed or not summary.n_notes else 0

@@ -116,4 +116,4 @@ def report(summary: Summary, output: Path, started: float) -> int:
         summary.n_failed and f"{summary.n_failed:,} failed, as listed in {output / FAILURES_FILE}",
     ]
     print(*filter(None, clauses), sep="; ", end=".\n")
-    return 1 if summary.n_failed else 0
+    return 1 if summary.n_failed or not summary.n_notes else 0

@@ -15,7 +15,7 @@ from clinicas.readers.options import ReadOptions
 # The options that apply to a note that comes alone, over HTTP or the bridge.
 NOTE_OPTIONS = {
     *"stages replace dictionaries section_patterns cues target_rules spacy_model timeout".split(),
-    *"max_characters max_xmi_megabytes extensions role_spans models template date_order".split(),
+    *"max_characters max_xmi_megabytes max_document_megabytes extensions role_spans models template date_order".split(),
     *(item.field for item in declared(Lookup)),
 }
 

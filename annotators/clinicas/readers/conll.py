@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import takewhile
 
 from clinicas.document import Document
 from clinicas.document.annotations import Element, Frame
-from clinicas.document.tree import ESCAPES
+from clinicas.document.tree import ESCAPES, Tree
 from clinicas.errors import InputError
 from clinicas.models.tags import LabelledSpan, spans_from_bio
+from clinicas.readers.clearnlp import CLEARNLP_ONLY, Word, from_universal, penn_tag
 from clinicas.readers.penn import BRACKETS, attach_trees, read_trees
 
 COLUMN_NAMES = ("word", "lemma", "pos", "head", "deprel", "tree", "predicate", "_")
@@ -21,31 +23,74 @@ _LAYOUTS = {
     "2012": "_ _ _ word pos tree lemma predicate",
 }
 # How those formats mark the predicate in its own column.
-_PREDICATE_LABELS = ("V", "C-V")
+PREDICATE_LABELS = ("V", "C-V")
 # The numbers of CoNLL-U's rows for a contraction as a whole, and for an empty node.
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")
+_COLUMNS_COMMENT = re.compile(r'(?i)[ "]*# *columns *[=:] *([^"]*)')
+_COMMENT = re.compile(r'[ "]*#(?!\t)(.*)')
+# Converting a tree takes more than linear time in the words under one head.
+_MAX_WORDS = 2000
 
 
-def _sentences(text: str) -> Iterator[tuple[int, Rows, list[str]]]:
-    """Yields each sentence's first line number and rows, and the columns that a comment or a heading last named."""
-    rows: Rows = []
-    named: list[str] = []
-    first = 0
+@dataclass
+class Block:
+    """A sentence as its file has it."""
+
+    # The number of its first row.
+    line: int = 0
+    rows: Rows = field(default_factory=list)
+    # Those of the form `# key = value`.
+    comments: dict[str, str] = field(default_factory=dict)
+    # The columns that a comment or a heading last named.
+    names: list[str] = field(default_factory=list)
+
+
+def read_blocks(text: str) -> Iterator[Block]:
+    """Yields the rows and comments of each sentence."""
+    block = Block()
     for number, line in enumerate([*re.split(r"\r\n|\r|\n", text), ""], 1):
-        if match := re.match(r'(?i)[ "]*# *columns *[=:] *([^"]*)', line):
-            named = match[1].replace(",", " ").lower().split()
+        if "#" in line and (match := _COLUMNS_COMMENT.match(line)):
+            block.names = match[1].replace(",", " ").lower().split()
         elif not line.strip() or line.startswith("#end document"):
-            if rows:
-                yield first, rows, named
-            rows = []
-        elif rows or not re.match(r'[ "]*#(?!\t)', line):
-            cells = list(map(_bare, line.split("\t"))) if "\t" in line else line.split()
+            if block.rows:
+                yield block
+                block = Block(names=block.names)
+        elif block.rows:
+            block.rows.append(_cells(line))
+        elif comment := _COMMENT.match(line):
+            key, _, value = comment[1].partition(" = ")
+            block.comments[key.strip()] = value
+        else:
+            cells = _cells(line)
             heading = list(takewhile(COLUMN_NAMES.__contains__, map(str.lower, cells)))
-            if not rows and {"word", "predicate"} <= set(heading):
-                named = heading
+            if {"word", "predicate"} <= set(heading):
+                block.names = heading
             else:
-                first = first if rows else number
-                rows.append(cells)
+                block.line, block.rows = number, [cells]
+
+
+def _cells(line: str) -> list[str]:
+    if "\t" not in line:
+        return line.split()
+    return list(map(_bare if '"' in line else str.strip, line.split("\t")))
+
+
+def word_rows(rows: Rows) -> Rows:
+    """Leaves out CoNLL-U's rows for a contraction as a whole, and for an empty node."""
+    return [row for row in rows if not _NOT_A_WORD.fullmatch(row[0])]
+
+
+def column_trees(bits: Sequence[str], tags: Sequence[str | None]) -> Iterator[Tree]:
+    """Reads a column of pieces of a tree, such as `(S(NP*` and `*)`. Each leaf has its tag, and stands for a word."""
+    leaves = (f"({ESCAPES.get(tag or '', tag) or 'X'} word)" for tag in tags)
+    return read_trees("".join(bit.replace("*", leaf) for bit, leaf in zip(bits, leaves, strict=True)))
+
+
+def bracket_spans(cells: Sequence[str]) -> list[LabelledSpan]:
+    """Reads a column of brackets, such as `(ARG0*` and `*)`."""
+    opened = [(index, match[1]) for index, cell in enumerate(cells) if (match := re.match(r"\(([^*(]+)", cell))]
+    closed = [index + 1 for index, cell in enumerate(cells) if cell.endswith(")")]
+    return [(start, stop, label) for (start, label), stop in zip(opened, closed, strict=True)]
 
 
 def _bare(cell: str) -> str:
@@ -78,49 +123,97 @@ def _layout(rows: Rows) -> list[str]:
 
 
 def read_conll(text: str, columns: Sequence[str] = ()) -> Iterator[Document]:
-    """Yields a document for each sentence, with its predicates as frames."""
-    for line, rows, named in _sentences(text):
+    """Yields a document for each sentence, with its predicates as frames.
+
+    Universal Dependencies become cTAKES' dependencies, and universal tags the Penn Treebank's.
+
+    Args:
+        text: The file's text.
+        columns: The names of its first columns, if it is in no known layout and does not name them.
+
+    Raises:
+        InputError: A sentence's columns do not add up.
+    """
+    is_clearnlp = bool(re.search(rf"\d[\t ]+(?:{'|'.join(CLEARNLP_ONLY)})\s", text))
+    for block in read_blocks(text):
         try:
-            even = _even(rows, line)
-            names = list(columns) or named or _layout(even)
+            rows = _even(block.rows, block.line)
+            names = list(columns) or block.names or _layout(rows)
             if "word" not in names or not set(names) <= set(COLUMN_NAMES):
                 raise InputError(f"one column must be word, and each one of {', '.join(COLUMN_NAMES)}")
-            yield _sentence([row for row in even if names[0] != "_" or not _NOT_A_WORD.fullmatch(row[0])], names)
+            rows = word_rows(rows) if names[0] == "_" else rows
+            document = _sentence(rows, names)
+            if _is_conllu(names) and "dependencies" in document.layers and not is_clearnlp:
+                _convert_dependencies(document, rows)
         except InputError as error:
-            raise InputError(f"the sentence at line {line}: {error}") from None
+            raise InputError(f"the sentence at line {block.line}: {error}") from None
         except (ValueError, IndexError):
-            raise InputError(f"the sentence at line {line} lacks a column, or has a wrong head or bracket") from None
+            cause = "lacks a column, or has a wrong head or bracket"
+            raise InputError(f"the sentence at line {block.line} {cause}") from None
+        yield document
+
+
+def _is_conllu(names: list[str]) -> bool:
+    return names[:8] == _LAYOUTS["u"].split()[:8]
+
+
+def _convert_dependencies(document: Document, rows: Rows) -> None:
+    tokens = document.tokens
+    if len(rows) > _MAX_WORDS:
+        raise InputError(f"it has more than the limit of {_MAX_WORDS:,} words; split it")
+    words = []
+    for index, row in enumerate(rows):
+        guessed = penn_tag(row[3], row[5], row[1]) or ""
+        tag = tokens.pos[index] or ""
+        # The rules go by the Penn Treebank's tags, and another language's own tags mean nothing to them.
+        is_penn = not guessed or tag[:2] == guessed[:2] or tag in ("TO", "POS", "EX", "MD", "RP", "IN", "WRB")
+        lemma = (tokens.lemmas[index] or row[1]).lower()
+        label = tokens.deprels[index] or "dep"
+        words.append(Word(index + 1, lemma, tag if is_penn else guessed, tokens.heads[index] + 1, label))
+    heads, labels = from_universal(words)
+    tokens.heads, tokens.deprels = [head - 1 for head in heads], list(labels)
+
+
+def _column(rows: Rows, names: list[str], name: str) -> list[str]:
+    """Returns nothing for a column that is missing or empty."""
+    place = names.index(name) if name in names else len(rows[0])
+    cells = [row[place] for row in rows] if place < len(rows[0]) else []
+    if name == "word" or any(cell not in _EMPTY for cell in cells) or cells == _column(rows, names, "word"):
+        return cells
+    return []
 
 
 def _sentence(rows: Rows, names: list[str]) -> Document:
-    def column(name: str) -> list[str]:
-        place = names.index(name) if name in names else len(rows[0])
-        cells = [row[place] for row in rows] if place < len(rows[0]) else []
-        return cells if name == "word" or cells == column("word") or any(cell not in _EMPTY for cell in cells) else []
-
-    if not (words := column("word")) or not all(words):
+    if not (words := _column(rows, names, "word")) or not all(words):
         raise InputError("a row has no word")
     document = Document.of_words([[BRACKETS.get(word, word) for word in words]])
     tokens = document.tokens
+    tags = _column(rows, names, "pos")
     # CoNLL-U has a language's own tags, universal ones, or both.
-    tags = column("pos") or ([row[3] for row in rows] if names[:8] == _LAYOUTS["u"].split()[:8] else [])
+    if not tags and _is_conllu(names):
+        tags = [penn_tag(row[3], row[5], row[1]) or row[3] for row in rows]
     # A dash may be a hyphen's tag.
     given = [None if tag in _EMPTY and tag != word else tag for tag, word in zip(tags, words, strict=False)]
     if any(given):
         tokens.pos = given
-        document.layers.update(["pos"] * all(given))
+        if all(given):
+            document.layers.add("pos")
     # Beside trees, only predicates have lemmas. Elsewhere a word without one, such as a typo, stands for itself.
-    if (lemmas := column("lemma")) and "tree" not in names:
+    if (lemmas := _column(rows, names, "lemma")) and "tree" not in names:
         tokens.lemmas = [word if lemma in _EMPTY else lemma for lemma, word in zip(lemmas, words, strict=True)]
         document.layers.add("lemmas")
-    if heads := column("head"):
+    if heads := _column(rows, names, "head"):
         tokens.heads = [range(len(rows) + 1).index(int(head)) - 1 for head in heads]
-        tokens.deprels = list(column("deprel") or ["dep"] * len(rows))
+        tokens.deprels = list(_column(rows, names, "deprel") or ["dep"] * len(rows))
         document.layers.add("dependencies")
-    if bits := column("tree"):
-        leaves = (f"({ESCAPES.get(tag or '', tag) or 'X'} word)" for tag in tokens.pos)
-        attach_trees(document, read_trees("".join(b.replace("*", leaf) for b, leaf in zip(bits, leaves, strict=True))))
-    senses = [(index, name) for index, name in enumerate(column("predicate")) if name not in _EMPTY]
+    if bits := _column(rows, names, "tree"):
+        attach_trees(document, column_trees(bits, tokens.pos))
+    _add_frames(document, rows, names, lemmas)
+    return document
+
+
+def _add_frames(document: Document, rows: Rows, names: list[str], lemmas: list[str]) -> None:
+    senses = [(index, name) for index, name in enumerate(_column(rows, names, "predicate")) if name not in _EMPTY]
     rest = [list(cells) for cells in zip(*(row[len(names) :] for row in rows), strict=True)]
     # CoNLL-2012 has columns for speakers, names and coreference around those of the arguments.
     marked = [cells for cells in rest if any(cell.startswith("(V*") for cell in cells)]
@@ -128,7 +221,8 @@ def _sentence(rows: Rows, names: list[str]) -> Document:
     while len(arguments) > len(senses) and all(cell in (*_EMPTY, "O", "*") for cell in arguments[-1]):
         arguments.pop()
     # A predicate that has no arguments may have a column of empty cells, or be alone and have none.
-    arguments = arguments or [[""] * len(rows)] * (len(senses) == 1)
+    if not arguments and len(senses) == 1:
+        arguments = [[""] * len(rows)]
     if len(arguments) != len(senses) and (senses or not {"tree", "head"} & set(names)):
         raise InputError(
             f"each predicate needs one column of arguments, but they number {len(senses)} and {len(arguments)}"
@@ -136,15 +230,12 @@ def _sentence(rows: Rows, names: list[str]) -> Document:
     for (index, name), cells in zip(senses, arguments, strict=False):
         name = f"{lemmas[index]}.{name}" if name.isdecimal() and lemmas else name
         document.frames.append(_frame(document, index, name, _spans(document, index, cells)))
-    return document
 
 
 def _spans(document: Document, predicate: int, cells: list[str]) -> list[LabelledSpan]:
     """Reads brackets, BIO tags, or labels on head words, which stand for the phrases that those govern."""
     if any("*" in cell for cell in cells):
-        opened = [(index, match[1]) for index, cell in enumerate(cells) if (match := re.match(r"\(([^*(]+)", cell))]
-        closed = [index + 1 for index, cell in enumerate(cells) if cell.endswith(")")]
-        return [(start, stop, label) for (start, label), stop in zip(opened, closed, strict=True)]
+        return bracket_spans(cells)
     if any(cell.startswith(("B-", "I-")) for cell in cells):
         return spans_from_bio(["O" if cell in _EMPTY else cell for cell in cells])
     extents = document.tokens.extents()
@@ -163,5 +254,5 @@ def _frame(document: Document, predicate: int, name: str, spans: list[LabelledSp
 
     own = next((span[:2] for span in spans if span[2] == "V" and span[0] == predicate), (predicate, predicate + 1))
     return Frame(
-        *placed(*own), name, [Element(*placed(a, b), label) for a, b, label in spans if label not in _PREDICATE_LABELS]
+        *placed(*own), name, [Element(*placed(a, b), label) for a, b, label in spans if label not in PREDICATE_LABELS]
     )

@@ -72,11 +72,7 @@ def _messages(source: Source) -> Iterator[list[str]]:
     for framed in stream_lines(source.stream, options.max_document_bytes):
         for line in _FRAME.split(framed.rstrip("\r\n").lstrip("\ufeff")):
             is_header = line.lstrip().startswith("MSH") and HL7_START.match(line)
-            is_batch = line.startswith(_BATCH_SEGMENTS) and line[3:4] in (
-                "",
-                "|",
-                message[0][3] if message else line[3:4],
-            )
+            is_batch = line.startswith(_BATCH_SEGMENTS) and (not message or line[3:4] in ("", message[0][3]))
             if message and (is_header or is_batch):
                 yield message
                 message, size = [], 0
@@ -99,7 +95,7 @@ class _Encoding:
         self.field = header[3]
         declared = header.split(self.field)[1]
         # A message may declare no escape or subcomponent character.
-        self.component, self.repetition, self.escape, self.subcomponent = (declared + "\uffff\ufffe")[:4]
+        self.component, self.repetition, self.escape, self.subcomponent = [*declared, "\uffff", "\ufffe"][:4]
         self._escaped = {"F": self.field, "S": self.component, "T": self.subcomponent, "R": self.repetition}
         self._escaped |= {"E": self.escape, ".br": "\n", ".BR": "\n", ".ce": "\n"}
         mark = re.escape(self.escape)

@@ -21,6 +21,7 @@ from clinicas.text_files import decode, open_text
 _DECODER = json.JSONDecoder(strict=False, parse_float=str)
 _SPACE = re.compile(r"[\s\ufeff]*")
 _MAX_KEYS = 1000
+_NOT_AN_OBJECT = "it is not a JSON object"
 _TOO_DEEP = "its JSON is nested too deeply"
 # Where a value is, and the value or why it cannot be read.
 Values = Iterator[tuple[str, Any]]
@@ -55,7 +56,7 @@ def _lines(text: TextIOWrapper, options: ReadOptions) -> Values:
         try:
             value = _DECODER.decode(line.lstrip("\ufeff"))
             if not isinstance(value, dict):
-                value = InputError("it is not a JSON object")
+                value = InputError(_NOT_AN_OBJECT)
         except RecursionError:
             value = InputError(_TOO_DEEP)
         except ValueError:
@@ -112,7 +113,7 @@ class _Scanner:
                 number += 1
                 if isinstance(value, str) and is_in_array:
                     value = {"text": value}
-                yield f"item {number}", value if isinstance(value, dict) else InputError("it is not a JSON object")
+                yield f"item {number}", value if isinstance(value, dict) else InputError(_NOT_AN_OBJECT)
             if is_in_array:
                 raise InputError("its JSON is cut short")
         except InputError as error:
@@ -140,11 +141,8 @@ def _unwrapped(values: Values, options: ReadOptions) -> Values:
             continue
         shared = {key: own for key, own in single.items() if roles_in((key,), options) == {"patient"}}
         for number, inner in enumerate(lists[0], 1):
-            place = f"{where}, entry {number}"
-            yield (
-                place,
-                shared | _flattened(inner) if isinstance(inner, dict) else InputError("it is not a JSON object"),
-            )
+            entry = shared | _flattened(inner) if isinstance(inner, dict) else InputError(_NOT_AN_OBJECT)
+            yield f"{where}, entry {number}", entry
 
 
 def _has_text(record: dict[str, Any], options: ReadOptions) -> bool:

@@ -90,7 +90,7 @@ def _format_pieces(number_format: str) -> list[str | None]:
 
 
 def _read_sheets(source: Source, sheets: Sequence[Sheet]) -> Iterator[Item]:
-    """Reads every sheet that has a text column. A sheet is known by its number, as its title may be a patient's name."""
+    """Reads every sheet that has a text column. Messages give its number, as its title may be a patient's name."""
     skipped: list[Problem] = []
     n_read = 0
     for number, rows in enumerate(sheets, 1):

@@ -2,9 +2,8 @@
 
 import datetime
 import json
-from codecs import BOM_UTF8
 from collections.abc import Callable
-from email.message import Message
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from typing import Annotated, Literal
@@ -14,14 +13,14 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from clinicas.document import Document
-from clinicas.errors import ClinicasError
-from clinicas.readers.files import starts_like_xmi
+from clinicas.errors import ClinicasError, InputError, UsageError
+from clinicas.readers.note import Note
 from clinicas.readers.options import MEGABYTE
 from clinicas.serve import ctakes_json
+from clinicas.serve.bodies import notes_in
 from clinicas.serve.ctakes_fhir import write_bundle
 from clinicas.serve.guard import check_caller
 from clinicas.serve.uima_json import write_uima_json
-from clinicas.text_files import decode
 from clinicas.viewer.pages import form_page, note_page
 from clinicas.workers.service import Responder, Service, annotated
 from clinicas.writers import pretty
@@ -47,8 +46,10 @@ _WEB_REST: dict[str, Reply] = {
     "filtered": (partial(write_uima_json, has_syntax=False), _JSON),
     "xmi": (ctakes_json.write_wrapped_xmi, _JSON),
 }
+# The reading options that a request may set.
+_READING = "input_format text_column id_column patient_column date_column line_column header dialect date_order".split()
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-_BODY = {"requestBody": {"content": {kind: {"schema": {"type": "string"}} for kind in (_TEXT, _XML)}}}
+_BODY = {"requestBody": {"content": {kind: {"schema": {"type": "string"}} for kind in (_TEXT, _XML, "*/*")}}}
 
 
 async def _body(request: Request, max_megabytes: int) -> bytes:
@@ -67,10 +68,32 @@ async def _body(request: Request, max_megabytes: int) -> bytes:
     return bytes(body)
 
 
-def _content_type(request: Request) -> Message:
-    header = Message()
-    header["Content-Type"] = request.headers.get("content-type", _TEXT)
-    return header
+async def _notes(request: Request, body: bytes, content_type: str, service: Service) -> list[Note]:
+    try:
+        options = service.job.updated(**{name: request.query_params.get(name) for name in _READING})
+        return await run_in_threadpool(notes_in, body, content_type, options)
+    except UsageError as error:
+        raise HTTPException(422, str(error)) from None
+    except InputError as error:
+        raise HTTPException(400, str(error)) from None
+
+
+def _only(notes: list[Note]) -> Note:
+    if len(notes) > 1:
+        raise HTTPException(400, f"it holds {len(notes):,} notes; send one, or send them to /annotate?format=json")
+    return notes[0]
+
+
+async def _answer(service: Service, note: Note, respond: Responder) -> bytes:
+    try:
+        outcome = await run_in_threadpool(service.answer_note, note, respond)
+    except ClinicasError as error:
+        raise HTTPException(503, str(error)) from None
+    if outcome.error:
+        place = f"{note.place}: " if "," in note.place or "/" in note.place else ""
+        raise HTTPException(400 if outcome.is_refusal else 500, place + outcome.error)
+    result: bytes = outcome.result
+    return result
 
 
 def _spans(body: bytes) -> tuple[str, list[tuple[int, int]]]:
@@ -93,26 +116,12 @@ def create_app(service: Service, token: str | None, max_megabytes: int) -> FastA
         title="clinicas", version=version("clinicas"), docs_url=None, redoc_url=None, dependencies=[Depends(guard)]
     )
 
-    async def answer(
-        content: bytes | str, respond: Responder, media_type: str, name: str = "", is_xmi: bool = False
-    ) -> Response:
-        try:
-            outcome = await run_in_threadpool(service.answer, content, respond, is_xmi=is_xmi, name=name)
-        except ClinicasError as error:
-            raise HTTPException(503, str(error)) from None
-        if outcome.error:
-            raise HTTPException(400 if outcome.is_refusal else 500, outcome.error)
-        return Response(outcome.result, media_type=media_type, headers=_HEADERS)
-
-    async def note(request: Request) -> bytes | str:
-        body, charset = await _body(request, max_megabytes), _content_type(request).get_content_charset()
-        if not charset or starts_like_xmi(body):
-            return body
-        # A program that names its charset sent a string, and offsets must fit that string.
-        return "\ufeff" * body.startswith(BOM_UTF8) + decode(body, charset)
-
-    async def reply(content: bytes | str, kind: Reply) -> Response:
-        return await answer(content, partial(annotated, kind[0]), kind[1])
+    async def reply(request: Request, body: bytes, kind: Reply) -> Response:
+        """cTAKES' clients send a note under any media type, so only the charset counts."""
+        _, semicolon, parameters = request.headers.get("content-type", "").partition(";")
+        note = _only(await _notes(request, body, _TEXT + semicolon + parameters, service))
+        result = await _answer(service, note, partial(annotated, kind[0]))
+        return Response(result, media_type=kind[1], headers=_HEADERS)
 
     # This page holds nothing of anyone's, and is where a token is typed, so it is outside the guard.
     app.add_route(
@@ -123,41 +132,45 @@ def create_app(service: Service, token: str | None, max_megabytes: int) -> FastA
     async def health() -> dict[str, str]:
         return {"status": "ok", "version": app.version}
 
-    @app.post("/annotate", summary="Annotates a note: text, RTF or XMI", openapi_extra=_BODY)
+    @app.post("/annotate", summary="Annotates a note, or a file of notes, in any input format", openapi_extra=_BODY)
     async def annotate(
         request: Request,
         format: Literal["json", "xmi", "html"] = "json",
         id: Annotated[str, Query(max_length=500)] = "",
         date: datetime.date | None = None,
     ) -> Response:
-        subtype = _content_type(request).get_content_subtype()
-        if subtype in ("json", "form-data"):
-            raise HTTPException(415, "send the note itself as the body, as text/plain or application/xml")
-        content: bytes | str
-        if subtype.endswith("xml"):
-            content, is_xmi = await _body(request, max_megabytes), True
-        else:
-            is_xmi = isinstance(content := await note(request), bytes) and starts_like_xmi(content)
-        return await answer(content, partial(annotated, _OURS[format][0], date=date), _OURS[format][1], id, is_xmi)
+        content_type = request.headers.get("content-type", _TEXT)
+        if content_type.lower().startswith("multipart/"):
+            raise HTTPException(415, "send the note or the file itself as the body, not as a field of a form")
+        notes = await _notes(request, await _body(request, max_megabytes), content_type, service)
+        if id or format != "json":
+            notes = [replace(_only(notes), name=id, has_id=True) if id else _only(notes)]
+        render, media_type = _OURS[format]
+        results = [await _answer(service, note, partial(annotated, render, date=date)) for note in notes]
+        if len(results) == 1:
+            return Response(results[0], media_type=media_type, headers=_HEADERS)
+        lines = b"".join(result.rstrip(b"\n") + b"\n" for result in results)
+        return Response(lines, media_type="application/x-ndjson", headers=_HEADERS)
 
     @app.post("/service/process", summary="cTAKES' tiny-rest call", openapi_extra=_BODY)
     @app.post("/{context}/service/process", include_in_schema=False)
     async def process(request: Request, format: str = "") -> Response:
-        content = await note(request)
-        return (
-            await reply(content, _TINY_REST.get(format.lower(), _TINY_REST["fhir"])) if content.strip() else Response()
-        )
+        if not (body := await _body(request, max_megabytes)).strip():
+            return Response()
+        return await reply(request, body, _TINY_REST.get(format.lower(), _TINY_REST["fhir"]))
 
     @app.post("/service/analyze", summary="cTAKES' web-rest call", openapi_extra=_BODY)
     @app.post("/{context}/service/analyze", include_in_schema=False)
     async def analyze(request: Request, pipeline: str = "Default", format: str = "") -> Response:
         if pipeline.lower() != "default" or format.lower() not in _WEB_REST:
             raise HTTPException(400, "pipeline must be Default, and format one of full, filtered and xmi, or none")
-        return await reply(await note(request), _WEB_REST[format.lower()])
+        return await reply(request, await _body(request, max_megabytes), _WEB_REST[format.lower()])
 
     @app.post("/{question}/process", summary="Whether each span is negated, or exists, as ctakesclient asks")
     async def assess(request: Request, question: Literal["negation", "termexists"]) -> Response:
         text, spans = _spans(await _body(request, max_megabytes))
-        return await answer(text, partial(ctakes_json.assess_spans, spans, question == "termexists"), _JSON)
+        note = Note(name="", stem="", place="", content=text, content_format="text")
+        result = await _answer(service, note, partial(ctakes_json.assess_spans, spans, question == "termexists"))
+        return Response(result, media_type=_JSON, headers=_HEADERS)
 
     return app

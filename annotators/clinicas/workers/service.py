@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Semaphore
@@ -66,9 +66,14 @@ class Service:
     def answer(self, content: bytes | str, respond: Responder, *, is_xmi: bool = False, name: str = "") -> Outcome:
         if is_xmi and len(content) > self.job.max_xmi_bytes:
             return Outcome(error=str(self.job.too_much_xmi()), is_refusal=True)
-        request = _Request(
-            name=name, stem="", place="", content=content, is_xmi=is_xmi, has_id=bool(name), respond=respond
+        # A caller's offsets count the text as it was sent.
+        note = Note(
+            name=name, stem="", place="", content=content, is_xmi=is_xmi, content_format="text", has_id=bool(name)
         )
+        return self.answer_note(note, respond)
+
+    def answer_note(self, note: Note, respond: Responder) -> Outcome:
+        request = _Request(**{item.name: getattr(note, item.name) for item in fields(Note)}, respond=respond)
         with self._free_workers:
             if isinstance(outcomes := crew.work(self._assignment, [request]), ClinicasError):
                 raise outcomes

@@ -27,9 +27,22 @@ def test_a_table_adds_and_removes_cues(tmp_path, fast, encoding, retype):
 
 
 @pytest.mark.parametrize(
+    "content",
+    [
+        '# mine,,,\r\neffect,reach,groups,phrases\r\n,,,\r\nnegated,forward,"problem, drug",zero; bereft of,\r\n',
+        '\ufeffsep=;\nnegated;forward;problem;"zero; bereft of"\n',
+        '"negated","forward","-","zero"\n"negated", "forward", "-", "bereft of"\n',
+    ],
+)
+def test_a_cue_file_saved_as_csv(tmp_path, content):
+    (tmp_path / "cues.csv").write_text(content, encoding="utf-8")
+    assert negated(tmp_path / "cues.csv", "Zero fever. Has asthma. Bereft of cough.") == ["fever", "cough"]
+
+
+@pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("negated,forward,-,zero", "line 2: a cue has four columns"),
+        ("negated,forward,zero", "line 2: a cue has four columns"),
         ("denied\tforward\t-\tzero", "line 2: there is no effect 'denied'"),
         ("negated\tonward\t-\tzero", "line 2: there is no reach 'onward'"),
         ("negated\tforward\tillness\tzero", "line 2: there is no group 'illness'"),

@@ -1,5 +1,6 @@
 """Converts dependencies to the ClearNLP scheme and label names that cTAKES uses."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 _CTAKES_NAMES = {"compound": "nn", "nummod": "num", "relcl": "rcmod", "case": "possessive"}
@@ -11,19 +12,53 @@ _FROM_UD = {
     "nsubj:pass": "nsubjpass", "obj": "dobj", "obl": "npadvmod", "obl:unmarked": "npadvmod",
     "obl:npmod": "npadvmod", "obl:tmod": "npadvmod", "vocative": "npadvmod",
 }  # fmt: skip
-# ClearNLP's choice for these cannot be read off a UD tree, so their arcs are left unlabelled.
+# ClearNLP's choice for these cannot be read off a UD tree.
 _UNKNOWN = {"fixed", "goeswith", "list", "orphan", "reparandum", "dislocated", "dep", "parataxis", "cop"}
+# A tree with one of these is not in Universal Dependencies.
+CLEARNLP_ONLY = {"prep", "pobj", "pcomp", "nn", "attr", "acomp", "poss", "npadvmod", "rcmod", "partmod", "num"}
+_PENN_TAGS = {
+    "ADJ": "JJ", "ADP": "IN", "ADV": "RB", "AUX": "VB", "CCONJ": "CC", "CONJ": "CC", "DET": "DT", "INTJ": "UH",
+    "NOUN": "NN", "NUM": "CD", "PART": "RB", "PRON": "PRP", "PROPN": "NNP", "PUNCT": ":", "SCONJ": "IN", "SYM": "SYM",
+    "VERB": "VB", "X": "FW",
+}  # fmt: skip
+# A finer tag, and the features or the word that call for it. The first that fits is taken.
+_FINER_TAGS = {
+    "NN": [("NNS", {"Number=Plur"})],
+    "NNP": [("NNPS", {"Number=Plur"})],
+    "JJ": [("JJR", {"Degree=Cmp"}), ("JJS", {"Degree=Sup"})],
+    "PRP": [("PRP$", {"Poss=Yes"}), ("EX", {"there"})],
+    "RB": [("TO", {"to"}), ("POS", {"'s"}), ("POS", {"’s"})],
+    ":": [*((".", {mark}) for mark in ".?!"), (",", {","}), ("-LRB-", {"("}), ("-RRB-", {")"}), ("HYPH", {"-"})],
+    "VB": [
+        *(("MD", {modal}) for modal in "can could may might must shall should will would".split()),
+        ("VBN", {"VerbForm=Part", "Tense=Past"}),
+        ("VBG", {"VerbForm=Part"}),
+        ("VBG", {"VerbForm=Ger"}),
+        ("VBD", {"Tense=Past"}),
+        ("VBZ", {"Tense=Pres", "Person=3", "Number=Sing"}),
+        ("VBP", {"Tense=Pres"}),
+    ],
+}
 _CLAUSE_LEVEL = ("nsubj", "csubj", "aux", "mark", "expl", "discourse", "vocative", "parataxis", "cop")
 _LINKING_VERBS = {"be", "become", "seem", "look", "feel", "sound", "get", "smell", "taste", "stay"}
 
 
 @dataclass(eq=False)
 class Word:
+    # Both this and `head` count from 1, and the root's head is 0.
     index: int
     lemma: str
     pos: str
     head: int
     label: str
+
+
+def penn_tag(universal: str, features: str, word: str) -> str | None:
+    """Returns the Penn Treebank's tag for a universal one with its CoNLL-U features, or None if it is not one."""
+    if not (tag := _PENN_TAGS.get(universal)):
+        return None
+    known = {*features.split("|"), word.lower()}
+    return next((finer for finer, wanted in _FINER_TAGS.get(tag, []) if wanted <= known), tag)
 
 
 def ctakes_labels(words: list[Word]) -> list[str]:
@@ -44,21 +79,39 @@ def ctakes_labels(words: list[Word]) -> list[str]:
     return [rename(word) for word in words]
 
 
-def from_universal(words: list[Word]) -> tuple[list[int | None], list[str | None]]:
-    """Rewrites a UD tree in place, and returns its heads and labels with `None` where they are unsure."""
+def _rewrite(words: list[Word]) -> None:
     tree = _Rewriter(words)
-    for rewrite in (tree.head_names_last, tree.promote_preposition, tree.promote_copula):
+    for rewrite in (tree.head_names_last, tree.promote_preposition, tree.promote_copula, tree.chain_conjuncts):
         for word in words:
             rewrite(word)
     for word in words:
-        tree.chain_conjuncts(word)
-    for word in words:
         word.label = tree.label(word)
     final = words[-1]
-    if final.pos == ".":
-        final.head = next(word.index for word in words if word.head == 0) if final.head else 0
+    if final.pos == "." and final.head:
+        final.head = next((word.index for word in words if word.head == 0), final.head)
+
+
+def from_universal(words: list[Word]) -> tuple[list[int], list[str]]:
+    """Rewrites a Universal Dependencies tree in place, and returns its heads and cTAKES' labels.
+
+    Prepositions and copulas become heads, and each conjunct hangs from the one before it. An arc that has no
+    counterpart is labelled `dep`.
+    """
+    _rewrite(words)
+    labels = []
+    for label in ctakes_labels(words):
+        # A subtype that English does not have counts as its type.
+        base = label.partition(":")[0]
+        label = _FROM_UD.get(base, _CTAKES_NAMES.get(base, base)) if base != label else label
+        labels.append("dep" if label in (*_UNKNOWN, "flat", "nmod", "acl", "clf") and label != "parataxis" else label)
+    return [word.head for word in words], labels
+
+
+def sure_from_universal(words: list[Word]) -> tuple[list[int | None], list[str | None]]:
+    """Does what `from_universal` does for training, with None for each head and label that is unsure."""
+    _rewrite(words)
     # UD attaches punctuation by other rules, so only the final stop is kept.
-    sure = [w.label not in _UNKNOWN and (w.label != "punct" or (w is final and w.pos == ".")) for w in words]
+    sure = [w.label not in _UNKNOWN and (w.label != "punct" or (w is words[-1] and w.pos == ".")) for w in words]
     return (
         [word.head if keep else None for word, keep in zip(words, sure, strict=True)],
         [label if keep else None for label, keep in zip(ctakes_labels(words), sure, strict=True)],
@@ -68,16 +121,26 @@ def from_universal(words: list[Word]) -> tuple[list[int | None], list[str | None
 class _Rewriter:
     def __init__(self, words: list[Word]) -> None:
         self.words = words
+        self._children: dict[int, set[Word]] = defaultdict(set)
+        for word in words:
+            self._children[word.head].add(word)
 
     def children(self, word: Word, *labels: str) -> list[Word]:
-        return [c for c in self.words if c.head == word.index and c.label.startswith(labels or "")]
+        found = [child for child in self._children[word.index] if child.label.startswith(labels or "")]
+        return sorted(found, key=lambda child: child.index) if len(found) > 1 else found
+
+    def attach(self, word: Word, head: int) -> None:
+        self._children[word.head].discard(word)
+        self._children[head].add(word)
+        word.head = head
 
     def swap(self, old: Word, new: Word, label: str, moved: list[Word]) -> None:
         """Makes `new` the head of `old`, and of `moved`."""
         for child in moved:
-            child.head = new.index
-        new.head, new.label = old.head, old.label
-        old.head, old.label = new.index, label
+            self.attach(child, new.index)
+        self.attach(new, old.head)
+        self.attach(old, new.index)
+        new.label, old.label = old.label, label
 
     def head_names_last(self, word: Word) -> None:
         parts = self.children(word, "flat")
@@ -150,8 +213,9 @@ class _Rewriter:
         for conjunct in self.children(first, "conj"):
             for conjunction in self.children(conjunct, "cc"):
                 if conjunction.label == "cc" and conjunction.index < conjunct.index:
-                    conjunction.head = previous.index
-            conjunct.head, previous = previous.index, conjunct
+                    self.attach(conjunction, previous.index)
+            self.attach(conjunct, previous.index)
+            previous = conjunct
 
     def label(self, word: Word) -> str:
         head = self.words[word.head - 1]
