@@ -8,7 +8,7 @@ from benchmarks.ctakes.process import write_dictionary
 from clinicas import load, read
 from clinicas.evaluation.items import LAYERS
 from clinicas.writers import FORMATS
-from clinicas.xmi.mapping import ATTRIBUTE_MODIFIERS, GROUPS, MENTION
+from clinicas.xmi.mapping import DETAILS, GROUPS
 from tests.support import NOTES, ROOT, XMI_ID, assert_keeps, elements, load_strictly
 
 RECORDED = ROOT / "tests/data/ctakes"
@@ -36,7 +36,7 @@ def test_each_type_has_the_same_features_and_index(nlp, name):
     assert {"Sentence", "WordToken", "Chunk", "ConllDependencyNode", "UmlsConcept"} <= shared
     # cTAKES sets these only in pipelines with its LVG, drug and lab annotators.
     added |= {kind: {"normalizedForm", "canonicalForm"} for kind in shared if kind.endswith("Token")}
-    added |= {kind: {MENTION.features[name] for name in ("allergy", *ATTRIBUTE_MODIFIERS)} for kind in mention_types}
+    added |= {kind: {form.feature for form in DETAILS.values()} for kind in mention_types}
     # It links these only with its template filler.
     added |= {kind: added[kind] | {"bodyLocation", "severity"} for kind in mention_types}
     for kind in shared:

@@ -61,12 +61,13 @@ def write_umls(document: Document) -> bytes:
 
 
 def status_words(mention: Mention) -> list[str]:
+    """Names the status flags of cTAKES that hold, as XMI has them."""
     holds = {
         "negated": mention.negated,
         "uncertain": mention.uncertainty,
-        "generic": mention.generic,
-        "conditional": mention.conditional,
-        "historic": mention.history,
+        "generic": mention.generic or mention.normal,
+        "conditional": mention.conditional or mention.planned,
+        "historic": mention.history or mention.resolved,
     }
     return [word for word, value in holds.items() if value]
 
@@ -90,5 +91,5 @@ def assess_spans(spans: Sequence[Sequence[int]], asks_existence: bool, pipeline:
     given = [Mention(begin, end, document.text[begin:end], groups.get((begin, end), "other")) for begin, end in spans]
     document.mentions = given
     replace(pipeline, wanted=frozenset(["assertion"]))(document)
-    answers = (m.status in ("current", "past", "stopped") if asks_existence else m.negated for m in given)
+    answers = (m.status in ("current", "past", "resolved", "stopped") if asks_existence else m.negated for m in given)
     return as_json({"statuses": [1 if answer else -1 for answer in answers]})

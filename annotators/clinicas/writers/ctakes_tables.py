@@ -65,7 +65,7 @@ def semantic_rows(document: Document) -> Rows:
         section = "NULL" if (index := section_of(mention)) is None else document.sections[index].title or "NULL"
         concepts = mention.concepts
         for semantic_type in sorted({name_of_tui(c.tui) or "Unknown" for c in concepts}) or ["Unknown"]:
-            flags = map(_flag, (mention.negated, mention.uncertainty, mention.generic))
+            flags = map(_flag, (mention.negated, mention.uncertainty, mention.generic or mention.normal))
             codes = _sorted(c.cui for c in concepts), _sorted(c.name for c in concepts)
             yield group, semantic_type, section, span_of(mention), *flags, *codes, mention.text
 

@@ -80,8 +80,8 @@ def write_properties(document: Document) -> bytes:
             holds = {
                 "negated": mention.negated,
                 "uncertain": mention.uncertainty,
-                "generic": mention.generic,
-                "conditional": mention.conditional,
+                "generic": mention.generic or mention.normal,
+                "conditional": mention.conditional or mention.planned,
                 "in history": mention.history,
                 "allergy": mention.allergy,
                 f"for {mention.subject}": mention.subject,

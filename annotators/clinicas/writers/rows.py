@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from clinicas.document import Document
-from clinicas.document.annotations import Mention, Span
+from clinicas.document.annotations import Attribute, Mention, Span
+from clinicas.terminology.units import ucum
 
 Row = Sequence[Any]
 _DRUG_KINDS = ("strength", "dose", "form", "route", "frequency", "duration", "change")
+_STEP_KINDS = ("strength", "dose", "rate", "frequency", "duration")
+_DETAIL_KINDS = ("rate", "indication", "reaction", "flag", "range", "side", "size", "stage", "exposure", "relative")
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,24 @@ def _attributes(mention: Mention) -> Row:
     return *drug, result and result.value, result and result.unit
 
 
+def _details(mention: Mention) -> Row:
+    """Returns the cells from `schedule` on. A kind that is repeated has all its values, divided by `;`."""
+    result = mention.attribute("value")
+    details = (_joined(a.normal for a in mention.attributes if a.kind == kind) for kind in (*_DETAIL_KINDS, "date"))
+    return _schedule(mention), result and result.unit and ucum(result.unit), *details
+
+
+def _schedule(mention: Mention) -> str | None:
+    """Returns the amounts and times of an order in the note's order, with `; ` where a kind starts to repeat."""
+    steps: list[list[Attribute]] = []
+    for attribute in mention.attributes:
+        if attribute.kind in _STEP_KINDS:
+            if not steps or any(other.kind == attribute.kind for other in steps[-1]):
+                steps.append([])
+            steps[-1].append(attribute)
+    return "; ".join(", ".join(attribute.normal for attribute in step) for step in steps) or None
+
+
 def _documents(document: Document) -> Iterator[Row]:
     yield len(document.text), len(document.sentences), len(document.tokens), len(document.mentions)
 
@@ -77,6 +98,8 @@ def _mentions(document: Document) -> Iterator[Row]:
             None if section is None else document.sections[section].name,
             sentence_of(mention),
             *_attributes(mention),
+            *(mention.planned, mention.resolved, mention.normal),
+            *_details(mention),
         )
 
 
@@ -150,7 +173,8 @@ TABLES = {
     "mentions": _shape(
         "mention:int32 begin:int32 end:int32 text group status cui name codes tui negated:bool uncertain:bool "
         "history:bool conditional:bool generic:bool subject allergy:bool stopped:bool cues section sentence:int32 "
-        f"{' '.join(_DRUG_KINDS)} value unit",
+        f"{' '.join(_DRUG_KINDS)} value unit planned:bool resolved:bool normal:bool schedule ucum "
+        f"{' '.join(_DETAIL_KINDS)} mention_date",
         _mentions,
     ),
     "relations": _shape(

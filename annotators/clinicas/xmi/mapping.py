@@ -1,5 +1,6 @@
 """Which cTAKES types and features each layer is. Reading, writing and replacing all run from this."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 CTAKES = "org.apache.ctakes.typesystem.type."
@@ -90,46 +91,98 @@ STATUS = {
     "generic": "generic",
     "subject": "subject",
 }
-# By an attribute's kind: the mention's feature, and the name of the modifier and of its normal form.
-_ATTRIBUTES = {
-    kind: (f"medication{name}", f"Medication{name}")
-    for kind, name in {
-        "strength": "Strength",
-        "dose": "Dosage",
-        "form": "Form",
-        "route": "Route",
-        "frequency": "Frequency",
-        "duration": "Duration",
-        "change": "StatusChange",
-    }.items()
-} | {"value": ("labValue", "LabValue")}
-ATTRIBUTE_MODIFIERS = {
-    kind: _span_table(f"textsem.{name}Modifier", category="category", normal="normalizedForm")
-    for kind, (_, name) in _ATTRIBUTES.items()
+
+
+def _modifier(name: str, constants: dict[str, str] | None = None, **features: str) -> Table:
+    own = {"category": "category", "normal": "normalizedForm", "conditional": "conditional", "generic": "generic"}
+    return _span_table(f"textsem.{name}Modifier", constants, **own, **features)
+
+
+def _link(name: str, category: str) -> Table:
+    return _table(f"relation.{name}Relation", {"category": category}, category="category", first="arg1", second="arg2")
+
+
+def _quantity(name: str) -> Table:
+    return _table(f"refsem.{name}", value="number", unit="unit")
+
+
+def _word(name: str) -> Table:
+    """A normal form without a place for the unit, which then follows the value."""
+    return _table(f"refsem.{name}", value="value")
+
+
+@dataclass(frozen=True)
+class DetailForm:
+    """How cTAKES holds one kind of attribute, or one flag."""
+
+    modifier: Table
+    normal: Table | None = None
+    # The mention's feature, which refers to the modifier or, if there is one, to a relation with it.
+    feature: str = ""
+    relation: Table | None = None
+
+
+def _medication(name: str, normal: Callable[[str], Table]) -> DetailForm:
+    return DetailForm(_modifier(f"Medication{name}"), normal(f"Medication{name}"), f"medication{name}")
+
+
+ANY_MODIFIER = _modifier("", value="value", indicated="indicated")
+QUANTITY = _quantity("LabValue")
+# The change of a drug that is `stopped`.
+STOP = "stop"
+# The fields of a mention that are modifiers, with the modifier's value.
+FLAGS = {"allergy": "", "stopped": STOP, "planned": "planned", "resolved": "resolved", "normal": "normal"}
+_DEGREE = _link("DegreeOfText", "degree_of")
+OTHER_DETAIL = DetailForm(_modifier(""))
+DETAILS = {
+    "allergy": DetailForm(_modifier("MedicationAllergy", {"indicated": "true"}), None, "medicationAllergy"),
+    "stopped": _medication("StatusChange", _word),
+    "resolved": DetailForm(_modifier("Course", {"typeID": "1"}), _word("Course"), "course", _DEGREE),
+    "strength": _medication("Strength", _quantity),
+    "dose": _medication("Dosage", _word),
+    "form": _medication("Form", _word),
+    "route": _medication("Route", _word),
+    "frequency": _medication("Frequency", _quantity),
+    "duration": _medication("Duration", _word),
+    "change": _medication("StatusChange", _word),
+    "rate": DetailForm(_modifier("Dose"), _quantity("Dose")),
+    "value": DetailForm(_modifier("LabValue"), QUANTITY, "labValue", _link("ResultOfText", "result_of")),
+    "flag": DetailForm(
+        _modifier("LabInterpretation", {"typeID": "3"}, value="value"), None, "abnormalInterpretation", _DEGREE
+    ),
+    "range": DetailForm(_modifier("LabReferenceRange"), _word("LabReferenceRange"), "referenceRangeNarrative"),
+    "side": DetailForm(_modifier("BodySide"), _word("BodySide"), "bodySide"),
+    "relative": DetailForm(_modifier("Subject")),
 }
-# A normal form without a place for the unit has it after the value.
-NORMAL_FORMS = {
-    kind: _table(f"refsem.{name}", value="number", unit="unit")
-    if kind in ("strength", "frequency", "value")
-    else _table(f"refsem.{name}", value="value")
-    for kind, (_, name) in _ATTRIBUTES.items()
-}
+_DETAIL_LINK, _INDICATION_LINK = _link("BinaryText", ""), _link("IsIndicatedForText", "is_indicated_for")
+DETAIL_LINK_TYPES = {_DETAIL_LINK.type, _INDICATION_LINK.type}
+
+
+def link_of_kind(kind: str) -> tuple[Table, str]:
+    """Returns the relation, and its category, that links a mention to a detail for which it has no free feature."""
+    if kind == "indication":
+        return _INDICATION_LINK, _INDICATION_LINK.constants["category"]
+    return _DETAIL_LINK, f"status_{kind}" if kind in FLAGS else f"attribute_{kind}"
+
+
+def kind_of_link(category: str) -> str | None:
+    """Returns the kind of detail that a relation's category names, if it names one."""
+    kind = "indication" if category == _INDICATION_LINK.constants["category"] else category.partition("_")[2]
+    return kind if link_of_kind(kind)[1] == category else None
+
+
 MENTION = _span_table(
     "textsem.IdentifiedAnnotation",
     None,
     type_id="typeID",
     concepts="ontologyConceptArr",
     discovery="discoveryTechnique",
-    allergy="medicationAllergy",
     event="event",
     location_of="bodyLocation",
     degree_of="severity",
-    **{kind: feature for kind, (feature, _) in _ATTRIBUTES.items()},
+    **{form.feature: form.feature for form in DETAILS.values() if form.feature},
     **STATUS,
 )
-ALLERGY = _span_table("textsem.MedicationAllergyModifier", {"indicated": "true"})
-# The change of a drug that is `stopped`.
-STOP = "stop"
 MODIFIER = _span_table("textsem.Modifier", {"typeID": "2"})
 RELATION = _table(
     "relation.BinaryTextRelation",
@@ -140,8 +193,6 @@ RELATION = _table(
     uncertainty="uncertainty",
     conditional="conditional",
 )
-# A lab mention refers to its value through one of these.
-RESULT = _table("relation.ResultOfTextRelation", {"category": "result_of"}, first="arg1", second="arg2")
 RELATION_END = _table("relation.RelationArgument", target="argument", role="role")
 
 EVENT = _span_table("textsem.EventMention", event="event", polarity="polarity", subject="subject", type_id="typeID")
@@ -190,6 +241,8 @@ GROUPS = {
         ("lab", "LabMention", 9),
     ]
 }
+# Those that have an `event`, and are not mistaken for the events of the `time` layer.
+DATED_MENTION_TYPES = {name for group, (name, _) in GROUPS.items() if group not in ("anatomy", "device")}
 # Mentions of these types can be of any other group.
 GENERAL_MENTION_TYPES = {
     f"{CTAKES}textsem.{name}"
@@ -234,7 +287,6 @@ LAYER_TYPES = {
     "frames": [FRAME.type, FRAME_ELEMENT.type],
     "roles": [PREDICATE.type, ARGUMENT.type, ROLE_LINK.type],
     "relations": list(RELATION_TYPES.values()),
-    "attributes": [RESULT.type],
 } | MARK_LAYERS
 # Layers that are columns of another layer's table.
 LAYER_COLUMNS = {
@@ -242,9 +294,7 @@ LAYER_COLUMNS = {
     "lemmas": [(NODE, "lemma"), (TOKEN, "lemma")],
     "norms": [(TOKEN, "norm")],
     "relations": [(MENTION, category) for category in OWNED_RELATIONS],
-    "time": [(MENTION, "event")],
-    "assertion": [(MENTION, column) for column in (*STATUS, "allergy", "change")],
-    "attributes": [(MENTION, kind) for kind in ATTRIBUTE_MODIFIERS if kind != "change"],
+    "assertion": [(MENTION, column) for column in STATUS],
 }
 # Indexed types that exist only for whatever points at them, and go when it goes.
 PART_TYPES = {
@@ -252,6 +302,5 @@ PART_TYPES = {
     EVENT_ELEMENT.type,
     EVENT_PROPERTIES.type,
     MODIFIER.type,
-    ALLERGY.type,
-    *(table.type for table in ATTRIBUTE_MODIFIERS.values()),
+    *(form.modifier.type for form in DETAILS.values()),
 }

@@ -1,101 +1,149 @@
-"""Reads and writes the modifiers that a mention refers to: an allergy, a drug's attributes and a lab's value."""
+"""Reads and writes a mention's attributes, and the parts of its status that are modifiers."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from clinicas.document.annotations import Attribute, Mention
 from clinicas.xmi import mapping
-from clinicas.xmi.xmi_builder import XmiBuilder
-from clinicas.xmi.xmi_file import Row, XmiFile, type_of
-
-_OWNERS = dict.fromkeys(["allergy", *mapping.ATTRIBUTE_MODIFIERS], "drug") | {"value": "lab"}
-
-
-def add_modifiers(
-    builder: XmiBuilder, ids: Sequence[int], mentions: Sequence[Mention], rows: Sequence[Row | None]
-) -> dict[str, list[int | None]]:
-    """Returns, for each feature, what each mention is to refer to. A mention from XMI comes with its row."""
-    links: dict[str, list[int | None]] = {column: [None] * len(mentions) for column in _OWNERS}
-    wanted: dict[str, dict[int, Attribute]] = {column: {} for column in _OWNERS}
-    for number, (mention, row) in enumerate(zip(mentions, rows, strict=True)):
-        if mention.attributes or mention.allergy or mention.stopped:
-            for attribute in _with_flags(mention):
-                kind = attribute.kind
-                is_free = row is None or (row["type"] == mapping.GROUPS[_OWNERS[kind]][0] and not row[kind])
-                if is_free and mention.group == _OWNERS[kind]:
-                    wanted[kind][number] = attribute
-    for kind, attributes in wanted.items():
-        if attributes:
-            targets = _add_attributes(builder, kind, list(attributes.values()))
-            if kind == "value":
-                targets = _add_results(builder, [ids[number] for number in attributes], targets)
-            for number, target in zip(attributes, targets, strict=True):
-                links[kind][number] = target
-    return links
+from clinicas.xmi.details import Detail, features_of, normal_form, split_unit
+from clinicas.xmi.xmi_builder import XmiBuilder, columns_of
+from clinicas.xmi.xmi_file import Row, XmiFile
 
 
-def _with_flags(mention: Mention) -> Iterator[Attribute]:
-    """A flag has no words of its own, so its modifier covers the mention."""
-    if mention.allergy:
-        yield Attribute(mention.begin, mention.end, mention.text, "allergy", "")
-    if mention.stopped:
-        yield Attribute(mention.begin, mention.end, mention.text, "change", mapping.STOP)
-    yield from mention.attributes
+class Owner(NamedTuple):
+    """A mention whose details are to be written."""
+
+    mention: Mention
+    xmi_id: int
+    type: str
+    # The features that it has already, and the flags that they give.
+    taken: frozenset[str] = frozenset()
 
 
-def _add_attributes(builder: XmiBuilder, kind: str, attributes: list[Attribute]) -> range:
-    ids = builder.new_ids(len(attributes))
-    spans: Row = {"begin": [a.begin for a in attributes], "end": [a.end for a in attributes]}
-    if kind == "allergy":
-        builder.add(mapping.ALLERGY, ids, **spans)
-        return ids
-    whole = [attribute.normal for attribute in attributes]
-    table, normal = mapping.NORMAL_FORMS[kind], builder.new_ids(len(attributes))
-    apart: Row = {"value": [a.value for a in attributes], "unit": [a.unit for a in attributes]}
-    builder.add(table, normal, is_indexed=False, **(apart if "unit" in table.features else {"value": whole}))
-    builder.add(mapping.ATTRIBUTE_MODIFIERS[kind], ids, category=whole, normal=normal, **spans)
-    return ids
+class _NewDetail(NamedTuple):
+    owner: Owner
+    attribute: Attribute
+    modifier: int
 
 
-def _add_results(builder: XmiBuilder, labs: list[int], values: range) -> range:
-    ends, ids = builder.new_ids(2 * len(labs)), builder.new_ids(len(labs))
-    targets = [xmi_id for pair in zip(labs, values, strict=True) for xmi_id in pair]
-    builder.add(mapping.RELATION_END, ends, target=targets, role=mapping.RELATION_ROLES * len(labs))
-    builder.add(mapping.RESULT, ids, first=ends[::2], second=ends[1::2])
-    return ids
+def status_columns(mentions: Sequence[Mention]) -> Row:
+    """Returns cTAKES' status features, set so that a program that reads no others is not misled.
 
-
-def _refers_to(file: XmiFile, reference: Any, table: mapping.Table) -> bool:
-    """Another kind of mention may have a feature of the same name and another type."""
-    return bool(isinstance(reference, int) and reference and type_of(file.element(reference)) == table.type)
-
-
-def read_modifiers(file: XmiFile, row: Row) -> Row:
-    """Returns the mention's fields that come from its modifiers."""
-    attributes = [
-        found for kind in mapping.ATTRIBUTE_MODIFIERS if row[kind] and (found := _attribute(file, kind, row[kind]))
-    ]
-    is_allergy = _refers_to(file, row["allergy"], mapping.ALLERGY) and file.element(row["allergy"]).get("indicated")
-    return {
-        "allergy": str(is_allergy).lower() == "true",
-        "stopped": any(a.kind == "change" and a.value.lower() == mapping.STOP for a in attributes),
-        "attributes": tuple(
-            sorted((a for a in attributes if (a.begin, a.end) != (row["begin"], row["end"])), key=lambda a: a.begin)
-        ),
+    What is only planned is conditional, a normal finding is generic, and what has ended is history.
+    """
+    return columns_of(mentions, mapping.STATUS) | {
+        "conditional": [mention.conditional or mention.planned for mention in mentions],
+        "generic": [mention.generic or mention.normal for mention in mentions],
+        "history": [mention.history or int(mention.resolved) for mention in mentions],
     }
 
 
-def _attribute(file: XmiFile, kind: str, reference: Any) -> Attribute | None:
-    if kind == "value":
-        end = _refers_to(file, reference, mapping.RESULT) and file.row(mapping.RESULT, reference)["second"]
-        if not (reference := end and file.row(mapping.RELATION_END, end)["target"]):
-            return None
-    elif not _refers_to(file, reference, mapping.ATTRIBUTE_MODIFIERS[kind]):
+def add_details(builder: XmiBuilder, owners: Sequence[Owner]) -> dict[str, dict[int, int]]:
+    """Writes the details that the file lacks.
+
+    Returns:
+        For each column of `mapping.MENTION`, what each mention is to refer to, by the mention's id.
+    """
+    by_form: dict[tuple[str, bool], list[_NewDetail]] = defaultdict(list)
+    for owner in owners:
+        taken = set(owner.taken)
+        attributes = _missing(owner)
+        for attribute, xmi_id in zip(attributes, builder.new_ids(len(attributes)), strict=True):
+            feature = features_of(owner.type).get(attribute.kind)
+            # In "held, then restarted" the drug is not stopped, which is what the feature would say.
+            is_by_feature = feature is not None and feature not in taken and not _is_stop(attribute)
+            if feature and is_by_feature:
+                taken.add(feature)
+            by_form[attribute.kind, is_by_feature].append(_NewDetail(owner, attribute, xmi_id))
+    references: dict[str, dict[int, int]] = defaultdict(dict)
+    for (kind, is_by_feature), details in by_form.items():
+        form = mapping.DETAILS.get(kind, mapping.OTHER_DETAIL)
+        _add_modifiers(builder, form, details)
+        targets: Sequence[int] = [detail.modifier for detail in details]
+        if not is_by_feature:
+            _add_relations(builder, *mapping.link_of_kind(kind), details)
+            continue
+        if form.relation:
+            targets = _add_relations(builder, form.relation, form.relation.constants["category"], details)
+        references[form.feature] |= zip((detail.owner.xmi_id for detail in details), targets, strict=True)
+    references["event"] = _add_plans(builder, [detail.owner for detail in by_form.get(("planned", False), [])])
+    return references
+
+
+def _is_stop(attribute: Attribute) -> bool:
+    return attribute.kind == "change" and attribute.value.lower() == mapping.STOP
+
+
+def _missing(owner: Owner) -> list[Attribute]:
+    """A flag has no words of its own, so its modifier covers the mention."""
+    mention = owner.mention
+    flags = [
+        Attribute(mention.begin, mention.end, mention.text, flag, value)
+        for flag, value in mapping.FLAGS.items()
+        if getattr(mention, flag) and flag not in owner.taken
+    ]
+    return flags + [attribute for attribute in mention.attributes if not (attribute.xmi_id and mention.xmi_id)]
+
+
+def _add_modifiers(builder: XmiBuilder, form: mapping.DetailForm, details: list[_NewDetail]) -> None:
+    attributes = [detail.attribute for detail in details]
+    mentions = [detail.owner.mention for detail in details]
+    builder.add_records(
+        form.modifier,
+        attributes,
+        [detail.modifier for detail in details],
+        category=[attribute.normal or None for attribute in attributes],
+        normal=[_add_normal_form(builder, form.normal, attribute) for attribute in attributes],
+        # These flags turn a feature on in the mention, so its own value is kept here.
+        conditional=[m.conditional and a.kind == "planned" for m, a in zip(mentions, attributes, strict=True)],
+        generic=[m.generic and a.kind == "normal" for m, a in zip(mentions, attributes, strict=True)],
+    )
+
+
+def _add_normal_form(builder: XmiBuilder, table: mapping.Table | None, attribute: Attribute) -> int | None:
+    has_unit = table is not None and "unit" in table.features
+    if not has_unit and split_unit(attribute.normal) != (attribute.value, attribute.unit):
+        table, has_unit = mapping.QUANTITY, True
+    if table is None:
         return None
-    modifier = file.row(mapping.ATTRIBUTE_MODIFIERS[kind], reference)
-    text, table = file.text[modifier["begin"] : modifier["end"]], mapping.NORMAL_FORMS[kind]
-    normal = file.row(table, modifier["normal"]) if _refers_to(file, modifier["normal"], table) else {}
-    value, unit = normal.get("value") or modifier["category"] or text, normal.get("unit")
-    if "unit" not in table.features and value[:1].isdigit():
-        value, _, unit = value.partition(" ")
-    return Attribute(modifier["begin"], modifier["end"], text, kind, value, unit or None, xmi_id=reference)
+    ids = builder.new_ids(1)
+    columns: Row = {"value": [attribute.value], "unit": [attribute.unit]} if has_unit else {"value": [attribute.normal]}
+    builder.add(table, ids, is_indexed=False, **columns)
+    return ids[0]
+
+
+def _add_relations(builder: XmiBuilder, table: mapping.Table, category: str, details: list[_NewDetail]) -> range:
+    ends, ids = builder.new_ids(2 * len(details)), builder.new_ids(len(details))
+    targets = [xmi_id for detail in details for xmi_id in (detail.owner.xmi_id, detail.modifier)]
+    builder.add(mapping.RELATION_END, ends, target=targets, role=mapping.RELATION_ROLES * len(details))
+    builder.add(table, ids, category=[category] * len(ids), first=ends[::2], second=ends[1::2])
+    return ids
+
+
+def _add_plans(builder: XmiBuilder, owners: list[Owner]) -> dict[int, int]:
+    """Dates planned mentions after the note, in unindexed elements like those of cTAKES' DocTimeRelAnnotator."""
+    mentions = [o.xmi_id for o in owners if o.type in mapping.DATED_MENTION_TYPES and "event" not in o.taken]
+    properties, elements = builder.new_ids(len(mentions)), builder.new_ids(len(mentions))
+    builder.add(mapping.EVENT_PROPERTIES, properties, is_indexed=False, relative_to_note=["AFTER"] * len(mentions))
+    builder.add(
+        mapping.EVENT_ELEMENT, elements, is_indexed=False, properties=properties, mentions=[[m] for m in mentions]
+    )
+    return dict(zip(mentions, elements, strict=True))
+
+
+def apply_details(file: XmiFile, mention: Mention, details: list[Detail]) -> None:
+    """Sets the attributes and flags of a mention that has just been read."""
+    attributes = []
+    for detail in details:
+        row = detail.modifier
+        if detail.kind not in mapping.FLAGS:
+            words = (row["begin"], row["end"], file.covered(row))
+            attributes.append(Attribute(*words, detail.kind, *normal_form(file, row), xmi_id=row["xmi_id"]))
+            continue
+        setattr(mention, detail.kind, True)
+        if detail.kind == "planned":
+            mention.conditional = mention.conditional and row["conditional"]
+        elif detail.kind == "normal":
+            mention.generic = mention.generic and row["generic"]
+    mention.attributes = tuple(sorted(attributes, key=lambda attribute: (attribute.begin, attribute.xmi_id)))

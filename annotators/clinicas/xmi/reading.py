@@ -5,8 +5,8 @@ from clinicas.document.annotations import Chunk, Concept, Mention, Section, Span
 from clinicas.document.tokens import Tokens
 from clinicas.xmi import mapping
 from clinicas.xmi.layers import coreference, frames, relations, roles, temporal, trees
-from clinicas.xmi.modifiers import read_modifiers
-from clinicas.xmi.selection import select_mentions
+from clinicas.xmi.modifiers import apply_details
+from clinicas.xmi.selection import mention_details, select_mentions
 from clinicas.xmi.xmi_file import Row, XmiFile, record_of
 
 _GROUP_OF_TYPE = {name: group for group, (name, _) in mapping.GROUPS.items()}
@@ -22,6 +22,9 @@ def read_xmi(data: bytes, name: str = "") -> Document:
     document.chunks = [record_of(Chunk, row) for row in file.rows(mapping.CHUNK)]
     document.tokens = _tokens(file)
     document.mentions = [_mention(file, row) for row in select_mentions(file)]
+    details = mention_details(file)
+    for mention in document.mentions:
+        apply_details(file, mention, details.get(mention.xmi_id, []))
     document.trees = trees.read(file)
     document.propositions = roles.read(file, document.tokens)
     document.events, document.times = temporal.read_events(file), temporal.read_times(file)
@@ -42,8 +45,10 @@ def read_xmi(data: bytes, name: str = "") -> Document:
         "dependencies": tokens.node_xmi_ids,
         "entities": document.mentions,
         "assertion": document.mentions and all(mention.polarity for mention in document.mentions),
-        # A change may have come from the assertion stage.
-        "attributes": any(a.kind != "change" for mention in document.mentions for a in mention.attributes),
+        # These may have come from the assertion stage.
+        "attributes": any(
+            a.kind not in ("change", "relative") for mention in document.mentions for a in mention.attributes
+        ),
         "roles": document.propositions,
         "relations": document.relations,
         "constituents": document.trees,
@@ -91,5 +96,4 @@ def _mention(file: XmiFile, row: Row) -> Mention:
         text=file.covered(row),
         group=_GROUP_OF_TYPE_ID.get(row["type_id"], "other") if is_general else _GROUP_OF_TYPE[row["type"]],
         concepts=tuple(record_of(Concept, concept, cui=concept["cui"] or None) for concept in concepts),
-        **read_modifiers(file, row),
     )

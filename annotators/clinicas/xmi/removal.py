@@ -6,7 +6,7 @@ from lxml import etree
 
 from clinicas.errors import InputError
 from clinicas.xmi import mapping
-from clinicas.xmi.selection import layer_ids, select_mentions
+from clinicas.xmi.selection import layer_ids, mention_details, select_mentions
 from clinicas.xmi.typesystem import FS_ARRAY, FS_LIST, SOFA, known_types
 from clinicas.xmi.xmi_file import Element, XmiFile, describe, type_of
 
@@ -17,8 +17,11 @@ def without_layers(data: bytes, layers: Iterable[str]) -> bytes:
     mentions = [row["xmi_id"] for row in select_mentions(file)]
     doomed: set[int] = set()
     released: set[int] = set()
+    layers = list(layers)
+    found = {layer: layer_ids(file, layer) for layer in layers}
+    _detach_details(file, layers, doomed, released)
     for layer in layers:
-        for xmi_id in layer_ids(file, layer):
+        for xmi_id in found[layer]:
             _refuse_gold(file.elements[xmi_id], layer)
             doomed.add(xmi_id)
         for table, column in mapping.LAYER_COLUMNS.get(layer, []):
@@ -40,6 +43,26 @@ def without_layers(data: bytes, layers: Iterable[str]) -> bytes:
     for view in file.views:
         view.set("members", " ".join(str(xmi_id) for xmi_id in file.members(view) if xmi_id not in doomed))
     return etree.tostring(file.root, encoding="UTF-8")
+
+
+def _detach_details(file: XmiFile, layers: list[str], doomed: set[int], released: set[int]) -> None:
+    details = mention_details(file)
+    for row in select_mentions(file):
+        element, own = file.elements[row["xmi_id"]], details.get(row["xmi_id"], [])
+        for detail in own:
+            is_stop = any(other.kind == "stopped" and other.modifier is detail.modifier for other in own)
+            if "entities" in layers or ("assertion" if is_stop else detail.layer) in layers:
+                _refuse_gold(element, detail.layer)
+                element.attrib.pop(detail.feature or "none", "")
+                released.add(detail.modifier["xmi_id"])
+                doomed.update({detail.relation} - {0})
+        if row["event"]:
+            is_planned = any(detail.kind == "planned" for detail in own)
+            is_plan = is_planned and file.row(mapping.EVENT_ELEMENT, row["event"])["mentions"] == [row["xmi_id"]]
+            if (layer := "assertion" if is_plan else "time") in layers:
+                _refuse_gold(element, layer)
+                released.add(row["event"])
+                del element.attrib["event"]
 
 
 def _refuse_gold(element: Element, layer: str) -> None:

@@ -1,6 +1,7 @@
 """Tells which layer a feature structure belongs to, where layers share a type."""
 
 from clinicas.xmi import mapping
+from clinicas.xmi.details import Detail, find_details
 from clinicas.xmi.xmi_file import Row, XmiFile, parse_ids, type_of
 
 _MENTION_TYPES = mapping.GENERAL_MENTION_TYPES | {name for name, _ in mapping.GROUPS.values()}
@@ -19,20 +20,22 @@ def select_events(file: XmiFile) -> list[Row]:
     return list(filter(_is_event, file.rows(mapping.EVENT, mapping.GENERAL_MENTION_TYPES)))
 
 
-def lab_results(file: XmiFile) -> set[int]:
-    """A `result_of` that gives a lab test its value is an attribute, and any other a relation."""
-    feature = mapping.MENTION.features["value"]
-    values = (file.elements[xmi_id].get(feature, "") for xmi_id in file.indexed(mapping.GROUPS["lab"][0]))
-    return {int(value) for value in values if value.isdecimal() and len(value) <= 10}
+def mention_details(file: XmiFile) -> dict[int, list[Detail]]:
+    return find_details(file, [row["xmi_id"] for row in select_mentions(file)])
+
+
+def detail_relations(file: XmiFile) -> set[int]:
+    """A relation that gives a mention its value, flag or course is no part of the `relations` layer."""
+    return {detail.relation for details in mention_details(file).values() for detail in details}
 
 
 def layer_ids(file: XmiFile, layer: str) -> list[int]:
     if layer == "entities":
         return [row["xmi_id"] for row in select_mentions(file)]
     ids = [xmi_id for type_name in mapping.LAYER_TYPES.get(layer, []) for xmi_id in file.indexed(type_name)]
-    if layer in ("attributes", "relations"):
-        results = lab_results(file)
-        return [xmi_id for xmi_id in ids if (xmi_id in results) == (layer == "attributes")]
+    if layer == "relations":
+        others = detail_relations(file)
+        return [xmi_id for xmi_id in ids if xmi_id not in others]
     if layer == "time":
         ids += (row["xmi_id"] for row in select_events(file))
     if layer == "coreference":

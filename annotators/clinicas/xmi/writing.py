@@ -9,10 +9,11 @@ from clinicas.document.annotations import Mark, Span
 from clinicas.document.tokens import Tokens
 from clinicas.xmi import mapping
 from clinicas.xmi.layers import coreference, frames, relations, roles, temporal, trees
-from clinicas.xmi.modifiers import add_modifiers
+from clinicas.xmi.modifiers import Owner, add_details, status_columns
+from clinicas.xmi.selection import mention_details
 from clinicas.xmi.semantic_types import group_of_mention
 from clinicas.xmi.token_types import CONTRACTION, token_type
-from clinicas.xmi.xmi_builder import XmiBuilder, columns_of, new_only, runs
+from clinicas.xmi.xmi_builder import XmiBuilder, new_only, runs
 
 
 def write_xmi(document: Document) -> bytes:
@@ -129,17 +130,23 @@ def _add_mentions(builder: XmiBuilder, document: Document, references: dict[str,
     if assessed := [
         mention for mention, row in zip(given, rows, strict=True) if mention.polarity and not row["polarity"]
     ]:
-        builder.fill(mapping.MENTION, [mention.xmi_id for mention in assessed], **columns_of(assessed, mapping.STATUS))
+        builder.fill(mapping.MENTION, [mention.xmi_id for mention in assessed], **status_columns(assessed))
     ids = builder.new_ids(len(new))
-    links = add_modifiers(
-        builder, [*ids, *(mention.xmi_id for mention in given)], new + given, [None] * len(new) + rows
-    )
-    identities = list(map(id, new + given))
-    links |= {column: list(map(targets.get, identities)) for column, targets in references.items()}
+    kinds = list(map(group_of_mention, new))
+    owners = [Owner(mention, xmi_id, kind.type) for mention, xmi_id, kind in zip(new, ids, kinds, strict=True)]
+    details = mention_details(builder.file) if builder.file else {}
+    for mention, row in zip(given, rows, strict=True):
+        taken = [column for column, value in row.items() if value and column not in mapping.FLAGS]
+        flags = [detail.kind for detail in details.get(mention.xmi_id, [])]
+        owners.append(Owner(mention, mention.xmi_id, row["type"], frozenset(taken + flags)))
+    targets = add_details(builder, owners)
+    for column, by_identity in references.items():
+        others = {o.xmi_id: by_identity[id(o.mention)] for o in owners if id(o.mention) in by_identity}
+        targets[column] = others | targets[column]
+    links = {column: [found.get(owner.xmi_id) for owner in owners] for column, found in sorted(targets.items())}
     if given:
         builder.fill(mapping.MENTION, [m.xmi_id for m in given], **{name: c[len(new) :] for name, c in links.items()})
     concepts = [concept for mention in new for concept in mention.concepts]
-    kinds = list(map(group_of_mention, new))
     # cTAKES' pretty-text writer fails on a concept whose CUI is unset.
     cuis = [concept.cui or "" for concept in concepts]
     concept_ids = builder.add_records(mapping.CONCEPT, concepts, is_indexed=False, cui=cuis)
@@ -150,6 +157,7 @@ def _add_mentions(builder: XmiBuilder, document: Document, references: dict[str,
         types=[kind.type for kind in kinds],
         type_id=[kind.type_id for kind in kinds],
         concepts=[run or None for run in runs(concept_ids, (len(mention.concepts) for mention in new))],
+        **status_columns(new),
         **{name: column[: len(new)] for name, column in links.items()},
     )
     return dict(zip(map(id, new), ids, strict=True))

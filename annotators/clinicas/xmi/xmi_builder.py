@@ -149,6 +149,8 @@ class XmiBuilder:
         `spans_of` are rows of the source with the same spans, which may end inside a character.
         """
         assert all(len(column) == len(ids) for column in columns.values())
+        if not ids:
+            return
         for edge in columns.keys() & {"begin", "end"}:
             if self.file and self.file.offsets.halves and spans_of:
                 columns[edge] = [int(self.file.elements[xmi_id].get(edge, "0")) for xmi_id in spans_of]
@@ -184,7 +186,9 @@ class XmiBuilder:
                     if is_unset and (is_common or feature in known_types().features(type_of(element))):
                         element.set(feature, _lexical(value))
 
-    def add_records(self, table: Table, records: Sequence[object], ids: range | None = None, **given: Any) -> range:
+    def add_records(
+        self, table: Table, records: Sequence[object], ids: Sequence[int] | None = None, **given: Any
+    ) -> Sequence[int]:
         """Takes each column that is not given from the records' attribute of that name."""
         ids = self.new_ids(len(records)) if ids is None else ids
         if records:

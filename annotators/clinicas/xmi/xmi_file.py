@@ -154,6 +154,14 @@ class XmiFile:
             raise InputError(f"it refers to xmi:id {xmi_id}, which it does not contain")
         return self.elements[xmi_id]
 
+    @staticmethod
+    def reference(element: Element, feature: str) -> int:
+        """Returns the id that a feature holds, or 0."""
+        try:
+            return int(element.get(feature) or 0)
+        except ValueError:
+            raise InputError(f"{describe(element)}: {feature} is not a number") from None
+
     def indexed(self, type_name: str, only: Container[str] | None = None) -> list[int]:
         """Returns the ids in the view's index that have the type or a subtype of it."""
         types = known_types()

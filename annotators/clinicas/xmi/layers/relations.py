@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from clinicas.document.annotations import Modifier, Relation, Span
 from clinicas.xmi import mapping
-from clinicas.xmi.selection import lab_results
+from clinicas.xmi.selection import detail_relations
 from clinicas.xmi.xmi_builder import XmiBuilder, new_only
 from clinicas.xmi.xmi_file import XmiFile, record_of
 
@@ -58,7 +58,7 @@ def _write(
 
 
 def read_umls(file: XmiFile, targets: Mapping[int, Span]) -> list[Relation]:
-    results = lab_results(file)
+    results = detail_relations(file)
     kinds = mapping.RELATION_TYPES.items()
     return _read(file, ((i, name) for name, kind in kinds for i in file.indexed(kind) if i not in results), targets)
 
