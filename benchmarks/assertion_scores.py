@@ -19,10 +19,11 @@ from clinicas.evaluation.counts import f1
 
 
 def attributes(mention: Mention) -> set[str]:
+    """These sets label a problem that has resolved as negated, and not as history."""
     holds = {
-        "negation": mention.negated,
+        "negation": mention.negated or mention.resolved,
         "uncertainty": mention.uncertainty,
-        "history": mention.history,
+        "history": mention.history and not mention.resolved,
         "conditional": mention.conditional,
         "subject": mention.subject not in (None, "patient"),
     }

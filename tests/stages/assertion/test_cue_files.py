@@ -23,7 +23,8 @@ def test_a_table_adds_and_removes_cues(tmp_path, fast, encoding, retype):
     (tmp_path / "cues.tsv").write_bytes(retype(TABLE).encode(encoding))
     text = "Zéro new fever. The rash resolved. No cough."
     assert negated(tmp_path / "cues.tsv", text) == ["fever", "cough"]
-    assert [mention.text for mention in fast(text).mentions if mention.negated] == ["rash", "cough"]
+    assert [mention.status for mention in fast(text).mentions] == ["current", "resolved", "negated"]
+    assert load("fast", cues=[tmp_path / "cues.tsv"])(text).mentions[1].status == "current"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """A case marks each mention as [text|flags]. Flags: - negated, ? uncertain, h history, c conditional,
-g generic, f family, o another person, a allergy. `{text|flags}` is a drug, and `<text|flags>` a procedure."""
+g generic, f family, o another person, a allergy, p planned, r resolved, n normal. `{text|flags}` is a drug,
+`<text|flags>` a procedure, and `«text|flags»` a lab test."""
 
 import re
 
@@ -9,8 +10,8 @@ from clinicas import Document, load
 from clinicas.document.annotations import Mention, Section, Span
 from tests.support import NOTES
 
-MARK = re.compile(r"([\[{<])([^\[\]{}<>|]+)\|([-?hcgfoa]*)[\]}>]")
-GROUPS = {"[": "finding", "{": "drug", "<": "procedure"}
+MARK = re.compile(r"([\[{<«])([^\[\]{}<>«|]+)\|([-?hcgfoaprn]*)[\]}>»]")
+GROUPS = {"[": "finding", "{": "drug", "<": "procedure", "«": "lab"}
 CASES = [
     "No [fever|-].",
     "Denies [fever|-], [chills|-], [night sweats|-], [nausea|-], [vomiting|-], [rash|-] and [joint pain|-].",
@@ -32,18 +33,18 @@ CASES = [
     "No findings with the exception of [edema|]. She is not a candidate for <surgery|->.",
     "[Gout|h], 2011. A six-week history now of [cough|]. [Stroke|h] in the spring of 2009.",
     "No [effusion|-] or [pneumothorax|-] was present. No [edema|-] present. No positive [nodes|-].",
-    "She remains free from [pain|-]. Her [cough|-] and [wheeze|-] resolved.",
+    "She remains free from [pain|-]. Her [cough|hr] and [wheeze|hr] resolved.",
     "Partial resolution of the [rash|]. The [ulcer|] has nearly resolved.",
     "A man with no relevant medical history developed [palpitations|] and [syncope|].",
     "The scan was normal, which excludes [appendicitis|-]. The films did not indicate [pneumonia|-].",
-    "The [swelling|-] has subsided. The [ache|] has subsided somewhat. Almost complete resolution of the [bruise|].",
+    "The [swelling|hr] has subsided. The [ache|] has subsided somewhat. Almost complete resolution of the [bruise|].",
     "The [seizures|-] did not recur. He has not yet recovered from the [pneumonia|].",
     "No uptake of iodine, confirming [thyroiditis|].",
     "0/4 axillary nodes involved by [carcinoma|-]. 2/4 nodes positive for [melanoma|].",
     "We will consider <ablation|c>.",
     "Has [angina|] s/p <stenting|h> and <bypass|h>, [gout|] and [reflux|]. She is status post [stroke|h].",
     "Review is negative except for [itching|] and [cough|]. Otherwise negative today save for [pain|].",
-    "The [headache|-] is gone. The [itching|-] went away. The [bleeding|-] has stopped.",
+    "The [headache|hr] is gone. The [itching|hr] went away. The [bleeding|hr] has stopped.",
     "Doubt [gout|?]. Unlikely to be [lupus|?]. There is no doubt about the [fracture|].",
     "Had [bronchitis|h] last spring. Had an <appendectomy|h> five weeks ago.",
     "He cannot tolerate {niacin|a}. Had angioedema with {lisinopril|a}. {Codeine|a} gives him hives.",
@@ -52,14 +53,14 @@ CASES = [
     "His aunt died of [lymphoma|f], and the patient has [gout|]. He lives with his father, who has [dementia|f].",
     "We will hold off on {steroids|-}. There is no indication for <dialysis|->. Avoid {opioids|-}.",
     "I am not convinced of a [tear|?]. This is less likely an [abscess|?]. A healed [fracture|h] is seen.",
-    "The [rash|-] resolved and [itching|] persists. He denies [pain|-] and says the [cough|] is better.",
+    "The [rash|hr] resolved and [itching|] persists. He denies [pain|-] and says the [cough|] is better.",
     "She is unaware of any [snoring|-]. The picture is inconsistent with [gout|-]. Lungs are clear of [crackles|-].",
     "The donor had [hepatitis|o].",
     "No film showed a [fracture|-].",
     "Heart regular, no [m/r/g|-]. Abdomen soft, [NT/ND|-].",
     "[Rash|-] neg\n[Fever|-] (-)\n[Cough|] pos",
     "She is not without [pain|]. He does not deny [nausea|].",
-    "If the [pain|c] persists, we will order an <MRI|c>.",
+    "If the [pain|c] persists, we will order an <MRI|cp>.",
     "Parents were told that the child has a [murmur|]. Her parents say that the [rash|] is new.",
     "No [fever|-], no [chills|-], [cough|] for a week.",
     "[Headache|] (no [aura|-]) and [nausea|].",
@@ -69,7 +70,7 @@ CASES = [
     "[Fever|-] and [chills|-] are absent.",
     "Has [cough|], [wheeze|-] not heard.",
     "[Pneumothorax|-] was ruled out.",
-    "The [rash|-] has resolved. The [cough|] has not resolved.",
+    "The [rash|hr] has resolved. The [cough|] has not resolved.",
     "[HIV|-] test was negative. <CT|> was negative.",
     "She is [pain|-] free.",
     "He declined <colonoscopy|-> and is not taking {aspirin|-}.",
@@ -124,6 +125,24 @@ CASES = [
     "Her roommate has [influenza|o].",
     "Allergic to {penicillin|a}, takes {aspirin|}.",
     "ALLERGIES: {Codeine|a}.\nMEDICATIONS: {Aspirin|}.",
+    "Will start {insulin|p}. «TSH|p» pending. Needs an <echo|p>. <Colonoscopy|p> in 6 weeks.",
+    "PLAN:\n- «BMP|p» and <CXR|p>\n- «INR|» 2.1\n- <CT|> showed a [mass|]\n- s/p <biopsy|h>",
+    "Goal «INR|c» 2-3. Keep «MAP|c» > 65. «A1c|» at goal.",
+    "She asked about {semaglutide|c}. He may need <surgery|c>. {Heparin|} to guard against [DVT|c].",
+    "{Lasix|} was held and then resumed. {Atenolol|}, hold if dizzy. Hold {digoxin|} for HR < 50.",
+    "Resistant to {ampicillin|g}.\n{Cefazolin|g} <=4 S\n{Gentamicin|g} R",
+    "Isolate susceptible to {cefazolin|g}, so we started {cephalexin|}.",
+    "He is not allergic to {sulfa|-a}. Allergic to {iodine|a} ([rash|h]).",
+    "Allergies: {codeine|a}\nCV: on {dopamine|} for [shock|]",
+    "Allergies: none\n{Aspirin|} given for [pain|].",
+    "{Metformin|-} 500 mg daily. (Patient not taking: reported today)\n{Aspirin|} daily.",
+    "His mother is 80. She has [dementia|f].",
+    "His father is 80. He has [dementia|].",
+    "Her husband had [shingles|o]. She took her husband's {oxycodone|}.",
+    "Took {warfarin|h} in 2011. On {aspirin|} for a [stroke|h] in 2012.",
+    "[Alert|n]. [Bowel sounds|n] present. Decreased [breath sounds|]. Normal [gait|n].",
+    "°[DM|-] °[CVA|-]. Had 38.5°C [fever|].",
+    "Opacity c/f [pneumonia|?]. [Lupus|?] seems less likely.",
 ]
 
 
@@ -137,6 +156,9 @@ def flags(mention):
         "f": mention.subject == "family_member",
         "o": mention.subject == "other",
         "a": mention.allergy,
+        "p": mention.planned,
+        "r": mention.resolved,
+        "n": mention.normal,
     }
     return "".join(flag for flag, is_set in values.items() if is_set)
 
@@ -169,7 +191,7 @@ def test_a_site_is_not_negated_with_its_finding(fast):
     [
         ("A man without any past illness developed pneumonia.", []),
         ("There is no fever and the cough is worse.", ["fever"]),
-        ("The pneumonia that was described on the film last month is no longer present.", ["pneumonia"]),
+        ("The pneumonia that was described on the film last month is not present.", ["pneumonia"]),
     ],
 )
 def test_the_parse_corrects_a_scope(nlp, text, negated):

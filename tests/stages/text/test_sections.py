@@ -43,10 +43,35 @@ def test_headings_within_one_line():
 
 
 def test_headings_in_lower_case_follow_one_on_the_same_line():
-    assert sections("FHx: Stroke. Allergies: Latex.\nShe is well. Plan: Rest.") == [
+    assert sections("FHx: Stroke. Exam: Calm.\nShe is well. Plan: Rest.") == [
         ("Family Medical History", "Stroke."),
-        ("Allergies", "Latex.\nShe is well. Plan: Rest."),
+        ("General Exam", "Calm.\nShe is well. Plan: Rest."),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("ALL: PCN\nMeds - ASA\nSH lives alone", "Allergies=PCN|Medications=ASA|Patient History=lives alone"),
+        ("Allergies: NKDA\nHome Rx:\nASA", "Allergies=NKDA|Medications=ASA"),
+        ("S- cough\nA/P rest", "History of Present Illness=cough|Analysis of Problem=rest"),
+        ("== ALLERGIES ==\nlatex\nPlan (for today):\nrest", "Allergies=latex|Plan=rest"),
+        ("FH: gout\nExamination\tPale", "Family Medical History=gout|General Exam=Pale"),
+        ("FHx: gout\n\nImpression. She is well.", "Family Medical History=gout|Impression=She is well."),
+        ("FAMILY HISTORY: Gout.PLAN: Rest.", "Family Medical History=Gout.|Plan=Rest."),
+        ("Family History: Gout.Medications: ASA", "Family Medical History=Gout.|Medications=ASA"),
+        ("Allergies: nonePlan: rest", "Allergies=none|Plan=rest"),
+        ("ALL: PCN MEDS: ASA daily PLAN: rest", "Allergies=PCN|Medications=ASA daily|Plan=rest"),
+        ("Allergies: Latex.\nShe is well. Plan: Rest.", "Allergies=Latex.\nShe is well.|Plan=Rest."),
+        ("Allergies:\nASA: hives\n\nName: Latex", "Allergies=ASA: hives\n\nName: Latex"),
+        ("PLAN:\n# ALL: dasatinib\n# Allergies: cetirizine", "Plan=# ALL: dasatinib\n# Allergies: cetirizine"),
+        ("Plan: rest. Seasonal Allergies: cetirizine", "Plan=rest. Seasonal Allergies: cetirizine"),
+        ("A man with a\nPMH of gout.", "SIMPLE_SEGMENT=A man with a\nPMH of gout."),
+        ("All is well.\nA - fib", "SIMPLE_SEGMENT=All is well.\nA - fib"),
+    ],
+)
+def test_headings_as_they_are_typed_and_exported(text, expected):
+    assert "|".join(f"{name}={body}" for name, body in sections(text)) == expected
 
 
 def test_a_wrapped_word_is_no_heading():

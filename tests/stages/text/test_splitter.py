@@ -36,6 +36,13 @@ CASES = [
     "tests were normal.| Her potassium rose and her sodium fell to a low of about\n128 by noon.| Labs: all fine",
     "Denies fever,\nchills and\ncough.",
     "The first paragraph has no stop|\n\nthe second neither",
+    "1.No fracture.|2.Small effusion.|3.Gallstones.",
+    "1. Asthma| 2. Type 2 diabetes| 3. Gout",
+    "1. Diabetes type 2.| She is well.",
+    "No fever.|NO COUGH TODAY.",
+    "aspirin daily| • no rash|  - cough|  # Gout",
+    "Seen by Dr. [**Last\nName 12**] and Mr. ___ today.",
+    "She was sent by ambulance late last night from her nursing home near\n[**Hospital 3**] for a fall.",
     "Page one|\fPage two",
 ]
 

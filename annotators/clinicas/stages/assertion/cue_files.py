@@ -13,6 +13,8 @@ from clinicas.stages.assertion.vocabulary import EFFECTS, REACHES, groups_named
 from clinicas.text_files import numbered_user_rules
 
 _ALTERNATIVES = re.compile(r"\(([^()]*\|[^()]*)\)")
+# Removing a phrase as a negation also removes it as a sign that something has ended, and so on.
+_FINER_EFFECTS = {"negated": ("resolved", "stopped"), "family": ("other",)}
 
 
 @cache
@@ -51,7 +53,7 @@ def _add_line(index: CueIndex, cells: list[str]) -> None:
         rules = index.rules_of(phrase)
         if reach != "remove":
             rules.append(rule)
-        elif (kept := [old for old in rules if old.effect != effect]) != rules:
+        elif (kept := [old for old in rules if old.effect not in (effect, *_FINER_EFFECTS.get(effect, ()))]) != rules:
             rules[:] = kept
         else:
             raise ValueError(f"'{phrase}' is no cue for {effect}, so it cannot be removed")

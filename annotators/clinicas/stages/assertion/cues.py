@@ -45,6 +45,9 @@ class Sentence:
         self.begins = [match.start() for match in matches]
         self.ends = [match.end() for match in matches]
 
+    def is_joined_to_next(self, index: int) -> bool:
+        return self.begins[index + 1 : index + 2] == [self.ends[index]]
+
     def overlapping(self, begin: int, end: int) -> tuple[int, int]:
         return bisect_right(self.ends, begin), bisect_left(self.begins, end)
 

@@ -2,72 +2,93 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 
 from clinicas.document.annotations import Evidence, Mention
 from clinicas.stages.assertion.cues import Cue, CueIndex, Sentence
 from clinicas.stages.assertion.parse_scope import ParseScope
+from clinicas.stages.assertion.pronouns import relative_meant
+from clinicas.stages.assertion.remarks import find_remarks, has_result
 from clinicas.stages.assertion.scope import Scopes, Target
-from clinicas.stages.assertion.vocabulary import PROBLEMS
-from clinicas.stages.text.sectionizer import FoundSection, find_sections
-from clinicas.stages.text.splitter import sentence_spans
+from clinicas.stages.assertion.section_effects import section_effects
+from clinicas.stages.assertion.vocabulary import CANCELS
+from clinicas.stages.text.layout import Layout
 
-# What a section's role implies, and for which groups.
-_SECTION_EFFECTS: dict[str, list[tuple[str, Set[str] | None]]] = {
-    "family": [("family", None)],
-    "history": [("history", PROBLEMS | {"procedure", "device"})],
-    # A finding among allergies is a past reaction.
-    "allergies": [("allergy", {"drug"}), ("history", {"finding"})],
-    "stopped": [("stopped", {"drug"})],
-    "differential": [("uncertain", PROBLEMS)],
-}
 _LIFT = "lift"
 _PARAGRAPH_GAP = re.compile(r"\n\s*\n|\r[^\S\n]*\r")
 _MAX_SUBJECT_DISTANCE = 200
 
 
 def find_evidence(
-    text: str, mentions: Sequence[Mention], index: CueIndex, parse: ParseScope | None
+    text: str,
+    mentions: Sequence[Mention],
+    index: CueIndex,
+    parse: ParseScope | None = None,
+    layout: Layout | None = None,
 ) -> list[list[Evidence]]:
-    """Takes mentions in text order. It finds its own sections and sentences, as cTAKES' are too coarse and too fine."""
+    """Returns, for each mention, the cues and headings that apply to it.
+
+    Args:
+        text: The note.
+        mentions: In text order.
+        index: The cues.
+        parse: Corrects the scopes that the words give.
+        layout: The text's layout, if it has been found already. A document's own sections and sentences are not
+            used, as those of cTAKES are too coarse and too fine.
+    """
+    layout = layout or Layout(text)
     begins = [mention.begin for mention in mentions]
     found: list[list[Evidence]] = [[] for _ in mentions]
-    for section in find_sections(text):
+    for section in layout.sections:
         first, last = bisect_left(begins, section.begin), bisect_left(begins, section.end)
-        for number, evidence in _in_section(text, section, mentions[first:last], index, parse):
-            found[first + number].append(evidence)
-    return list(map(_without_lifted, found))
+        if here := mentions[first:last]:
+            from_cues = _in_sentences(text, layout.sentences(section.begin, section.end), here, index, parse)
+            for number, evidence in chain(section_effects(text, section, here), from_cues):
+                found[first + number].append(evidence)
+    for number, evidence in find_remarks(text, mentions):
+        found[number].append(evidence)
+    return [
+        evidence and _not_overruled(text, mention, evidence) for mention, evidence in zip(mentions, found, strict=True)
+    ]
 
 
-def _without_lifted(evidence: list[Evidence]) -> list[Evidence]:
-    """What a sentence says outright overrules its section: "FAMILY HISTORY: ... The patient has asthma"."""
+def _not_overruled(text: str, mention: Mention, evidence: list[Evidence]) -> list[Evidence]:
+    """What a sentence says outright overrules its section, and a `not-` effect overrules any evidence for its own."""
     lifted = {item.effect for item in evidence if item.source == _LIFT}
-    return [item for item in evidence if item.source == "cue" or item.effect not in lifted]
+    cancelled = {
+        effect for item in evidence if item.effect in CANCELS for effect in (item.effect, CANCELS[item.effect])
+    }
+    if any(item.effect == "planned" for item in evidence) and has_result(text, mention):
+        cancelled.add("planned")
+    if any(item.effect == "history" and item.source == "cue" for item in evidence):
+        lifted.add("planned")
+    return [
+        item
+        for item in evidence
+        if item.effect not in cancelled and (item.source == "cue" or item.effect not in lifted)
+    ]
 
 
-def _in_section(
-    text: str, section: FoundSection, mentions: Sequence[Mention], index: CueIndex, parse: ParseScope | None
+def _in_sentences(
+    text: str, spans: list[tuple[int, int]], mentions: Sequence[Mention], index: CueIndex, parse: ParseScope | None
 ) -> Iterator[tuple[int, Evidence]]:
-    for effect, groups in _SECTION_EFFECTS.get(section.role, []):
-        heading = text[section.start : section.begin]
-        begin = section.begin - len(heading.lstrip())
-        evidence = Evidence(begin, begin + len(heading.strip()), heading.strip(), effect, "section")
-        yield from ((n, evidence) for n, mention in enumerate(mentions) if not groups or mention.group in groups)
     begins = [mention.begin for mention in mentions]
     # The cues of a line such as "Denies:", which hold for the list below it.
     carried: list[tuple[Cue, Evidence]] = []
-    previous = (section.begin, section.begin)
-    for begin, end in sentence_spans(text, section.begin, section.end) if mentions else []:
+    for previous, (begin, end) in pairwise([(0, 0), *spans]):
         if carried and not _continues_list(text, *previous, begin):
             carried = []
-        previous = begin, end
         first, last = bisect_left(begins, begin), bisect_left(begins, end)
         if first == last and not carried and text[end - 1] != ":":
             continue
         sentence, here = Sentence(text, begin, end), mentions[first:last]
         scopes = Scopes(sentence, [Target(*sentence.overlapping(m.begin, m.end), m.group) for m in here], index)
-        yield from ((first + number, evidence) for number, evidence in _in_sentence(sentence, scopes, here, parse))
-        if not scopes.is_list_item():
+        if scopes.cues:
+            yield from ((first + number, evidence) for number, evidence in _in_sentence(sentence, scopes, here, parse))
+        if relative := relative_meant(text, previous, begin):
+            yield from ((number, relative) for number in range(first, last) if mentions[number].group != "anatomy")
+        if carried and not scopes.is_list_item():
             carried = []
         for cue, evidence in carried:
             yield from ((n, evidence) for n in range(first, last) if mentions[n].group in cue.rule.groups)
@@ -99,7 +120,7 @@ def _in_sentence(
         numbers = [number for number in scopes.reached(cue) if (number, rule.effect) not in seen]
         if parse and rule.reach == "forward" and rule.effect in ("negated", "uncertain", "history"):
             numbers = [number for number in numbers if not parse.separates(evidence, mentions[number])]
-        elif parse and rule.reach == "backward" and not numbers and rule.effect in ("negated", "uncertain"):
+        elif parse and rule.reach == "backward" and not numbers and rule.effect in ("negated", "resolved", "uncertain"):
             earlier = range(*(bisect_left(begins, evidence.begin - back) for back in (_MAX_SUBJECT_DISTANCE, 0)))
             candidates = (n for n in earlier if mentions[n].group in rule.groups and (n, rule.effect) not in seen)
             numbers = [number for number in candidates if parse.is_subject_of(evidence, mentions[number])]

@@ -23,8 +23,8 @@ _N_AGREEING = 10
 
 
 def effect_of(item: Evidence) -> str:
-    """A drug that was stopped is history."""
-    return "history" if item.effect == "stopped" else item.effect
+    """A drug that was stopped, or a problem that has resolved, is history."""
+    return "history" if item.effect in ("stopped", "resolved") else item.effect
 
 
 def _rule_features(holds: bool) -> list[str]:

@@ -8,6 +8,7 @@ from itertools import islice
 
 from clinicas.stages.assertion.cues import LIMITS, Cue, CueIndex, Rule, Sentence
 from clinicas.stages.assertion.forms import is_answer, opens_label
+from clinicas.stages.assertion.vocabulary import CANCELS
 
 # No list in a note runs longer than this, and the bound keeps time linear.
 _MAX_SCOPE = 200
@@ -30,11 +31,16 @@ _STATEMENT_WORDS = frozenset(
     "mild mildly moderate minimal slight slightly some occasional trace small stable persistent ongoing normal "
     "good regular well known likely possible history multiple several elevated".split()
 )
+# So do these after a plain "no", though "denies" could govern them.
+_DEGREE_WORDS = frozenset("marked severe worsening increasing increased decreased profound + is".split())
+_DURATION_WORDS = frozenset(["for", "x", "since"])
 _SUBJECTS = frozenset("he she they we i the patient pt there has".split())
 # A backward cue does not reach past these.
 _CLAUSE_WORDS = frozenset("; but with who which that when while because after for since".split())
 # The effects whose scope is one list, rather than the rest of a clause.
-_TIGHT_EFFECTS = ("negated", "uncertain")
+_TIGHT_EFFECTS = ("negated", "uncertain", "resolved", "planned")
+# The effects whose `end` and `pause` cues bound a scope, where those are not just its own and `all`.
+_LIMITED_BY = {"family": ("family",), "other": ("other", "family"), "resolved": ("resolved", "negated", "all")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +54,7 @@ class Scopes:
     """One sentence's cues, and its mentions in order of their start."""
 
     def __init__(self, sentence: Sentence, targets: Sequence[Target], index: CueIndex) -> None:
+        self._sentence = sentence
         self._words = sentence.words
         self._targets = targets
         self._starts = [target.start for target in targets]
@@ -58,7 +65,9 @@ class Scopes:
             (self._limits[cue.start] if cue.rule.reach in LIMITS else cues).append(cue)
         # The "no" of "Fever: no" is an answer and nothing else.
         answers = {cue.start for cue in cues if cue.rule.reach == "answer"}
-        self.cues = [cue for cue in cues if cue.rule.reach == "answer" or cue.start not in answers]
+        self.cues = [
+            cue for cue in cues if cue.start not in answers or cue.rule.reach == "answer" or cue.rule.effect in CANCELS
+        ]
         self._negations = {c.start for c in self.cues if (c.rule.effect, c.rule.reach) == ("negated", "forward")}
         self._affirmations = {cue.start for cue in self.cues if cue.rule.effect == "affirmed"}
 
@@ -66,6 +75,9 @@ class Scopes:
         """A phrase inside a mention, as in "migraine without aura", is part of its name."""
         if self._in_mention.issuperset(range(cue.start, cue.stop)):
             return cue.rule.reach == "self"
+        # British notes write "°" for "no", but after a number it is a degree or an hour.
+        if self._words[cue.start] == "°" and cue.start:
+            return not self._words[cue.start - 1][-1].isdigit() and self._sentence.is_joined_to_next(cue.start)
         return cue.rule.reach != "answer" or is_answer(self._words, cue, self._in_mention)
 
     def reached(self, cue: Cue) -> Iterator[int]:
@@ -128,7 +140,7 @@ class Scopes:
             yield start, stop
 
     def _limits_at(self, index: int, rule: Rule) -> list[str]:
-        effects = (rule.effect, "all") if rule.effect != "family" else (rule.effect,)
+        effects = _LIMITED_BY.get(rule.effect, (rule.effect, "all"))
         limits = (cue.rule for cue in self._limits[index])
         return [limit.reach for limit in limits if limit.effect in effects and limit.groups & rule.groups]
 
@@ -143,9 +155,19 @@ class Scopes:
             return True
         is_qualified = words[index + 1] in _STATEMENT_WORDS and index + 1 not in self._in_mention
         is_statement = is_qualified or opens_label(words, index + 1) or self._affirms(index)
+        if words[index] == "," and words[cue.start : cue.stop] == ["no"]:
+            is_statement = is_statement or words[index + 1] in _DEGREE_WORDS or self._has_duration(cue, index)
         if not is_statement and not self._is_itemised(cue, index):
             return False
         return _ALTERNATIVE_WORDS.isdisjoint(words[index : index + _MAX_SCOPE])
+
+    def _has_duration(self, cue: Cue, comma: int) -> bool:
+        """Whether the second of two items says how long it has lasted: "no fever, cough for 3 days"."""
+        following = self._starting_in(comma + 1, comma + 2)
+        if not following or "," in self._words[cue.stop : comma]:
+            return False
+        stop = self._targets[following[0]].stop
+        return "".join(self._words[stop : stop + 1]).rstrip("0123456789d") in _DURATION_WORDS
 
     def _affirms(self, separator: int) -> bool:
         """Whether the item after a separator has its own affirming cue: "no fever, cough present"."""

@@ -2,6 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from clinicas.config.settings import Settings
 from clinicas.document import Document
@@ -12,13 +13,16 @@ from clinicas.stages.assertion.cue_files import load_cues
 from clinicas.stages.assertion.evidence import find_evidence
 from clinicas.stages.assertion.learned import corrected
 from clinicas.stages.assertion.parse_scope import ParseScope
+from clinicas.stages.text.layout import layout_of
 
 
 def add_assertion(document: Document, settings: Settings) -> None:
     models = ChainMap(*map(load_classifiers, folders_of(settings.models, "assertion")[::-1]))
 
     def engine(text: str, mentions: Sequence[Mention]) -> list[list[Evidence]]:
-        found = find_evidence(text, mentions, load_cues(settings.cues), ParseScope(document.tokens))
+        found = find_evidence(
+            text, mentions, load_cues(settings.cues), ParseScope(document.tokens), layout_of(document)
+        )
         return (
             [corrected(document.tokens, *pair, models) for pair in zip(mentions, found, strict=True)]
             if models
@@ -29,7 +33,7 @@ def add_assertion(document: Document, settings: Settings) -> None:
 
 
 def add_rule_assertion(document: Document, settings: Settings) -> None:
-    _assess(document, lambda text, mentions: find_evidence(text, mentions, load_cues(settings.cues), None))
+    _assess(document, partial(find_evidence, index=load_cues(settings.cues), layout=layout_of(document)))
 
 
 def add_negex_assertion(document: Document, _: Settings) -> None:
@@ -49,16 +53,22 @@ def _assess(document: Document, engine: Callable[[str, Sequence[Mention]], list[
 
 def _record(mention: Mention, evidence: list[Evidence]) -> None:
     """Adds to whatever status the mention came with."""
+    if not evidence:
+        mention.polarity, mention.subject, mention.evidence = 1, mention.subject or "patient", ()
+        return
     effects = {item.effect for item in evidence}
     if "negated" in effects:
-        effects -= {"affirmed", "uncertain", "stopped"}
+        effects -= {"affirmed", "uncertain", "stopped", "planned", "resolved", "normal"}
     mention.evidence = tuple(item for item in evidence if item.effect in effects)
     mention.polarity = -1 if "negated" in effects else 1
     mention.uncertainty = mention.uncertainty or int("uncertain" in effects)
-    mention.history = mention.history or int("history" in effects or "stopped" in effects)
+    mention.history = mention.history or int(not effects.isdisjoint(("history", "stopped", "resolved")))
     mention.conditional |= "conditional" in effects
     mention.generic |= "generic" in effects
     mention.allergy |= "allergy" in effects
     mention.stopped |= "stopped" in effects
+    mention.planned |= "planned" in effects
+    mention.resolved |= "resolved" in effects
+    mention.normal |= "normal" in effects
     subject = "family_member" if "family" in effects else "other" if "other" in effects else "patient"
     mention.subject = mention.subject or subject

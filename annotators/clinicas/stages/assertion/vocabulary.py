@@ -4,7 +4,12 @@ from collections.abc import Iterable
 
 from clinicas.xmi.mapping import GROUPS
 
-EFFECTS = "negated affirmed uncertain history conditional generic family other allergy stopped all".split()
+_STATUS_EFFECTS = (
+    "negated uncertain history conditional generic family other allergy stopped planned resolved normal".split()
+)
+# Each of these takes an effect away from the mentions that it reaches, as "then restarted" does that of "held".
+CANCELS = {f"not-{effect}": effect for effect in _STATUS_EFFECTS}
+EFFECTS = [*_STATUS_EFFECTS, "affirmed", *CANCELS, "all"]
 REACHES = "forward next backward last clause answer self lift end pause ignore remove".split()
 # medspaCy's categories.
 CONTEXT_EFFECTS = {

@@ -13,12 +13,26 @@ _LINE = re.compile(rf"[^{BLANKS}](?:[^\r\n\f]*[^{BLANKS}])?")
 _PARAGRAPH_GAP = re.compile(r"\f|(?>\r*\n|\r)[^\r\n]*[\r\n]")
 _CLOSERS = "\"'’”)]"
 _STOP = re.compile(
-    rf"(?<![.?!])([.?!]++)[{re.escape(_CLOSERS)}]*+(?:[{BLANKS}]++|(?<=[a-z]{{2}}\.)(?=[A-Z][a-z]*+[ ,:]))"
+    rf"(?<![.?!])([.?!]++)[{re.escape(_CLOSERS)}]*+(?:[{BLANKS}]++|"
+    # An export that lost its line breaks glues a sentence, or its list number, to the stop before it.
+    r"(?<=[a-z]{2}\.)(?=[A-Z][a-z]*+[ ,:]|[A-Z][a-z]{3,}+\.(?!\w)|[A-Z]{2,}+[ :])|"
+    r"(?<=[A-Za-z)%]\.)(?=\d\d?[.)] ?[A-Z]))"
 )
 _NUMBERING = r"[(#]?(?:\d{1,2}|[a-zA-Z]|[ivxIVX]{2,4})"
-_ITEM = re.compile(rf"[-*•·▪●◦‣–—>+#☐☑☒□■✓]|\[.?\]|\([-+ ]\)|{_NUMBERING}(?:\.?\)|\.(?!\S))")
+_ITEM = re.compile(rf"[-*•·▪●◦‣–—>+#☐☑☒□■✓]|\[.?\]|\([-+ ]\)|{_NUMBERING}(?:\.?\)|\.(?!\S))|\d\d?\.(?=[A-Z])")
+# Where a line break was before a bullet.
+_INNER_BULLET = re.compile(
+    rf"[•▪●◦‣#*-](?:(?<=[^{BLANKS}][ \t][•▪●◦‣])|(?<=[ \t]{{2}}[•▪●◦‣#])|(?<=[ \t]{{2}}[*-])(?= ?[A-Za-z]))"
+)
+_NUMBERED = re.compile(r"(\d\d?)[.)] ?[A-Za-z]")
+_INNER_NUMBER = re.compile(
+    r"(?<=[A-Za-z )])(\d\d?)[.)] ?[A-Z](?<!type \d\. .)(?<!tage \d\. .)(?<!rade \d\. .)(?<! day \d\. .)"
+)
+# Names and dates that were taken out, as "[**Last Name 12**]" or "___".
+_PLACEHOLDERS = ("[**", "___")
 _ITEM_NUMBER = re.compile(_NUMBERING)
 _INNER_STOP = re.compile(r"[a-z)%\d]{2}\.[\"”]?\s+[A-Z]")
+_COUNT_BEFORE = re.compile(r"(?:\b[xX] ?|\b[A-Za-z]|\b(?:of|to|is|at|in) |[A-Z])\Z")
 _FIRST_ITEM = re.compile(r":\s+1\Z")
 _LABEL = re.compile(r"(?:[A-Z][\w/&'’()-]*(?:,? [\w/&'’()#-]+){0,5}|[a-z]+(?: [a-z]+)?) ?:(?!\d\d\b)")
 _LAST_WORD = re.compile(r"[\w.]*\Z")
@@ -81,7 +95,9 @@ def _unwrap(text: str, spans: list[Span]) -> Iterator[Span]:
     )
     start = spans[0][0]
     for index, (line, following) in enumerate(pairwise(lines)):
-        fills_width = _is_full(line, following, width) and (is_wrapped or line.isupper() or _is_measurement(following))
+        fills_width = _is_full(line, following, width) and (
+            is_wrapped or line.isupper() or _opens_with_value(following)
+        )
         if not _runs_on(line, following, fills_width, reaches_stop[index + 1]):
             yield start, spans[index][1]
             start = spans[index + 1][0]
@@ -93,9 +109,9 @@ def _is_full(line: str, following: str, width: int) -> bool:
     return width >= _MIN_WRAP_WIDTH and len(line) + 1 + len(following.split(None, 1)[0]) > 0.85 * width
 
 
-def _is_measurement(line: str) -> bool:
-    """A line that opens with a value, and is no numbered item, is seldom the start of anything."""
-    return line[0].isdigit() and not _ITEM.match(line)
+def _opens_with_value(line: str) -> bool:
+    """A line that opens with a value or a placeholder, and is no numbered item, is seldom the start of anything."""
+    return (line[0].isdigit() or line.startswith(_PLACEHOLDERS)) and not _ITEM.match(line)
 
 
 def _ends_with_stop(line: str) -> bool:
@@ -123,7 +139,7 @@ def _runs_on(line: str, following: str, fills_width: bool, reaches_stop: bool) -
         # Whether the stop of an abbreviation ends the sentence is decided as it is within a line.
         word = last.rstrip(".")
         return _is_abbreviation(word) and (fills_width or following[0].islower() or word.lower() in _TITLES)
-    if dangles or line.endswith(","):
+    if dangles or line.endswith(",") or line.rfind("[**") > line.rfind("**]"):
         return True
     if line.endswith(":"):
         return False
@@ -142,6 +158,26 @@ def _is_abbreviation(word: str) -> bool:
 
 
 def _split_block(text: str, begin: int, end: int) -> Iterator[Span]:
+    for item_begin, item_end in _items(text, begin, end):
+        yield from _split_item(text, item_begin, item_end)
+
+
+def _items(text: str, begin: int, end: int) -> Iterator[Span]:
+    """Cuts a block before each bullet within it and, if it is numbered, before each next number."""
+    starts = [bullet.start() for bullet in _INNER_BULLET.finditer(text, begin + 1, end)]
+    if first := _NUMBERED.match(text, begin, end):
+        expected = int(first[1]) + 1
+        for number in _INNER_NUMBER.finditer(text, first.end(), end):
+            if int(number[1]) == expected and not _COUNT_BEFORE.search(text, number.start() - 4, number.start()):
+                starts.append(number.start())
+                expected += 1
+    for start in sorted(starts):
+        yield begin, max(line.end() for line in _LINE.finditer(text, begin, start))
+        begin = start
+    yield begin, end
+
+
+def _split_item(text: str, begin: int, end: int) -> Iterator[Span]:
     for stop in _STOP.finditer(text, begin, end):
         if stop.end() < end and _ends_sentence(text, begin, stop):
             trimmed = _LINE.match(text, stop.start(), stop.end())
@@ -164,6 +200,8 @@ def _ends_sentence(text: str, begin: int, stop: re.Match[str]) -> bool:
     word = _last_word(before)
     if _ITEM_NUMBER.fullmatch(before) or _FIRST_ITEM.search(before):
         return False
+    if stop[0] == "." and text[stop.end()].isdigit():
+        return len(word) > 1 and word.lower() not in ("no", "fig", "gr", "pt")
     # Capitals before a word that has none are no title: "mild MR. Gait is slow."
     if (word.lower() in _TITLES and not (word.isupper() and following.istitle() and len(following) > 1)) or (
         word in ("Ms", "St") and following.lower() not in _OPENERS - {"a"}

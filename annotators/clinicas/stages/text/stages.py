@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import accumulate, pairwise
 
 from clinicas.config.settings import Settings
@@ -10,10 +11,10 @@ from clinicas.document import Document
 from clinicas.document.annotations import Section, Span
 from clinicas.document.tokenizer import token_spans
 from clinicas.document.tokens import Tokens
+from clinicas.stages.text.layout import layout_of
 from clinicas.stages.text.section_patterns import find_by_patterns
-from clinicas.stages.text.sectionizer import UNTITLED, FoundSection, find_sections
+from clinicas.stages.text.sectionizer import UNTITLED, FoundSection
 from clinicas.stages.text.spacy_engines import medspacy_sections
-from clinicas.stages.text.splitter import sentence_spans
 
 _Splitter = Callable[[str, int, int], Iterable[tuple[int, int]]]
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
@@ -26,7 +27,7 @@ def add_single_section(document: Document, _: Settings) -> None:
 def add_sections(document: Document, settings: Settings) -> None:
     patterns = settings.section_patterns
     _add_found_sections(
-        document, find_by_patterns(document.text, patterns) if patterns else find_sections(document.text)
+        document, find_by_patterns(document.text, patterns) if patterns else layout_of(document).sections
     )
 
 
@@ -64,9 +65,10 @@ def _disjoint(spans: Sequence[Span]) -> list[tuple[int, int]]:
     return [(max(span.begin, done), span.end) for span, done in zip(spans, reach, strict=False) if span.end > done]
 
 
-def add_sentences(document: Document, _: Settings, split: _Splitter = sentence_spans) -> None:
+def add_sentences(document: Document, _: Settings, split: _Splitter | None = None) -> None:
     text, tokens = document.text, document.tokens
-    spans = [span for section in _disjoint(document.sections) for span in split(text, *section)]
+    sentences_in = partial(split, text) if split else layout_of(document).sentences
+    spans = [span for section in _disjoint(document.sections) for span in sentences_in(*section)]
     if not tokens:
         document.sentences = [Span(*span) for span in spans]
         return

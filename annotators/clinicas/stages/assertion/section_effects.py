@@ -1,0 +1,59 @@
+"""What a section's heading implies for the mentions below it."""
+
+import re
+from collections.abc import Iterator, Sequence, Set
+
+from clinicas.document.annotations import Evidence, Mention
+from clinicas.stages.assertion.vocabulary import PROBLEMS
+from clinicas.stages.text.sectionizer import FoundSection
+
+# The effects of each role, and the groups that they apply to.
+_EFFECTS: dict[str, list[tuple[str, Set[str] | None]]] = {
+    "family": [("family", None)],
+    "history": [("history", PROBLEMS | {"procedure", "device"})],
+    # A problem among allergies is a past reaction.
+    "allergies": [("allergy", {"drug"}), ("history", PROBLEMS)],
+    "stopped": [("stopped", {"drug"})],
+    "past_drugs": [("history", {"drug"})],
+    "resolved": [("resolved", PROBLEMS)],
+    "differential": [("uncertain", PROBLEMS)],
+    "plan": [("planned", {"lab", "procedure"})],
+    "warnings": [("conditional", PROBLEMS | {"lab"})],
+}
+_NO_ALLERGIES = re.compile(r"(?i)\s*(?:nkd?a|nkma|none|nil|no known[a-z ]{0,30})(?: known)?\.?[ \t]*(?=[\r\n])")
+# A line that no list of allergies has: one with another label, a time of day, a prescription, or a sentence of prose.
+_OTHER_LINE = re.compile(
+    r"(?m)(?:^|(?<=\r))[ \t]*+(?:"
+    r"(?!(?i:name|allerg|substance|agent|drug|med|food|environ|react|severity|type|intoler|adr|adverse|comment|onset|"
+    r"status|critical|noted|other|active))(?P<label>[A-Za-z][\w/& ]{0,30}):"
+    r"|\d{4} [A-Z]"
+    r"|[^\r\n]{0,80}?\d ?(?i:(?:m?c?g|units?|ml)\b[^\r\n]{0,40}?\b(?:daily|nightly|[bt]id|po|iv|prn|q\d+h|"
+    r"every|by mouth)\b)"
+    r"|(?![^\r\n]{0,300}(?i:allerg|react|intoler|rash|hives|caus|g[ai]ve|ma[dk]e))(?:[A-Za-z']++[,.]? ){14}"
+    r")"
+)
+
+
+def section_effects(text: str, section: FoundSection, mentions: Sequence[Mention]) -> Iterator[tuple[int, Evidence]]:
+    """Takes a section's mentions, and yields the number of each that its heading applies to, with the evidence."""
+    if section.role not in _EFFECTS:
+        return
+    heading = text[section.start : section.begin]
+    begin = section.begin - len(heading.lstrip())
+    end = _end_of_allergies(text, section, mentions) if section.role == "allergies" else section.end
+    for effect, groups in _EFFECTS[section.role]:
+        evidence = Evidence(begin, begin + len(heading.strip()), heading.strip(), effect, "section")
+        for number, mention in enumerate(mentions):
+            if mention.begin < end and (not groups or mention.group in groups):
+                yield number, evidence
+
+
+def _end_of_allergies(text: str, section: FoundSection, mentions: Sequence[Mention]) -> int:
+    """Typed notes often go on after their allergies without a new heading."""
+    if none := _NO_ALLERGIES.match(text, section.begin, section.end):
+        return none.end()
+    allergens = {mention.begin for mention in mentions if mention.group == "drug"}
+    for line in _OTHER_LINE.finditer(text, section.begin + 1, section.end):
+        if line.start("label") not in allergens:
+            return line.start()
+    return section.end
