@@ -63,10 +63,15 @@ class Note:
             document = Document("\n\n".join(texts), self.name)
         if len(document.text) > options.max_characters:
             raise options.too_long()
-        document.id = self.name if self.has_id else None
+        if self.has_id:
+            document.id = self.name
+        elif document.id and self.name.rpartition("/")[2] == f"{safe_name(document.id)}.xmi":
+            # A table's note keeps the name that it had in the run that wrote this file.
+            document.name = "".join(self.name.rpartition("/")[:2]) + document.id
         folder, slash, _ = self.place.partition("/")
-        document.patient = self.patient or (folder if options.patient_folders and slash else options.patient)
-        document.date = self.date or options.note_date
+        default_patient = folder if options.patient_folders and slash else options.patient
+        document.patient = self.patient or document.patient or default_patient
+        document.date = self.date or document.date or options.note_date
         return document
 
 

@@ -31,7 +31,7 @@ DOCUMENT = Table("uima.tcas.DocumentAnnotation", {"begin": "begin", "end": "end"
 DOCUMENT_ID = _table("structured.DocumentID", name="documentID")
 DOCUMENT_FOLDER = _table("structured.DocumentIdPrefix", folder="documentIdPrefix")
 METADATA = _table("structured.Metadata", patient="patientIdentifier", source="sourceData")
-SOURCE_DATA = _table("structured.SourceData", date="sourceOriginalDate")
+SOURCE_DATA = _table("structured.SourceData", date="sourceOriginalDate", id="sourceInstanceId")
 SECTION = _span_table("textspan.Segment", name="id", title="preferredText", heading="tagText")
 SENTENCE = _span_table("textspan.Sentence", number="sentenceNumber")
 TOKEN = _span_table(

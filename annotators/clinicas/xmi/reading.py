@@ -4,7 +4,7 @@ from clinicas.document import Document, XmiStyle
 from clinicas.document.annotations import Chunk, Concept, Mention, Section, Span
 from clinicas.document.tokens import Tokens
 from clinicas.xmi import mapping
-from clinicas.xmi.layers import coreference, frames, relations, roles, temporal, trees
+from clinicas.xmi.layers import coreference, frames, identity, relations, roles, temporal, trees
 from clinicas.xmi.modifiers import apply_details
 from clinicas.xmi.selection import mention_details, select_mentions
 from clinicas.xmi.xmi_file import Row, XmiFile, record_of
@@ -17,6 +17,7 @@ def read_xmi(data: bytes, name: str = "") -> Document:
     """Reads XMI from cTAKES 4 to 7, or any UIMA tool. Raises InputError if the file is broken."""
     file = XmiFile(data)
     document = Document(file.text, name, source=data)
+    identity.read(file, document)
     document.sections = [record_of(Section, row) for row in file.rows(mapping.SECTION)]
     document.sentences = [record_of(Span, row) for row in file.rows(mapping.SENTENCE)]
     document.chunks = [record_of(Chunk, row) for row in file.rows(mapping.CHUNK)]

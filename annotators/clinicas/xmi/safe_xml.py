@@ -52,6 +52,8 @@ def parse_xml(data: bytes) -> etree._Element:
     except etree.XMLSyntaxError as error:
         errors = parser.error_log.filter_from_errors()
         code = errors[0].type_name if errors else "ERR_DOCUMENT_EMPTY"
+        if code == "ERR_NO_MEMORY":
+            raise MemoryError from None
         cause = _CAUSES.get(code, code.removeprefix("ERR_").replace("_", " ").lower())
         line, column = error.position
         raise InputError(f"not well-formed XML at line {line}, column {column}: {cause}") from None

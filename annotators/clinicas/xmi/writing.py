@@ -8,7 +8,7 @@ from clinicas.document import Document
 from clinicas.document.annotations import Mark, Span
 from clinicas.document.tokens import Tokens
 from clinicas.xmi import mapping
-from clinicas.xmi.layers import coreference, frames, relations, roles, temporal, trees
+from clinicas.xmi.layers import coreference, frames, identity, relations, roles, temporal, trees
 from clinicas.xmi.modifiers import Owner, add_details, status_columns
 from clinicas.xmi.selection import mention_details
 from clinicas.xmi.semantic_types import group_of_mention
@@ -54,10 +54,7 @@ def _add_identity(builder: XmiBuilder, document: Document) -> None:
         if not (builder.file and builder.file.indexed(mapping.DOCUMENT_FOLDER.type)):
             folder = "" if document.id else "/".join(path.parts[:-1])
             builder.add(mapping.DOCUMENT_FOLDER, builder.new_ids(1), folder=[folder])
-    if (document.patient or document.date) and not (builder.file and builder.file.indexed(mapping.METADATA.type)):
-        source = builder.new_ids(1)
-        builder.add(mapping.SOURCE_DATA, source, is_indexed=False, date=[document.iso_date])
-        builder.add(mapping.METADATA, builder.new_ids(1), patient=[document.patient], source=source)
+    identity.write(builder, document)
 
 
 def _add_tokens(builder: XmiBuilder, document: Document) -> None:
