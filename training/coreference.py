@@ -14,7 +14,7 @@ from training.corpora.files import read_jsonl
 
 # A mention's offsets. One with a gap has more than two.
 Place = tuple[int, ...]
-_REGULARIZATION = {"repeat": 0.15, "link": 0.3}
+_REGULARIZATION = {"repeat": 1 / 0.15, "link": 1 / 0.3}
 
 
 def craft_chains(data: Path, split: str) -> Iterator[tuple[str, list[list[Place]]]]:

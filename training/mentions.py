@@ -17,7 +17,7 @@ from clinicas.stages.entities.stage import dictionary_hits
 from training.corpora.notes import training_notes
 
 _MIN_NOTES = 2
-_REGULARIZATION = 0.5
+_REGULARIZATION = 2.0
 # Added to the log odds of a wording that is known to be no concept.
 _REJECTED = -20.0
 _MIN_NOTES_TO_REJECT = 3

@@ -12,8 +12,8 @@ from clinicas.stages.relations.stage import classifier_name
 from clinicas.stages.relations.statements import describe_statement, find_statements, roles_by_head
 
 Link = tuple[str, int, int, int, int]
-_REGULARIZATION = {"location_of": 0.5, "degree_of": 1.0}
-_STATED_REGULARIZATION = 2.0
+_REGULARIZATION = {"location_of": 2.0, "degree_of": 1.0}
+_STATED_REGULARIZATION = 0.5
 _MIN_EXAMPLES = 3
 
 
