@@ -20,6 +20,8 @@ from clinicas.models.word_features import ROOT, WordFeatures
 # A longer sentence is read in equal parts, which keeps time linear in the length of any text.
 MAX_WINDOW = 128
 _MAX_BATCH_WORDS = 1024
+# The heads for phrases, roles and frames need memory for each pair of words in a window, so long windows go in few.
+_MAX_BATCH_PAIRS = 40_000
 _MAX_PADDING = 1.45
 _MIN_BATCH_CELLS = 96
 _OUTPUTS = ["vectors", "pos", "lemma_rules", "predicates", "chunks", "arcs"]
@@ -73,7 +75,8 @@ def _group(windows: list[range]) -> Iterator[list[range]]:
     for window in windows:
         n_words += len(window) + 1
         n_cells = (len(group) + 1) * (len(window) + 1)
-        if group and (n_words > _MAX_BATCH_WORDS or n_cells > max(_MIN_BATCH_CELLS, _MAX_PADDING * n_words)):
+        is_full = n_words > _MAX_BATCH_WORDS or n_cells * len(window) > _MAX_BATCH_PAIRS
+        if group and (is_full or n_cells > max(_MIN_BATCH_CELLS, _MAX_PADDING * n_words)):
             yield group
             group, n_words = [], len(window) + 1
         group.append(window)

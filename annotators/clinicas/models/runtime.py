@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+_ONLY_FATAL = 4
+
 
 def open_session(path: Path) -> Any:
     # Official builds report to their maker over the network unless this is set before they are first imported.
@@ -16,4 +18,6 @@ def open_session(path: Path) -> Any:
     # Cores are filled with worker processes, and one thread gives the same result on every run.
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False
+    # A failure is raised as well as logged, and its caller reports it in one line.
+    options.log_severity_level = _ONLY_FATAL
     return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])

@@ -22,6 +22,10 @@ class Target(NamedTuple):
 Boundary = tuple[range, float]
 
 
+# The steps keep a reading of the whole sentence for each target, so this bounds their memory.
+_TARGETS_AT_ONCE = 400
+
+
 @dataclass(frozen=True, kw_only=True)
 class FrameParser:
     inventory: Inventory
@@ -39,7 +43,10 @@ class FrameParser:
         return list(map(Target, spans, self.choose_frames(document, spans))) if spans else []
 
     def arguments(self, document: Document, targets: list[Target]) -> list[list[Candidate]]:
-        lattices = self.classify_roles(document, targets, self.detect_boundaries(document, targets)) if targets else []
+        lattices: list[list[Candidate]] = []
+        for start in range(0, len(targets), _TARGETS_AT_ONCE):
+            group = targets[start : start + _TARGETS_AT_ONCE]
+            lattices += self.classify_roles(document, group, self.detect_boundaries(document, group))
         return [self.sequence.best(lattice, t.tokens.start) for t, lattice in zip(targets, lattices, strict=True)]
 
     def __call__(self, document: Document) -> list[Frame]:
