@@ -1,10 +1,12 @@
 """Digests of whatever, beside a note, decides its output."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from hashlib import file_digest, sha256
 from pathlib import Path
 
-from clinicas.config.settings import EMBEDDED, RESOURCES
+from clinicas.config.options import Declared, declared
+from clinicas.config.settings import RESOURCES
 from clinicas.pipeline import Pipeline
 from clinicas.pipeline.job import Job
 from clinicas.pipeline.plugins import plugin_files
@@ -12,6 +14,7 @@ from clinicas.terminology.opening import dictionary_files
 from clinicas.xmi.typesystem import CTAKES_DESCRIPTOR
 
 _CODE = Path(__file__).parent.parent
+_CODE_SUFFIXES = (".py", ".js", ".css", ".html")
 
 
 def _digest(paths: Iterable[Path]) -> str:
@@ -22,34 +25,42 @@ def _digest(paths: Iterable[Path]) -> str:
     return digest.hexdigest()
 
 
+def _files_below(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("[!.]*") if path.suffix != ".pyc" and path.is_file())
+
+
 def installed_digests() -> dict[str, str]:
-    code = [
-        *sorted(_CODE.rglob("*.py")),
-        *sorted(_CODE.glob("viewer/*.*s")),
-        *sorted(CTAKES_DESCRIPTOR.parent.glob("[!._]*.*")),
-    ]
-    models = ("coreference", "dictionary", "encoder", "frames", "mentions", "relations", "rules", "senses", "templates")
-    return {"code": _digest(code)} | {name: _digest(sorted((RESOURCES / name).glob("[!.]*.*"))) for name in models}
+    """Returns a digest of our code, and one of each folder of resources."""
+    code = sorted(path for path in _CODE.rglob("*.*") if path.suffix in _CODE_SUFFIXES)
+    folders = sorted(path for path in RESOURCES.glob("[!._]*") if path.is_dir())
+    digests = {"code": _digest(code + _files_below(CTAKES_DESCRIPTOR.parent))}
+    return digests | {folder.name: _digest(_files_below(folder)) for folder in folders}
+
+
+def _files_named(item: Declared, path: Path) -> list[Path]:
+    if item.field == "dictionaries":
+        # A cTAKES descriptor names further files.
+        return dictionary_files(path)
+    if path.is_dir():
+        return _files_below(path)
+    return [path] if path.is_file() else []
 
 
 def job_digests(job: Job, pipeline: Pipeline) -> dict[str, str]:
-    """Limits and inputs are left out, so that raising a limit or adding notes redoes nothing."""
-    kinds = [path == EMBEDDED or path.suffix.lower() for path in job.dictionaries]
-    stages = (sorted(job.engines), sorted(pipeline.wanted), sorted(job.replace))
-    choices = (stages, sorted(job.formats), pipeline.settings.lookup, kinds, job.spacy_model)
-    reading = (
-        pipeline.xmi_style,
-        job.date_order,
-        job.note_date,
-        job.patient,
-        job.patient_folders,
-        Path(job.template or "").name,
-    )
-    own_files = [file for path in job.dictionaries if path != EMBEDDED for file in dictionary_files(path)]
-    own_files += [*job.cues, *job.target_rules, *filter(None, [job.section_patterns])]
-    own_files += [file for folder in job.models for file in sorted(folder.glob("*.*"))]
-    own_files += [file for file in [Path(job.template or "")] if file.is_file()]
-    own_files += plugin_files(stage.run for stage in pipeline.stages)
-    if (model := Path(pipeline.settings.spacy_model)).is_absolute() and "scispacy-model" in dict(job.engines).values():
-        own_files += sorted(path for path in model.rglob("*") if path.is_file())
-    return {"job": sha256(repr((choices, reading)).encode()).hexdigest(), "user_files": _digest(own_files)}
+    """Returns a digest of the options that can change a note's result, and one of the files that they name.
+
+    A file counts by its content and its suffix, so that moving it redoes nothing.
+    """
+    job = replace(job, stages=tuple(sorted(pipeline.wanted)), formats=tuple(sorted(job.formats)))
+    choices: list[object] = [sorted(job.engines)]
+    files = plugin_files(stage.run for stage in pipeline.stages)
+    for item in declared(type(job)):
+        if not item.option.changes_notes:
+            continue
+        for value in item.values_in(job):
+            if path := item.path_of(value):
+                choices.append((item.field, path.suffix.lower()))
+                files += _files_named(item, path)
+            else:
+                choices.append((item.field, str(value)))
+    return {"job": sha256(repr(choices).encode()).hexdigest(), "user_files": _digest(files)}

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clinicas.batch.record import JOB_FILE
+from clinicas.config.options import STANDARD_INPUT
 from clinicas.errors import UsageError
-from clinicas.pipeline.job import STANDARD_INPUT
 from clinicas.readers.files import is_skipped
 from clinicas.viewer.pages import INDEX
 from clinicas.writers import FORMATS

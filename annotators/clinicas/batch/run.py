@@ -22,8 +22,9 @@ from clinicas.batch.note_files import WriteFiles, Written
 from clinicas.batch.plan import Plan
 from clinicas.batch.record import Summary
 from clinicas.batch.whole_files import OutputFolder, open_output
+from clinicas.config.options import STANDARD_INPUT
 from clinicas.errors import ClinicasError, OutputError, UsageError
-from clinicas.pipeline.job import STANDARD_INPUT, Job
+from clinicas.pipeline.job import Job
 from clinicas.pipeline.job_file import read_job, write_job
 from clinicas.pipeline.pipeline import build
 from clinicas.readers.files import read_file

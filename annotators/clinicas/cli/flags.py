@@ -8,16 +8,12 @@ from typing import Any
 from clinicas.config.options import Declared, Options, declared, positive
 from clinicas.config.settings import Lookup
 from clinicas.errors import UsageError
-from clinicas.pipeline.job import Job
+from clinicas.pipeline.job import PIPELINE_OPTIONS, Job
 from clinicas.pipeline.job_file import read_job
 from clinicas.readers.options import ReadOptions
 
 # The options that apply to a note that comes alone, over HTTP or the bridge.
-NOTE_OPTIONS = {
-    *"stages replace dictionaries section_patterns cues target_rules spacy_model timeout".split(),
-    *"max_characters max_xmi_megabytes max_document_megabytes extensions role_spans models template date_order".split(),
-    *(item.field for item in declared(Lookup)),
-}
+NOTE_OPTIONS = PIPELINE_OPTIONS | {"timeout", "max_characters", "max_xmi_megabytes", "max_document_megabytes"}
 
 
 def add_job_flags(parser: argparse.ArgumentParser, only: Container[str] | None = None) -> None:

@@ -1,21 +1,18 @@
 """The settings that stages read."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 
-from clinicas.config.options import option, whole_number
+from clinicas.config.options import EMBEDDED as EMBEDDED
+from clinicas.config.options import Options, option, option_names, whole_number
 
 RESOURCES = Path(str(files("clinicas.resources")))
 
 
-# The name that stands for our own dictionary, wherever a path could be given.
-EMBEDDED = Path("embedded")
-SPACY_MODEL = "en_core_sci_sm"
-
-
 @dataclass(frozen=True, kw_only=True)
-class Lookup:
+class Lookup(Options):
     """The settings of cTAKES' dictionary lookup, with its defaults."""
 
     minimum_span: int = option(3, "N", "skip terms of fewer characters", whole_number)
@@ -29,24 +26,46 @@ class Lookup:
     total_skips: int = option(0, "N", "how many words in all may interrupt a term", whole_number)
 
 
+def _is_template_file(path: Path) -> bool:
+    return bool(path.suffix) or path.is_file()
+
+
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class StageOptions(Lookup):
+    """The options that stages read. One declared here is also a flag, a job-file option and an argument of `load`."""
+
+    # Each takes the place of our model of its kind.
+    models: tuple[Path, ...] = option((), "FOLDER", "a model from `clinicas train`; may be repeated", Path, "model")
+    template: str | None = option(
+        None, "NAME", "also fill this template: colorectal, prostate-biopsy, or a file", is_path=_is_template_file
+    )
+    # Where two have a term, the later one's meaning wins.
+    dictionaries: tuple[Path, ...] = option(
+        (EMBEDDED,), "PATH", "a built dictionary, or one of cTAKES'; may be repeated", Path, "dictionary"
+    )
+    section_patterns: Path | None = option(None, "FILE", "find sections with cTAKES' BSV file of patterns", Path)
+    # They are applied in order, after ours.
+    cues: tuple[Path, ...] = option(
+        (), "FILE", "add or remove negation and status cues: a table, or medspaCy's ConText rules", Path
+    )
+    target_rules: tuple[Path, ...] = option((), "FILE", "medspaCy's rules, for the target-rules engine", Path)
+    spacy_model: str = option(
+        "en_core_sci_sm", "NAME", "a package or folder, for the scispacy-model engine", is_path=Path.is_dir
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(StageOptions):
+    """What each stage is given: the job's options of the same names, and the folders of our models."""
+
     encoder: Path = RESOURCES / "encoder"
     clinical: Path = RESOURCES / "clinical"
-    # Where two have a term, the later one's meaning wins.
-    dictionaries: tuple[Path, ...] = (EMBEDDED,)
-    lookup: Lookup = Lookup()
-    # A file of cTAKES' section patterns, to use in place of our headings.
-    section_patterns: Path | None = None
     relations: Path = RESOURCES / "relations"
-    # A user's cue files, applied in order after ours.
-    cues: tuple[Path, ...] = ()
-    target_rules: tuple[Path, ...] = ()
-    spacy_model: str = SPACY_MODEL
-    # Folders from `clinicas train`. Each takes the place of our model of its kind.
-    models: tuple[Path, ...] = ()
     frames: Path = RESOURCES / "frames"
-    # A name among ours, or a file.
-    template: str | None = None
-    # How to read a date in the text that could be month-first or day-first: `mdy` or `dmy`.
+    # The readers declare this option. For stages it says how to read a date in the text: `mdy` or `dmy`.
     date_order: str | None = None
+
+    @cached_property
+    def lookup(self) -> Lookup:
+        """The options of cTAKES' dictionary lookup alone."""
+        return Lookup(**{name: getattr(self, name) for name in option_names(Lookup)})

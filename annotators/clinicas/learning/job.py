@@ -32,7 +32,7 @@ class TrainingJob(Options):
         "where candidates come from: constituents, dependencies, spacy, or plain spans with tags or none",
         one_of("constituents", "dependencies", "spacy", "tags", "none"),
     )
-    spacy_model: str = option("", "NAME", "a package or folder, for --parser spacy")
+    spacy_model: str = option("", "NAME", "a package or folder, for --parser spacy", is_path=Path.is_dir)
     trees: Path | None = option(None, "FILE", "the sentences' parses, as bracketed trees or CoNLL-U", Path)
     columns: str = option("", "A,B", "the first columns of CoNLL files, such as word,pos,predicate")
     kernels: tuple[str, ...] = option(

@@ -11,17 +11,15 @@ from typing import TypeVar
 
 from lxml import etree
 
-from clinicas.config.options import Options, declared
-from clinicas.config.settings import EMBEDDED
+from clinicas.config.options import Declared, Options, declared
 from clinicas.errors import InputError, UsageError
 from clinicas.pipeline.catalog import DEFAULT_ENGINE
-from clinicas.pipeline.job import STANDARD_INPUT, Job
+from clinicas.pipeline.job import Job
 from clinicas.xmi.safe_xml import parse_xml
 from clinicas.xmi.xmi_file import Element
 
 FORMAT_VERSION = 1
 _FOLDER = Path(str(files("clinicas.pipelines")))
-_NOT_PATHS = (STANDARD_INPUT, EMBEDDED)
 _MAX_BYTES = 100_000_000
 _COMMANDS = {"job": "annotate", "training": "train"}
 Kind = TypeVar("Kind", bound=Options)
@@ -37,6 +35,7 @@ def read_job(name_or_path: str | Path) -> Job:
 
 
 def read_file(path: Path, parse: Callable[[bytes, Path], Kind]) -> Kind:
+    """Calls `parse` with a job file's bytes and folder, and puts the file's name before any error."""
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise InputError("it is too large to be a job file")
@@ -46,6 +45,7 @@ def read_file(path: Path, parse: Callable[[bytes, Path], Kind]) -> Kind:
 
 
 def checked_root(data: bytes, tag: str) -> Element:
+    """Returns a job file's root element. Raises UsageError unless it is valid, and is `job` or `training` as asked."""
     root = parse_xml(data)
     try:
         etree.XMLSchema(parse_xml((_FOLDER / "job.xsd").read_bytes())).assertValid(root)
@@ -66,9 +66,8 @@ def with_options(base: Kind, parent: Element, folder: Path) -> Kind:
             raise UsageError(f"line {element.sourceline}: there is no option '{name}'; use one of {', '.join(known)}")
         if given[name] and not known[name].takes_many:
             raise UsageError(f"line {element.sourceline}: the option '{name}' is set twice")
-        is_path = known[name].takes_paths or (name == "template" and Path(value).suffix)
-        is_path = is_path or (name == "spacy-model" and value and os.path.isdir(folder / value))  # noqa: PTH112
-        given[name].append(os.path.normpath(folder / value) if is_path and Path(value) not in _NOT_PATHS else value)
+        path = known[name].path_of(value, folder)
+        given[name].append(os.path.normpath(path) if path else value)
     return base.updated(**{known[name].field: v if known[name].takes_many else v[0] for name, v in given.items()})
 
 
@@ -78,6 +77,7 @@ def _with_content(base: Job, parent: Element, folder: Path) -> Job:
 
 
 def parse_job(data: bytes, folder: Path) -> Job:
+    """Returns the job in a job file's bytes. Paths in it are relative to `folder`."""
     root = checked_root(data, "job")
     job = _with_content(read_job(name) if (name := root.get("extends")) else Job(), root, folder)
     variants = (
@@ -92,11 +92,7 @@ def write_job(job: Job, folder: Path) -> bytes:
     for name, engine in job.engines:
         etree.SubElement(root, "stage", name=name, engine=engine)
     for item in declared(Job):
-        values = getattr(job, item.field)
-        if item.takes_many and not item.takes_paths:
-            values = [",".join(values)] if values or item.default else []
-        for value in values if item.takes_many else [] if values is None else [values]:
-            text = _relative(value, folder) if item.takes_paths and value not in _NOT_PATHS else str(value)
+        for text in _written_values(item, job, folder):
             try:
                 etree.SubElement(root, "option", name=item.flag, value=text)
             except ValueError as error:
@@ -104,7 +100,15 @@ def write_job(job: Job, folder: Path) -> bytes:
     return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
 
 
-def _relative(path: Path, folder: Path) -> str:
+def _written_values(item: Declared, job: Job, folder: Path) -> list[str]:
+    values = item.values_in(job)
+    if item.takes_many and not item.takes_paths:
+        return [",".join(values)] if values or item.default else []
+    return [relative_path(path, folder) if (path := item.path_of(value)) else str(value) for value in values]
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    """Returns `path` as seen from `folder`, with forward slashes."""
     # The last part is not resolved, since a link's own name is the note's.
     whole = path.parent.resolve() / path.name
     # On Windows there is no relative path to another drive.

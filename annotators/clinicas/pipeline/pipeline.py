@@ -7,13 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from clinicas.config.options import declared
-from clinicas.config.settings import EMBEDDED, Lookup, Settings
+from clinicas.config.settings import EMBEDDED, Settings
 from clinicas.document import Document, XmiStyle
 from clinicas.errors import InputError, UsageError
 from clinicas.models.folders import forget_models, kind_of
 from clinicas.pipeline.catalog import find_stage, ordered_stages, trained_stage
-from clinicas.pipeline.job import Job
+from clinicas.pipeline.job import PIPELINE_OPTIONS, Job
 from clinicas.pipeline.job_file import read_job
 from clinicas.stages.assertion.cue_files import load_cues
 from clinicas.stages.contract import Stage
@@ -103,83 +102,47 @@ class Pipeline:
         return [stage for stage in self.stages if stage.name in needed]
 
 
-def load(
-    pipeline: str | Path = "default",
-    *,
-    stages: Iterable[str] | None = None,
-    replace: Iterable[str] | None = None,
-    engines: Mapping[str, str] | None = None,
-    cues: Iterable[str | Path] | None = None,
-    dictionaries: Iterable[str | Path] | None = None,
-    target_rules: Iterable[str | Path] | None = None,
-    spacy_model: str | Path | None = None,
-    models: Iterable[str | Path] | None = None,
-    template: str | Path | None = None,
-    date_order: str | None = None,
-    extensions: bool | None = None,
-    role_spans: str | None = None,
-) -> Pipeline:
+def load(pipeline: str | Path = "default", *, engines: Mapping[str, str] | None = None, **options: Any) -> Pipeline:
     """Returns a pipeline. Its models are read when a note first needs them.
 
     Args:
         pipeline: `default`, `fast`, `full`, or the path of a job file.
-        stages: Run only these, and whichever of their prerequisites a note lacks.
-        replace: Recompute these layers, and those built on them, even if a note has them.
         engines: For a stage's name, the engine to use in place of the pipeline's.
-        cues: Files that add assertion cues or remove ours: tables, or medspaCy's ConText rules.
-        dictionaries: Built dictionaries, or those of cTAKES. `embedded` is ours, and the default.
-        target_rules: medspaCy's rule files, for the `target-rules` engine.
-        spacy_model: A package or folder, for the `scispacy-model` engine.
-        models: Folders from `clinicas train`.
-        template: The name or file of a template to fill.
-        date_order: `mdy` or `dmy`, to read dates in the text that could be either.
-        extensions: Whether XMI gets frames, in types that cTAKES cannot read.
-        role_spans: What an argument covers in XMI: `head` or `full`.
+        **options: The options of `clinicas annotate` that decide how a note is annotated, such as
+            `stages=["entities"]`, `cues=["cues.tsv"]`, `dictionaries=["embedded", "local"]` or `extensions=True`.
+            None leaves the pipeline's value.
 
     Raises:
-        UsageError: The pipeline, a stage or an engine does not exist, or one of the files is wrong.
+        UsageError: The pipeline, an option, a stage or an engine does not exist, or one of the files is wrong.
     """
-    job = read_job(pipeline).updated(stages=stages, replace=replace, cues=cues, dictionaries=dictionaries)
-    job = job.updated(
-        models=models, template=template, date_order=date_order, extensions=extensions, role_spans=role_spans
-    )
-    return build(job.updated(target_rules=target_rules, spacy_model=spacy_model).with_engines(engines or {}))
+    if unknown := sorted(options.keys() - PIPELINE_OPTIONS):
+        raise UsageError(f"load has no option '{unknown[0]}'; its options are {', '.join(sorted(PIPELINE_OPTIONS))}")
+    return build(read_job(pipeline).updated(**options).with_engines(engines or {}))
 
 
 def wanted_stages(job: Job) -> frozenset[str]:
-    """A template, a trained model or a format brings its stage with it."""
-    implied = [
-        *map(kind_of, job.models),
-        *["template"] * bool(job.template or "cases" in job.formats),
-        *["time"] * ("timelines" in job.formats),
-    ]
-    return frozenset([*(job.stages or dict(job.engines)), *implied])
+    """Returns the names of a job's stages. A template, a trained model or a format brings its stage with it."""
+    stages = set(job.stages or dict(job.engines))
+    stages.update(map(kind_of, job.models))
+    if job.template or "cases" in job.formats:
+        stages.add("template")
+    if "timelines" in job.formats:
+        stages.add("time")
+    return frozenset(stages)
 
 
 def build(job: Job) -> Pipeline:
-    """Reads the user's own files now, so that a fault in one shows before any note is read."""
+    """Returns a job's pipeline. It reads the user's own files now, so that a fault shows before any note is read."""
     if job.configurations:
         raise UsageError("this job has several configurations, which only `clinicas annotate` can run")
     job = job.with_absolute_paths()
     if job.models:
         forget_models()
     wanted = wanted_stages(job)
-    chosen = {name: find_stage(name) for name in sorted(wanted)} | {
-        n: find_stage(n, engine) for n, engine in job.engines
-    }
+    chosen = {name: find_stage(name) for name in sorted(wanted)}
+    chosen |= {name: find_stage(name, engine) for name, engine in job.engines}
     chosen |= {stage.name: stage for stage in map(trained_stage, job.models) if stage}
-    lookup = Lookup(**{item.field: getattr(job, item.field) for item in declared(Lookup)})
-    settings = Settings(
-        cues=job.cues,
-        dictionaries=job.dictionaries,
-        lookup=lookup,
-        section_patterns=job.section_patterns,
-        target_rules=job.target_rules,
-        spacy_model=job.spacy_model,
-        models=job.models,
-        template=job.template,
-        date_order=job.date_order,
-    )
+    settings = job.settings()
     # The user may have edited them since this process last read them.
     if settings.cues:
         load_cues.cache_clear()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from clinicas.config.options import Options, one_of, option, positive, switch
+from clinicas.config.options import Options, limit, one_of, option, switch
 from clinicas.errors import InputError
 
 MEGABYTE = 1_000_000
@@ -46,14 +46,12 @@ class ReadOptions(Options):
     note_date: date | None = option(None, "DATE", "the date of every note that has none in a column", _iso_date)
     patient: str | None = option(None, "ID", "the patient of every note that has none in a column")
     patient_folders: bool = switch("take each note's patient from the folder, within the input, that it is in")
-    max_characters: int = option(12_000_000, "N", "refuse longer notes", positive)
-    max_xmi_megabytes: int = option(256, "N", "refuse larger XMI files", positive)
-    max_document_megabytes: int = option(
-        100, "N", "refuse a larger PDF, Word, HTML or CDA file, HL7 message or JSON value", positive
+    max_characters: int = limit(12_000_000, "N", "refuse longer notes")
+    max_xmi_megabytes: int = limit(256, "N", "refuse larger XMI files")
+    max_document_megabytes: int = limit(
+        100, "N", "refuse a larger PDF, Word, HTML or CDA file, HL7 message or JSON value"
     )
-    max_expansion: int = option(
-        200, "N", "refuse an archive that unpacks to over 100 MB plus N times its size", positive
-    )
+    max_expansion: int = limit(200, "N", "refuse an archive that unpacks to over 100 MB plus N times its size")
 
     @property
     def max_text_bytes(self) -> int:

@@ -39,7 +39,7 @@ class Assignment(ABC):
 
 def for_workers(job: Job, folder: Path) -> Job:
     """Saves the compiled dictionaries in `folder`, so that no worker has to compile them again."""
-    job = job.with_absolute_paths()
+    job = replace(job, inputs=(), configurations=()).with_absolute_paths()
     paths = list(job.dictionaries)
     for number, dictionary in enumerate(map(open_dictionary, job.dictionaries)):
         if isinstance(dictionary, CtakesDictionary):
