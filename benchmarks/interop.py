@@ -108,6 +108,7 @@ def _record(ctakes: Ctakes, folder: Path) -> None:
     ctakes.run(
         "text", _NOTES, [*_ORDER, f'add SemanticTableFileWriter OutputDirectory="{_RECORDED}"'], folder / "record"
     )
+    (_RECORDED / "dictionary.bsv.gz").write_bytes(gzip.compress((folder / "dictionary.bsv").read_bytes(), mtime=0))
     for path in (folder / "record").iterdir():
         xmi = re.sub(rb' (?:documentPath|source\w+Date)="[^"]*"', b"", path.read_bytes())
         (_RECORDED / f"{path.name}.gz").write_bytes(gzip.compress(xmi, mtime=0))

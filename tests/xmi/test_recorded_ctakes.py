@@ -1,10 +1,11 @@
 """Our conventions beside those of cTAKES' own output, which `python -m benchmarks.interop --record` saved."""
 
+import gzip
 from collections import defaultdict
 
 import pytest
 
-from benchmarks.ctakes.process import write_dictionary
+from benchmarks.ctakes.process import descriptor
 from clinicas import load, read
 from clinicas.evaluation.items import LAYERS
 from clinicas.writers import FORMATS
@@ -58,7 +59,9 @@ def test_a_token_that_both_cut_has_the_same_type_and_features(nlp, name):
 
 
 def test_on_its_tokens_and_tags_our_lookup_finds_what_it_found(tmp_path, name):
-    options = {"engines": {"entities": "ctakes"}, "dictionaries": [write_dictionary(tmp_path)]}
+    (tmp_path / "dictionary.bsv").write_bytes(gzip.decompress((RECORDED / "dictionary.bsv.gz").read_bytes()))
+    (tmp_path / "dictionary.xml").write_text(descriptor(bsvPath="dictionary.bsv"))
+    options = {"engines": {"entities": "ctakes"}, "dictionaries": [tmp_path / "dictionary.xml"]}
     ours = load("fast", replace=["entities"], **options)(recorded(name))
     assert LAYERS["cuis"](ours) == LAYERS["cuis"](recorded(name)) != set()
 

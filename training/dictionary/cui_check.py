@@ -3,11 +3,14 @@
 import csv
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from clinicas.terminology.normalization import norm
 from clinicas.terminology.vocabularies.obo import parse_obo
 from clinicas.terminology.vocabularies.source import read_lines
+from training.dictionary.store import read_table
 
 # Each table's columns for a CUI and for its name.
 _TABLES = {
@@ -33,7 +36,7 @@ def _pairs(folder: Path, tables: dict[str, tuple[str, str]]) -> Iterator[tuple[s
 
 def _ontology_pairs(folder: Path) -> Iterator[tuple[str, str]]:
     for path in sorted(folder.glob("obo/*.obo.gz")):
-        for record, _ in parse_obo(read_lines(path)):
+        for record in parse_obo(read_lines(path)):
             yield from ((cui, name) for cui in record.cuis for name in [record.name, *record.synonyms])
     for path in sorted(folder.glob("rrf-*/MRCONSO.RRF.gz")):
         yield from ((row[0], row[14]) for row in (line.split("|") for line in read_lines(path)))
@@ -47,14 +50,36 @@ def _ontology_pairs(folder: Path) -> Iterator[tuple[str, str]]:
     )
 
 
+def _ncit_pairs(data: Path) -> Iterator[tuple[str, str]]:
+    """A CUI that a table gives to an NCIt code has that code's label and synonyms."""
+    rows = csv.DictReader(read_lines(data / "terminology/cui-maps/ncit-mesh-cui.tsv.gz"), delimiter="\t")
+    cuis = defaultdict(set)
+    for row in chain(rows, read_table(data, "ncit/code-cui")):
+        cuis[row["ncit_code"]].add(row["cui"])
+    for table, column in (("ncit/labels", "label"), ("ncit/synonyms", "term")):
+        yield from ((cui, row[column]) for row in read_table(data, table) for cui in cuis.get(row["ncit_code"], ()))
+
+
 class CuiCheck:
     def __init__(self, data: Path, *, is_loose: bool = False) -> None:
         folder = data / "terminology"
+        self._strict = list(_pairs(folder, _TABLES))
+        loose = chain(_pairs(folder, _LOOSE_TABLES), _ontology_pairs(folder), _ncit_pairs(data)) if is_loose else ()
         self.names: dict[str, list[str]] = defaultdict(list)
-        pairs = list(_pairs(folder, _TABLES))
-        for cui, name in pairs + ([*_pairs(folder, _LOOSE_TABLES), *_ontology_pairs(folder)] if is_loose else []):
+        for cui, name in chain(self._strict, loose):
             self.names[cui].append(name)
 
     def confirms(self, cui: str, name: str) -> bool:
         """Whether a table gives the CUI this name, in any word order."""
         return norm(name) in map(norm, self.names.get(cui, []))
+
+    @cached_property
+    def _cuis(self) -> dict[str, set[str]]:
+        cuis = defaultdict(set)
+        for cui, name in self._strict:
+            cuis[name.lower()].add(cui)
+        return cuis
+
+    def cuis_named(self, name: str) -> set[str]:
+        """Returns the CUIs that have this very name in a table that does not mix related concepts."""
+        return self._cuis.get(name.lower(), set())

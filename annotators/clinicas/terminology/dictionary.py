@@ -8,7 +8,7 @@ import json
 import mmap
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ from clinicas.errors import ResourceError
 from clinicas.terminology import graph
 from clinicas.terminology.normalization import hash_words, order_check, tokenize
 
-# Format 2 adds the hierarchy.
+# Format 2 adds the hierarchy, the flag UNSOUGHT, and a short form for a concept's further codes.
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 FILES = ("entries.jsonl", "keys.npy", "sieve.npy", "terms.npy", "terms.tsv.gz", graph.FILE, MANIFEST)
@@ -37,6 +37,8 @@ LOOSE = 4
 SYNONYM = 8
 # The user listed the term, and so it means this whatever the context.
 LISTED = 16
+# The term is too common a word to look for in a note. It gives the codes of a mention whose group is known.
+UNSOUGHT = 32
 # The group of a phrase that holds a term without meaning it, such as "body mass".
 NO_GROUP = "none"
 _TERM = np.dtype([("entry", "<u4"), ("check", "<u4"), ("flags", "u1")])
@@ -68,6 +70,17 @@ def _key(forms: list[int], stems: list[int]) -> int:
     return (sum(stems) + sum(forms[edge] for edge in (0, -1) if not stems[edge])) % 2**64
 
 
+def _entry_line(entry: Entry) -> bytes:
+    """A concept that has the name, CUI and TUI of the one before it is written as its scheme and code alone."""
+    cells: list[object] = [entry.group]
+    before = None
+    for c in entry.concepts:
+        is_same = (c.name, c.cui, c.tui) == before
+        cells.append((c.scheme, c.code) if is_same else (c.name, c.scheme, c.code, c.cui, c.tui))
+        before = c.name, c.cui, c.tui
+    return f"{json.dumps(cells, separators=(',', ':'))}\n".encode()
+
+
 def write_dictionary(
     folder: Path, terms: Iterable[tuple[str, Entry, int]], nodes: Iterable[graph.Node] = ()
 ) -> tuple[int, int]:
@@ -92,8 +105,7 @@ def write_dictionary(
         @lru_cache(maxsize=100_000)
         def offset_of(entry: Entry) -> int:
             offset = entries.tell()
-            concepts = ((c.name, c.scheme, c.code, c.cui, c.tui) for c in entry.concepts)
-            entries.write(f"{json.dumps([entry.group, *concepts], separators=(',', ':'))}\n".encode())
+            entries.write(_entry_line(entry))
             return offset
 
         for term, entry, flags in terms:
@@ -132,8 +144,11 @@ class Dictionary:
         self._meanings = lru_cache(maxsize=30_000)(self._read_meanings)
 
     def _entry(self, offset: int) -> Entry:
-        group, *concepts = json.loads(self._entries[offset : self._entries.find(b"\n", offset)])
-        return Entry(group, tuple(Concept(*concept) for concept in concepts))
+        group, *rows = json.loads(self._entries[offset : self._entries.find(b"\n", offset)])
+        concepts: list[Concept] = []
+        for row in rows:
+            concepts.append(replace(concepts[-1], scheme=row[0], code=row[1]) if len(row) == 2 else Concept(*row))
+        return Entry(group, tuple(concepts))
 
     def terms(self) -> Iterator[tuple[str, Entry, int]]:
         """Yields the rows that it was compiled from."""
@@ -159,7 +174,7 @@ class Dictionary:
         return [meaning for rivals in by_group.values() for meaning in _settle(rivals, is_loose)]
 
     def whole(self, tokens: Tokens) -> list[Hit]:
-        """Returns the terms that span all of a few tokens, far more quickly than `search`."""
+        """Returns the terms that span all of a few tokens, far more quickly than `search`, and unsought ones too."""
         forms, stems, _ = hash_words(tokens)
         if (
             not forms
@@ -187,7 +202,8 @@ class Dictionary:
                 is_whole = owners[first - 1] != owners[first] and owners[last + 1] != owners[last]
                 if is_whole and sentence_of[first] == sentence_of[last]:
                     for entry, flags in self._meanings(key, tuple(forms[first : last + 1])):
-                        yield Hit(owners[first], owners[last] + 1, entry, flags)
+                        if not flags & UNSOUGHT:
+                            yield Hit(owners[first], owners[last] + 1, entry, flags)
 
 
 def _settle(rivals: list[tuple[Entry, int]], is_loose: bool) -> Iterator[tuple[Entry, int]]:

@@ -10,15 +10,16 @@ A concept is known by its keys: its CUI, and `scheme|code` for each of its codes
 
 import difflib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
 from clinicas.config.settings import EMBEDDED
 from clinicas.document.annotations import Concept
 from clinicas.errors import UsageError
-from clinicas.terminology.dictionary import AMBIGUOUS, LOOSE, NO_GROUP, Dictionary, Entry
-from clinicas.terminology.graph import Category
+from clinicas.terminology.dictionary import AMBIGUOUS, LOOSE, NO_GROUP, UNSOUGHT, Dictionary, Entry
+from clinicas.terminology.graph import Node
 from clinicas.terminology.lookup import whole_hits
 from clinicas.terminology.opening import Dictionaries, open_dictionaries
 from clinicas.xmi.mapping import GROUPS
@@ -32,6 +33,19 @@ _OTHER_SCHEME_NAMES = {"LOINC": "LNC", "NCIT": "NCI", "MESH": "MSH", "ICD10": "I
 _CLASSIFICATION = "ICD10CM"
 _CUI = re.compile(r"C[\dL]\d{6}")
 _N_SUGGESTIONS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Category:
+    """A concept, standing for itself and all that is below it.
+
+    Attributes:
+        name: Its preferred name.
+        keys: Its identifiers, each a CUI or `scheme|code`.
+    """
+
+    name: str
+    keys: tuple[str, ...]
 
 
 class TermError(UsageError):
@@ -55,19 +69,24 @@ class Hierarchy:
     def __init__(self, dictionaries: Dictionaries) -> None:
         self._dictionaries = dictionaries
         self._graphs = [d.graph for d in dictionaries if isinstance(d, Dictionary) and d.graph]
+        self._nodes = lru_cache(maxsize=100_000)(self._read_nodes)
         self._above = lru_cache(maxsize=100_000)(self._read_above)
         self._resolved = lru_cache(maxsize=10_000)(self._resolve)
 
+    def _read_nodes(self, key: str) -> tuple[Node, ...]:
+        """Returns a key's concept in each dictionary. A code that several concepts share says too little to follow."""
+        return tuple(nodes[0] for graph in self._graphs if len(nodes := graph.nodes(key)) == 1)
+
     def _read_above(self, key: str) -> tuple[Category, ...]:
-        """Follows the links from one dictionary into another, where they share a key."""
+        """Follows the links breadth first, and from one dictionary into another where they share a key."""
         found: dict[Category, None] = {}
         pending, done = [key], {key}
         for current in pending:
-            for category in (category for graph in self._graphs for category in graph.above(current)):
-                found[category] = None
-                if len(self._graphs) > 1:
-                    pending += [other for other in category.keys if other not in done]
-                    done.update(category.keys)
+            for node in self._nodes(current):
+                found[Category(node.name, node.keys)] = None
+                onward = node.keys + node.parents if len(self._graphs) > 1 else node.parents
+                pending += [other for other in onward if other not in done]
+                done.update(onward)
         return tuple(found)
 
     def ancestors(self, keys: Iterable[str]) -> list[Category]:
@@ -123,8 +142,8 @@ class Hierarchy:
         if _CUI.fullmatch(term.upper()):
             stated = [term.upper()]
         for keys in (stated, [f"{name}|{term.upper()}" for name in _SCHEMES]):
-            named = {key: [c for graph in self._graphs for c in graph.named_by(key)] for key in keys}
-            if meanings := {key: _merged(categories) for key, categories in named.items() if categories}:
+            named = {key: [node for graph in self._graphs for node in graph.nodes(key)] for key in keys}
+            if meanings := {key: _merged(nodes) for key, nodes in named.items() if nodes}:
                 return meanings
         # A dictionary without a hierarchy cannot say which codes it has.
         can_list_codes = len(self._graphs) == len(self._dictionaries)
@@ -134,7 +153,7 @@ class Hierarchy:
         """Returns each meaning under the term that would choose it."""
         hits = [hit for hit in whole_hits(self._dictionaries, name) if hit.entry.group != NO_GROUP]
         hits = [hit for hit in hits if hit.entry.concepts and group in (None, hit.entry.group)]
-        for doubt in (LOOSE, AMBIGUOUS):
+        for doubt in (LOOSE, UNSOUGHT, AMBIGUOUS):
             hits = [hit for hit in hits if not hit.flags & doubt] or hits
         meanings: dict[str, Category] = {}
         # The last dictionary's meaning in a group stands, as it does in a note.
@@ -150,10 +169,14 @@ class Hierarchy:
         by_name: dict[str, list[Concept]] = {}
         for concept in concepts:
             by_name.setdefault(concept.name or "", []).append(concept)
-        categories = [Category(name, keys) for name, same in by_name.items() if (keys := concept_keys(same))]
+        categories = [self._category(name, keys) for name, same in by_name.items() if (keys := concept_keys(same))]
         reach = {category: self.expand(category.keys) for category in categories}
         narrowest = [c for c in categories if not any(reach[c] < reach[other] for other in categories)]
         return list({reach[category]: category for category in reversed(narrowest)}.values())[::-1]
+
+    def _category(self, name: str, keys: tuple[str, ...]) -> Category:
+        nodes = [node for key in keys for node in self._nodes(key)]
+        return _merged([*nodes, Node(name, keys)])
 
     def _similar(self, term: str) -> list[str]:
         """Returns the names that are spelt most like a term."""
@@ -169,8 +192,8 @@ class Hierarchy:
         return [name for name in close if self._by_name(name, None)][:_N_SUGGESTIONS]
 
 
-def _merged(categories: list[Category]) -> Category:
-    return Category(categories[0].name, tuple(dict.fromkeys(key for c in categories for key in c.keys)))
+def _merged(nodes: Sequence[Node]) -> Category:
+    return Category(nodes[0].name, tuple(dict.fromkeys(key for node in nodes for key in node.keys)))
 
 
 @cache

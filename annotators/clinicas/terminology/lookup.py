@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from clinicas.document import Document
 from clinicas.document.tokens import Tokens
-from clinicas.terminology.dictionary import AMBIGUOUS, CAPITALS, LOOSE, NO_GROUP, Dictionary, Entry, Hit
+from clinicas.terminology.dictionary import AMBIGUOUS, CAPITALS, LOOSE, NO_GROUP, UNSOUGHT, Dictionary, Entry, Hit
 from clinicas.terminology.groups import family
 from clinicas.terminology.normalization import STOP_WORDS, tokenize
 from clinicas.terminology.opening import Dictionaries
@@ -153,4 +153,16 @@ def whole_hits(dictionaries: Dictionaries, phrase: str) -> Iterator[Hit]:
 
 @lru_cache(maxsize=20_000)
 def meaning_of(dictionaries: Dictionaries, phrase: str) -> Entry | None:
-    return next((hit.entry for hit in whole_hits(dictionaries, phrase) if not hit.flags & LOOSE), None)
+    return next((hit.entry for hit in whole_hits(dictionaries, phrase) if not hit.flags & (LOOSE | UNSOUGHT)), None)
+
+
+@lru_cache(maxsize=20_000)
+def meaning_in_group(dictionaries: Dictionaries, phrase: str, group: str) -> Entry | None:
+    """Returns the coded meaning of a mention whose group is known, or None.
+
+    The term's case and ambiguity do not count, since the group settles them. A term in the same words comes before one
+    in other words, and one of this very group before one of its family.
+    """
+    hits = [h for h in whole_hits(dictionaries, phrase) if h.entry.concepts and family(h.entry.group) == family(group)]
+    best = min(hits, key=lambda hit: (hit.flags & LOOSE, hit.entry.group != group), default=None)
+    return best.entry if best else None

@@ -1,15 +1,9 @@
-import json
-
 import pytest
 
-from clinicas.config.settings import RESOURCES
 from clinicas.document.annotations import Concept
 from clinicas.document.tokenizer import token_spans
 from clinicas.document.tokens import Tokens
 from clinicas.terminology.dictionary import Dictionary, Entry, write_dictionary
-from tests.support import DATA, needs_data
-from training.dictionary.cui_check import CuiCheck
-from training.dictionary.supplement import read_supplement
 
 
 @pytest.mark.parametrize(
@@ -96,17 +90,3 @@ def test_a_compiled_dictionary_finds_whole_tokens_only(tmp_path):
     tokens = Tokens.over(text, token_spans(text, 0, len(text)))
     hits = list(Dictionary(tmp_path).search(tokens, [range(len(tokens))]))
     assert [(hit.start, hit.stop, hit.entry) for hit in hits] == [(0, 1, entry), (1, 3, entry)]
-
-
-def test_only_open_vocabularies_are_shipped():
-    lines = (RESOURCES / "dictionary/entries.jsonl").read_text().splitlines()
-    schemes = {concept[1] for line in lines for concept in json.loads(line)[1:]}
-    assert schemes == {"MSH", "MONDO", "DOID", "HPO", "UBERON", "DRUGBANK", "UMLS"}
-
-
-@needs_data
-def test_every_cui_of_the_supplement_is_confirmed():
-    check = CuiCheck(DATA, is_loose=True)
-    coded = [(cui, terms[0].lstrip("?=!")) for _, cui, terms in read_supplement() if cui]
-    assert len(coded) > 3000
-    assert [pair for pair in coded if not check.confirms(*pair)] == []

@@ -46,7 +46,7 @@ def _values(stanza: _Stanza, tag: str) -> list[str]:
     return [_unescaped(match[0]) for value in stanza[tag] if (match := _VALUE.match(value))]
 
 
-def parse_obo(lines: Iterable[str]) -> Iterator[tuple[Record, list[str]]]:
+def parse_obo(lines: Iterable[str]) -> Iterator[Record]:
     """Yields each current term, with its exact synonyms, and its parents. An unknown ontology's have no group."""
     for stanza in list(_stanzas(lines)):
         if stanza["id"] and stanza["name"] and "true" not in _values(stanza, "is_obsolete"):
@@ -55,7 +55,7 @@ def parse_obo(lines: Iterable[str]) -> Iterator[tuple[Record, list[str]]]:
             scheme, group, tui = _ONTOLOGIES.get(prefix, (prefix, "", None))
             synonyms = [_unescaped(match[1]) for match in map(_EXACT_SYNONYM.match, stanza["synonym"]) if match]
             cuis = {match[1] for match in map(_CUI.match, stanza["xref"]) if match}
-            yield Record(scheme, code, name, group, tui, synonyms, True, cuis), _values(stanza, "is_a")
+            yield Record(scheme, code, name, group, tui, synonyms, True, cuis, _values(stanza, "is_a"))
 
 
 def read_obo(path: Path, selection: Selection) -> Iterator[Meaning]:
@@ -63,14 +63,14 @@ def read_obo(path: Path, selection: Selection) -> Iterator[Meaning]:
     terms = list(parse_obo(read_lines(path)))
     if not terms:
         raise InputError("it has no [Term] with an id and a name")
-    if not selection.group and not any(record.group for record, _ in terms):
-        raise InputError(f"say with --group what kind of thing the terms of {terms[0][0].scheme} are")
+    if not selection.group and not any(record.group for record in terms):
+        raise InputError(f"say with --group what kind of thing the terms of {terms[0].scheme} are")
     children = defaultdict(list)
-    for record, parents in terms:
-        for parent in parents:
+    for record in terms:
+        for parent in record.parents:
             children[parent].append(record.code)
     wanted = reachable(selection.under, children.__getitem__)
-    for record, _ in terms:
+    for record in terms:
         record.group = record.group or selection.group or ""
         if selection.keeps(record.group, record.tui) and (not wanted or record.code in wanted):
             yield record.meaning()

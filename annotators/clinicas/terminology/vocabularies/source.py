@@ -61,6 +61,8 @@ class Record:
     # Whether the synonyms mean exactly the same, or may be broader or narrower.
     are_exact: bool = False
     cuis: set[str] = field(default_factory=set)
+    # Their codes.
+    parents: list[str] = field(default_factory=list)
 
     def meaning(self) -> Meaning:
         """One of several cross-references would be a guess."""

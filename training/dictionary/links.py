@@ -1,0 +1,150 @@
+"""Adds the is-a links that the vocabularies lack, and cuts those that would mislead a query."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from fnmatch import fnmatch
+from pathlib import Path
+
+from clinicas.terminology.vocabularies.source import is_abbreviation
+from clinicas.text_files import read_rules
+from training.dictionary.drugs import SCHEME as RXNORM
+from training.dictionary.drugs import Drugs
+from training.dictionary.store import PROBLEMS, Draft, Store, family, parts_of, read_table
+
+LINKS = Path(__file__).with_name("links.tsv")
+# Words that give a side, a course or a manner, and leave the kind of thing as it is.
+_NARROWING = set(
+    parts_of(
+        "left right bilateral unilateral acute chronic subacute recurrent persistent intermittent mild moderate severe "
+        "pitting comminuted displaced laparoscopic open partial total radical exploratory excisional"
+    )
+)
+# After one of these, a name's last words do not say what kind of thing it is.
+_TURNING = set(
+    parts_of("non no not pre pseudo anti post of with without to due and or in for by from after / benign negative")
+)
+_MALIGNANT = re.compile(
+    r"(?i)carcinoma|sarcoma|lymphoma|leuka?emia|melanoma|myeloma|\bcancer|\bmalignant .*(oma|tumor|neo)"
+)
+_NOT_MALIGNANT = re.compile(
+    r"(?i)syndrome|suscept|predispos|\bbenign|pseudo|\bpre|-like|related|associated|risk|history|lymphomatoid|pain|"
+    r"screening|fatigue|cachexia|familial|hereditary|in situ|\bwith(out)?\b|due to|antigen|adenolymphoma|survivor"
+)
+
+
+def ancestry(drafts: Iterable[Draft]) -> set[Draft]:
+    """Returns these concepts and all that are above them."""
+    pending = list(drafts)
+    found = set(pending)
+    for current in pending:
+        new = [parent.current for parent in current.parents + current.carried if parent.current not in found]
+        found.update(new)
+        pending += new
+    return found
+
+
+def _above(draft: Draft) -> set[Draft]:
+    return ancestry([draft.current])
+
+
+def _link(child: Draft, parent: Draft) -> None:
+    """A link that is stated here outweighs a vocabulary's link the other way."""
+    if child is not parent:
+        parent.parents = [other for other in parent.parents if child not in _above(other.current)]
+        child.parents.insert(0, parent)
+
+
+class _Members:
+    """Finds the concepts that a cell of links.tsv names."""
+
+    def __init__(self, store: Store, drugs: Drugs, data: Path) -> None:
+        self._store = store
+        self._ingredients = [d for d in store.drafts() if RXNORM in d.codes and not d.is_product and not d.carried]
+        self._classes = defaultdict(list)
+        for row in read_table(data, "fda-ndc/substance-class"):
+            if row["kind"] == "EPC" and (ingredient := drugs.ingredient(row["substance"])):
+                self._classes[row["class"]].append(ingredient)
+
+    def named(self, name: str, group: str) -> list[Draft]:
+        if name.startswith("FDA:"):
+            return self._classes[name.removeprefix("FDA:")]
+        if "*" in name:
+            return [draft for draft in self._ingredients if fnmatch(draft.label or draft.name, name)]
+        sense = self._store.sense(name, group)
+        draft = self._store.concept_of(sense) if sense else None
+        return [draft.carried[0].current if draft.is_product else draft] if draft else []
+
+
+def _apply(mark: str, child: Draft, parent: Draft) -> None:
+    if mark == "-":
+        child.parents = [other for other in child.parents if parent not in _above(other.current)]
+    elif mark == "=" and child is not parent:
+        child.carried.append(parent)
+        parent.parents.append(child)
+    else:
+        _link(child, parent)
+        # A form of a drug, such as normal saline, gets the drug's codes.
+        if RXNORM in parent.codes and RXNORM not in child.codes and not child.carried:
+            child.carried = [parent]
+
+
+def add_stated_links(store: Store, drugs: Drugs, data: Path) -> tuple[dict[str, list[Draft]], list[str]]:
+    """Applies links.tsv. Returns the parents of classes of ICD-10-CM, and the faults."""
+    members = _Members(store, drugs, data)
+    icd_parents, faults = defaultdict(list), []
+    for group, name, cell in read_rules(LINKS):
+        if not (parents := members.named(name, group)):
+            faults.append(f"{LINKS.name}: no {group} is called '{name}'")
+            continue
+        parents[0].label = name
+        for member in cell.split("|"):
+            term = member.lstrip("-=")
+            if member.startswith("ICD10CM:"):
+                icd_parents[member.removeprefix("ICD10CM:")].append(parents[0])
+            elif children := members.named(term, group):
+                for child in children:
+                    _apply(member.removesuffix(term), child, parents[0])
+            else:
+                faults.append(f"{LINKS.name}: no {group} is called '{term}'")
+    return icd_parents, faults
+
+
+def add_mesh_actions(store: Store, data: Path) -> None:
+    """Fills MeSH's classes of drugs, but not those that links.tsv defines: to MeSH, citrate is an anticoagulant."""
+    by_code = {draft.codes["MSH"]: draft for draft in store.drafts() if "MSH" in draft.codes and draft.group == "drug"}
+    defined = {parent.current for draft in store.drafts() for parent in draft.parents}
+    for row in read_table(data, "mesh-pharm-actions/actions"):
+        drug, action = by_code.get(row["mesh_id"]) or store.find(row["name"], "drug"), by_code.get(row["action_id"])
+        if drug and action and RXNORM in drug.codes and action not in defined and not action.parents:
+            drug.parents.append(action)
+
+
+def _head(store: Store, draft: Draft) -> tuple[Draft, bool] | None:
+    """Returns the concept that a name's last words mean, and whether only a side or the like was taken off."""
+    parts = parts_of(draft.label or draft.name)
+    for cut in range(1, len(parts)):
+        if parts[cut - 1] in _TURNING:
+            break
+        sense = store.terms.get(parts[cut:], {}).get(family(draft.group))
+        if sense and not sense.is_narrower and not is_abbreviation(sense.spelling):
+            head = sense.draft.current
+            if (head.codes or head.cui) and draft not in _above(head):
+                return head, _NARROWING.issuperset(parts[:cut])
+    return None
+
+
+def add_worded_links(store: Store) -> None:
+    """Places a concept that has no parent by its name: "leg edema" is a kind of edema, and a carcinoma is a cancer."""
+    cancer = store.find("cancer", "disorder")
+    assert cancer
+    for draft in store.drafts():
+        if draft.group in (*PROBLEMS, "procedure", "device", "anatomy") and (found := _head(store, draft)):
+            head, is_narrowed = found
+            if is_narrowed or not (draft.parents or draft.group == "anatomy"):
+                draft.parents.append(head)
+            if is_narrowed and not draft.cui and head.cui:
+                draft.carried.append(head)
+        is_malignant = _MALIGNANT.search(draft.name) and not _NOT_MALIGNANT.search(draft.name)
+        if draft.group in PROBLEMS and is_malignant and cancer not in _above(draft):
+            draft.parents.append(cancer)
