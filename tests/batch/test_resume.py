@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from clinicas import UsageError, annotate
-from clinicas.batch.checkpoint import Ledger
+from clinicas.batch.checkpoint import Checkpoint
 from clinicas.cli import main
 from tests.support import command, files, table, wait_until, write_notes
 
@@ -61,7 +61,7 @@ def test_after_kills_at_any_point_the_bytes_are_the_same(undisturbed):
     assert [row["document"] for row in table("out/documents.csv")] == [str(n + 1) for n in range(N_NOTES)]
 
 
-@pytest.mark.parametrize("max_bytes", [3_000, 100_000, 2_000_000])
+@pytest.mark.parametrize("max_bytes", [3_000, 100_000, 600_000])
 def test_after_a_full_disk_the_bytes_are_the_same(undisturbed, max_bytes):
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (max_bytes, max_bytes))
@@ -125,7 +125,7 @@ def test_only_what_changed_is_redone(notes, change, n_kept):
     change()
     assert small_run().n_kept == n_kept
     annotate("in", "fresh", "fast", workers=1, formats="xmi,csv")
-    assert files("fresh").items() <= files("out").items()
+    assert files("fresh") == files("out")
 
 
 def test_a_changed_job_or_cue_file_redoes_all_but_a_changed_limit_nothing(notes):
@@ -141,7 +141,8 @@ def test_a_table_that_cannot_be_read_today_loses_no_work():
     Path("in").mkdir()
     write_notes("in/notes.csv", 3)
     small_run()
-    assert small_run(text_column="mistyped").n_failed == 1
+    with pytest.raises(UsageError, match=r"notes\.csv cannot be read"):
+        small_run(text_column="mistyped")
     assert small_run().n_kept == 3
     assert len(table("out/documents.csv")) == 3
 
@@ -155,6 +156,7 @@ def test_the_record_holds_counts_and_failures(notes):
     (failure,) = table("out/.clinicas-failures.csv")
     assert failure["input"] == "b.txt" and "not text" in failure["cause"]
     assert [row["document"] for row in table("out/mentions.csv")] == ["a.txt", "c.txt"]
+    assert not Path("out/b.txt.xmi").exists()
 
 
 def test_one_runs_output_is_the_next_ones_input(notes):
@@ -162,11 +164,11 @@ def test_one_runs_output_is_the_next_ones_input(notes):
 
 
 def test_two_runs_cannot_share_a_folder(notes):
-    with closing(Ledger(Path("out"))), pytest.raises(UsageError, match="another run is writing"):
+    with closing(Checkpoint(Path("out"))), pytest.raises(UsageError, match="another run is writing"):
         small_run()
 
 
-def test_a_damaged_ledger_is_named(notes):
+def test_a_damaged_checkpoint_is_named(notes):
     Path("out/.clinicas-ledger.db").write_text("damaged" * 100)
     with pytest.raises(UsageError, match="delete it to start the run over"):
         small_run()

@@ -1,10 +1,17 @@
 import pickle
+import random
 from pathlib import Path
 
 import pyarrow
 import pytest
 
 from clinicas import InputError, ResourceError, annotate, annotate_arrow, table_schema
+from clinicas.batch.dispatch import in_batches
+from clinicas.batch.executors import Executor
+from clinicas.batch.note_files import WriteFiles
+from clinicas.batch.reading import Task
+from clinicas.batch.scratch import Scratch
+from clinicas.pipeline.job import Job
 from clinicas.readers.note import Note
 from tests.support import table
 
@@ -51,18 +58,27 @@ def test_a_note_that_crashes_or_hangs_a_worker_costs_no_other(site, workers):
     ]
 
 
-@pytest.mark.parametrize(
-    ("program", "cause"),
-    [
-        ("import os; os._exit(1)", "could not start"),
-        ("import clinicas.batch.digests as d; d._CODE = d.RESOURCES", "a worker has other code files"),
-    ],
-)
-def test_a_worker_that_cannot_work_stops_the_run(site, program, cause):
-    site.write_text(program)
+def test_a_worker_that_cannot_start_stops_the_run(site):
+    site.write_text("import os; os._exit(1)")
     Path("note").write_text("No fever.")
-    with pytest.raises(ResourceError, match=cause):
+    with pytest.raises(ResourceError, match="could not start"):
         annotate("note", "out", "fast")
+
+
+def test_a_clusters_worker_with_another_installation_refuses_to_work(tmp_path):
+    assignment = WriteFiles(Job(), Scratch(tmp_path, 0o600), installed=(("code", "another digest"),))
+    with pytest.raises(ResourceError, match="a worker has other code files"):
+        assignment.start()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_batches_keep_the_order_and_end_small(seed):
+    generator = random.Random(seed)
+    notes = (Note(name="", stem="", place="", content="x" * generator.randint(0, 6000)) for _ in range(500))
+    tasks = [Task(position, "", note, None) for position, note in enumerate(notes)]
+    batches = list(in_batches(tasks, Executor(None, lambda: 2)))
+    assert [task for batch in batches for task in batch] == tasks
+    assert len(batches[0]) > 20 and [len(batch) for batch in batches[-4:]] == [1] * 4
 
 
 def test_a_task_does_not_show_its_note():

@@ -95,10 +95,11 @@ def test_a_broken_file_gets_one_line_and_the_rest_are_written(notes, tmp_path, c
 
 
 def test_a_failed_write_leaves_nothing_behind(tmp_path, capsys):
-    (tmp_path / "out/a.txt.xmi").mkdir(parents=True)
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/ward").write_text("a file where a folder is needed")
     assert annotate("in", "-o", "out") == 1
-    assert "cannot write a.txt.xmi" in capsys.readouterr().err
-    assert outputs(tmp_path / "out") == {"ward/b.xmi"}
+    assert capsys.readouterr().err == "in/ward/b: cannot write its output file: Not a directory\n"
+    assert outputs(tmp_path / "out") == {"a.txt.xmi", "ward"}
 
 
 def test_a_broken_link_is_reported_and_a_loop_is_not_followed(notes, capsys):

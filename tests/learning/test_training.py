@@ -196,7 +196,7 @@ def test_a_folder_is_repeatable_and_has_no_pickles():
     for name in ("model", "again"):
         clinicas.train("a.conll", name, parser="none")
     assert files("model") == files("again")
-    assert {path.suffix for path in Path("model").iterdir()} == {".json", ".npz"}
+    assert {path.suffix for path in Path("model").glob("[!.]*")} == {".json", ".npz"}
     for path in Path("model").glob("*.npz"):
         with np.load(path, allow_pickle=False) as arrays:
             assert not any(array.dtype.hasobject for array in arrays.values())

@@ -56,7 +56,7 @@ def annotate_arrow(
             try:
                 yield exact_csv(TABLES[table].rows(nlp(item.to_document(job))))
             except InputError as error:
-                raise InputError(f"note {item.name}: {error}") from None
+                raise InputError(f"{item.place}: {error}") from None
 
     for group in tables.grouped(parts(), _BATCH_BYTES):
         yield from tables.to_arrow(table, group).to_batches()

@@ -3,16 +3,16 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from clinicas.batch.whole_files import OutputFolder
 from clinicas.errors import UsageError
+from clinicas.results.access import create_file, file_mode, move_into_place
 
-LEDGER_FILE = ".clinicas-ledger.db"
+CHECKPOINT_FILE = ".clinicas-ledger.db"
 FORMAT_VERSION = 1
 _TABLES = [
     "CREATE TABLE IF NOT EXISTS {}.facts (name PRIMARY KEY, value) WITHOUT ROWID",
@@ -23,6 +23,9 @@ _TABLES = [
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """A finished note."""
+
+    # Of the note and the job.
     digest: bytes
     # The size of each file that is the note's own.
     sizes: dict[str, int]
@@ -31,14 +34,22 @@ class Entry:
 
 
 def pack(part: bytes) -> bytes:
+    """Compresses a note's part of a table, as `Checkpoint.add` takes it."""
     return zlib.compress(part, 1)
 
 
-class Ledger:
-    """Holds the folder's lock until it is closed."""
+class Checkpoint:
+    """Opens or creates a folder's checkpoint, and holds the folder's lock until it is closed.
 
-    def __init__(self, folder: Path) -> None:
-        path = folder / LEDGER_FILE
+    Without a folder, it is kept in a nameless temporary file.
+    """
+
+    def __init__(self, folder: Path | None) -> None:
+        self._path = path = folder / CHECKPOINT_FILE if folder else ""
+        if folder:
+            # SQLite would let everyone read it.
+            with suppress(FileExistsError):
+                create_file(Path(path), file_mode(folder)).close()
         self._database = sqlite3.connect(path, timeout=0)
         try:
             # With an exclusive lock the log needs no shared memory, and so works on a network disk.
@@ -67,48 +78,64 @@ class Ledger:
     def commit(self) -> None:
         self._database.commit()
 
-    def first_day(self, given: date | None) -> date:
-        """Returns the day that work in this folder began, or that the user last gave instead."""
-        day = (given or date.today()).isoformat()
-        self._database.execute(f"INSERT OR {'REPLACE' if given else 'IGNORE'} INTO facts VALUES ('began', ?)", (day,))
-        self.commit()
-        return date.fromisoformat(self._database.execute("SELECT value FROM facts WHERE name = 'began'").fetchone()[0])
+    def first_day(self) -> date | None:
+        """Returns the date that OMOP's tables were last given."""
+        row = self._database.execute("SELECT value FROM facts WHERE name = 'began'").fetchone()
+        return date.fromisoformat(row[0]) if row else None
+
+    def set_first_day(self, day: date) -> None:
+        if day != self.first_day():
+            self._database.execute("INSERT OR REPLACE INTO facts VALUES ('began', ?)", (day.isoformat(),))
+            self.commit()
 
     def find(self, name: str) -> Entry | None:
+        """Returns the entry of the note of this name, if it is finished."""
         query = "SELECT digest, sizes, n_words, n_mentions FROM notes WHERE name = ?"
         row = self._database.execute(query, (name,)).fetchone()
         return Entry(row[0], json.loads(row[1]), row[2], row[3]) if row else None
 
-    def forget(self, name: str) -> None:
+    def sizes(self) -> Iterator[tuple[str, dict[str, int]]]:
+        """Yields each note's name, with the sizes of its own files."""
+        return ((name, json.loads(sizes)) for name, sizes in self._database.execute("SELECT name, sizes FROM notes"))
+
+    def forget(self, names: Iterable[str]) -> None:
+        """Removes these notes, and commits."""
+        rows = [(name,) for name in names]
         for table in ("notes", "parts"):
-            self._database.execute(f"DELETE FROM {table} WHERE name = ?", (name,))
+            self._database.executemany(f"DELETE FROM {table} WHERE name = ?", rows)
+        self.commit()
 
     def add(self, name: str, entry: Entry, packed_parts: dict[str, bytes]) -> None:
+        """Adds a finished note, with its part of each table."""
         row = (name, entry.digest, json.dumps(entry.sizes), entry.n_words, entry.n_mentions)
         self._database.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?)", row)
         self._database.executemany("INSERT INTO parts VALUES (?, ?, ?)", ((name, *p) for p in packed_parts.items()))
 
-    def parts(self, names: Iterable[str], file: str) -> Iterator[bytes]:
-        for name in names:
+    def parts(self, names: Callable[[], Iterable[str]], file: str) -> Iterator[bytes]:
+        """Yields one table's part of each of the notes that `names` lists, in that order."""
+        for name in names():
             for (data,) in self._database.execute("SELECT data FROM parts WHERE name = ? AND file = ?", (name, file)):
                 yield zlib.decompress(data)
 
-    def rewrite(self, names: Iterable[str] | None, output: OutputFolder) -> None:
-        """Keeps these notes, or all, in a file whose bytes do not tell how the run went. It closes the ledger."""
+    def compact(self, names: Iterable[str], empty_file: Path) -> None:
+        """Copies only these notes to `empty_file`, puts that in the checkpoint's place, and closes it.
+
+        The new file has no trace of any other note, and its bytes do not tell how the run went.
+        """
         self.commit()
-        with output.replacing(LEDGER_FILE) as partial:
-            self._database.execute("ATTACH ? AS fresh", (str(partial),))
-            self._database.execute("PRAGMA fresh.journal_mode = OFF")
-            self._create("fresh")
-            self._database.execute("CREATE TEMP TABLE kept (name)")
-            self._database.executemany("INSERT INTO kept VALUES (?)", ((name,) for name in names or ()))
-            self._database.execute("INSERT INTO fresh.facts SELECT * FROM main.facts")
-            for table in ("notes", "parts"):
-                rows = f"SELECT * FROM main.{table} {'' if names is None else 'WHERE name IN kept'} ORDER BY 1, 2"
-                self._database.execute(f"INSERT INTO fresh.{table} {rows}")
-            self.commit()
-            self._database.execute("DETACH fresh")
-            # A ledger at rest has this mode, so that merely opening one does not change it.
-            with closing(sqlite3.connect(partial)) as fresh:
-                fresh.execute("PRAGMA journal_mode = WAL")
-            self.close()
+        self._database.execute("ATTACH ? AS fresh", (str(empty_file),))
+        self._database.execute("PRAGMA fresh.journal_mode = OFF")
+        self._create("fresh")
+        self._database.execute("CREATE TEMP TABLE kept (name)")
+        self._database.executemany("INSERT INTO kept VALUES (?)", ((name,) for name in names))
+        self._database.execute("INSERT INTO fresh.facts SELECT * FROM main.facts")
+        for table in ("notes", "parts"):
+            rows = f"SELECT * FROM main.{table} WHERE name IN kept ORDER BY 1, 2"
+            self._database.execute(f"INSERT INTO fresh.{table} {rows}")
+        self.commit()
+        self._database.execute("DETACH fresh")
+        # A checkpoint at rest has this mode, so that merely opening one does not change it.
+        with closing(sqlite3.connect(empty_file)) as fresh:
+            fresh.execute("PRAGMA journal_mode = WAL")
+        self.close()
+        move_into_place(empty_file, Path(self._path))

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from clinicas.errors import ClinicasError, OutputError, UsageError, require
 from clinicas.readers.note import Note
-from clinicas.workers import pool as crew
+from clinicas.workers.pool import run_batch, stop_workers
 from clinicas.workers.process import Assignment, Outcome
 
 _CONNECT_SECONDS = 10
@@ -19,29 +19,35 @@ Result = Future[list[Outcome] | ClinicasError]
 
 
 @dataclass(frozen=True)
-class Pool:
+class Executor:
+    """Takes batches of notes, and returns a future for each."""
+
     submit: Callable[[Sequence[Note]], Result]
     # How many batches can run at once now.
     capacity: Callable[[], int]
 
 
 def count_cores() -> int:
+    """Returns how many cores this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager
-def local_pool(assignment: Assignment, n_workers: int) -> Iterator[Pool]:
-    """Each thread only waits on a worker process."""
+def local_executor(assignment: Assignment, workers: int | None) -> Iterator[Executor]:
+    """Runs batches in this many processes, or one a core. A process starts when a batch first needs it."""
+    n_workers = workers or count_cores()
+    # Each thread only waits on a worker process.
     threads = ThreadPoolExecutor(n_workers)
     try:
-        yield Pool(lambda notes: threads.submit(crew.work, assignment, notes), lambda: n_workers)
+        yield Executor(lambda notes: threads.submit(run_batch, assignment, notes), lambda: n_workers)
     finally:
-        crew.dismiss(assignment)
+        stop_workers(assignment)
         threads.shutdown(cancel_futures=True)
 
 
 @contextmanager
-def dask_pool(assignment: Assignment, scheduler: str, tell: Callable[[str], None]) -> Iterator[Pool]:
+def dask_executor(assignment: Assignment, scheduler: str, tell: Callable[[str], None]) -> Iterator[Executor]:
+    """Runs batches on the workers of the Dask scheduler at that address. `tell` prints a notice."""
     require("distributed", "dask", "--scheduler")
     from distributed import Client
 
@@ -57,16 +63,16 @@ def dask_pool(assignment: Assignment, scheduler: str, tell: Callable[[str], None
         except Exception as error:
             raise OutputError(f"the scheduler was lost ({type(error).__name__})") from error
 
-    executor = client.get_executor(pure=False)
+    cluster = client.get_executor(pure=False)
     try:
         if not count_threads(0):
             tell(f"{scheduler}: waiting for a worker to join")
-        yield Pool(
-            lambda notes: executor.submit(crew.work, assignment, notes),
+        yield Executor(
+            lambda notes: cluster.submit(run_batch, assignment, notes),
             lambda: max(1, count_threads(int(time.monotonic()))),
         )
     finally:
         with suppress(Exception):
-            executor.shutdown(wait=False)
-            client.run(crew.dismiss, assignment, on_error="ignore")
+            cluster.shutdown(wait=False)
+            client.run(stop_workers, assignment, on_error="ignore")
         client.close()

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from clinicas.batch.formats import formats_of
 from clinicas.batch.inputs import InputFile, find_inputs
@@ -14,15 +15,29 @@ from clinicas.errors import UsageError
 from clinicas.pipeline.job import Job
 from clinicas.readers.files import holds_many, stem_of, unpacked_name
 from clinicas.readers.note import Note, Problem, printable
+from clinicas.results.manifest import Origin
 from clinicas.writers.format import NoteFormat, RunFormat
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE files (number, name, path, PRIMARY KEY (number, name)) WITHOUT ROWID;
 CREATE TABLE claims (key PRIMARY KEY, owner, is_input, n_claims) WITHOUT ROWID;
-CREATE TABLE notes (position INTEGER PRIMARY KEY, name);
+CREATE TABLE notes (position INTEGER PRIMARY KEY, path, file_name, item_number, stem, name, whole, text, is_kept);
 CREATE TABLE failures (position INTEGER PRIMARY KEY, place, document, cause);
 """
+_HAS_NOT_FAILED = "position NOT IN (SELECT position FROM failures)"
+
+
+class PlannedNote(NamedTuple):
+    """A note that has been read, without its content."""
+
+    position: int
+    # Its file, as `Plan.files` gives it, and which of that file's notes and problems it is.
+    path: str
+    file_name: str
+    item_number: int
+    stem: str
+    origin: Origin
 
 
 def _key(path: str) -> bytes:
@@ -55,10 +70,13 @@ class Plan:
         self.n_renamed = 0
         for name in self.tables:
             self._claim(self._target(name), str(output / name))
-        for file in find_inputs(inputs, [output, *job.excluded], job.suffixes):
+        for file in find_inputs(inputs, job.excluded, job.suffixes, output):
             self._add_file(file)
         if self.n_notes == 0:
-            raise UsageError(f"no notes found in {', '.join(map(str, inputs))}")
+            raise UsageError(
+                f"no notes found in {', '.join(map(str, inputs))}; "
+                "hidden files are not read, nor is an earlier run's folder unless it is named as an input"
+            )
 
     def close(self) -> None:
         self._database.close()
@@ -72,7 +90,7 @@ class Plan:
         self._database.execute(
             "INSERT INTO files VALUES (?, ?, ?)", (file.number, os.fsencode(file.name), os.fsencode(file.path))
         )
-        if file.real_path.lower().endswith(self._endings):
+        if file.real_path.lower().endswith(self._endings) or file.real_path.startswith(self._real_folder("") + os.sep):
             self._claim(_key(file.real_path), file.path, is_input=True)
         if holds_many(name):
             if not self._is_new(b"table " + os.fsencode(file.real_path), file.path):
@@ -107,35 +125,90 @@ class Plan:
         for path, name in self._database.execute("SELECT path, name FROM files ORDER BY number, name"):
             yield os.fsdecode(path), os.fsdecode(name)
 
-    def add_note(self, position: int, note: Note, file_name: str) -> Note:
+    def files_of(self, stem: str) -> list[str]:
+        """Returns the names of the files that a note has to itself."""
+        return [f.path_of(stem) for f in self._note_formats]
+
+    def _is_claimed(self, name: str, *, is_input: bool) -> bool:
+        query = "SELECT 1 FROM claims WHERE key = ? AND is_input = ?"
+        return bool(self._database.execute(query, (self._target(name), is_input)).fetchone())
+
+    def is_input(self, name: str) -> bool:
+        """Tells whether the file of this name in the output folder is one of the run's inputs."""
+        return self._is_claimed(name, is_input=True)
+
+    def is_output(self, name: str) -> bool:
+        """Tells whether a table, or a note that has been read, is to be written under this name."""
+        return self._is_claimed(name, is_input=False)
+
+    def with_free_name(self, note: Note, file_name: str) -> Note:
         """Returns the note with a name and a stem that no other has."""
-        if note.place != printable(file_name) or holds_many(file_name):
-            name = self._free(note.name, lambda name: [name])
-            self.n_renamed += name != note.name
-            stem = self._free(note.stem, lambda stem: [self._target(f.path_of(stem)) for f in self._note_formats])
-            note = note if (name, stem) == (note.name, note.stem) else replace(note, name=name, stem=stem)
-        self._database.execute("INSERT INTO notes VALUES (?, ?)", (position, note.name))
-        return note
+        if note.place == printable(file_name) and not holds_many(file_name):
+            return note
+        name = self._free(note.name, lambda name: [name])
+        self.n_renamed += name != note.name
+        stem = self._free(note.stem, lambda stem: list(map(self._target, self.files_of(stem))))
+        return note if (name, stem) == (note.name, note.stem) else replace(note, name=name, stem=stem)
+
+    def add_note(self, note: PlannedNote) -> None:
+        row = (note.position, os.fsencode(note.path), os.fsencode(note.file_name), note.item_number, note.stem)
+        self._database.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)", (*row, *note.origin))
+
+    def mark_kept(self, position: int) -> None:
+        """Notes that an earlier run has finished this note."""
+        self._database.execute("UPDATE notes SET is_kept = 1 WHERE position = ?", (position,))
 
     def _free(self, wanted: str, keys_of: Callable[[str], Sequence[str | bytes]]) -> str:
         claim = (
             "INSERT INTO claims VALUES (?, '', 0, 1) "
             "ON CONFLICT DO UPDATE SET n_claims = n_claims + 1 RETURNING n_claims"
         )
-        while (
-            count := max((self._database.execute(claim, (k,)).fetchone()[0] for k in keys_of(wanted)), default=1)
-        ) > 1:
-            wanted = f"{wanted}~{count}"
-        return wanted
+        while True:
+            counts = [self._database.execute(claim, (key,)).fetchone()[0] for key in keys_of(wanted)]
+            if max(counts, default=1) == 1:
+                return wanted
+            wanted = f"{wanted}~{max(counts)}"
 
     def add_failure(self, position: int, problem: Problem, document: str | None = None) -> None:
         row = (position, problem.place, document, printable(problem.cause))
         self._database.execute("INSERT INTO failures VALUES (?, ?, ?, ?)", row)
 
+    def _notes(self, condition: str) -> Iterator[PlannedNote]:
+        rows = self._database.execute(f"SELECT * FROM notes WHERE {condition} ORDER BY position")
+        for position, path, file_name, item_number, stem, *origin, _ in rows:
+            yield PlannedNote(position, os.fsdecode(path), os.fsdecode(file_name), item_number, stem, Origin(*origin))
+
+    def notes(self) -> Iterator[PlannedNote]:
+        """Yields the notes that have not failed, in order."""
+        return self._notes(_HAS_NOT_FAILED)
+
+    def pending_notes(self) -> Iterator[PlannedNote]:
+        """Yields the notes that no earlier run has finished, in order."""
+        return self._notes("NOT is_kept")
+
     def names(self) -> Iterator[str]:
-        """Yields the notes that did not fail."""
-        query = "SELECT name FROM notes WHERE position NOT IN (SELECT position FROM failures) ORDER BY position"
+        """Yields the names of the notes that have not failed, in order."""
+        query = f"SELECT name FROM notes WHERE {_HAS_NOT_FAILED} ORDER BY position"
         return (name for (name,) in self._database.execute(query))
 
+    def output_names(self) -> Iterator[str]:
+        """Yields the names of the tables, and of the files of the notes that have not failed."""
+        yield from self.tables
+        for note in self.notes():
+            yield from self.files_of(note.stem)
+
+    def count_notes(self) -> int:
+        """Returns how many notes have been read."""
+        return int(self._database.execute("SELECT count(*) FROM notes").fetchone()[0])
+
+    def has_note(self, **values: str | bytes | None) -> bool:
+        """Tells whether a note that has been read has these values, such as `name` or `text`."""
+        # Only reruns ask, so the index is made when it is first needed.
+        first = next(iter(values))
+        self._database.execute(f"CREATE INDEX IF NOT EXISTS by_{first} ON notes ({first})")
+        condition = " AND ".join(f"{column} = :{column}" for column in values)
+        return bool(self._database.execute(f"SELECT 1 FROM notes WHERE {condition}", values).fetchone())
+
     def failures(self) -> Iterator[tuple[str, str | None, str]]:
+        """Yields each failure's place, its note's name if that was read, and its cause."""
         return self._database.execute("SELECT place, document, cause FROM failures ORDER BY position")

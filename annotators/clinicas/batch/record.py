@@ -3,15 +3,16 @@
 The files are hidden, since cTAKES reads every other file in a folder as a document.
 """
 
+import csv
 import json
 import platform
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
-from clinicas.batch.whole_files import OutputFolder
 from clinicas.writers.csv_text import safe_csv
 
 FORMAT_VERSION = 1
@@ -33,26 +34,36 @@ class Summary:
     n_renamed: int = 0
     # Notes that an earlier run had finished.
     n_kept: int = 0
+    # Notes of an earlier run that are no longer among the inputs, and whose results were deleted.
+    n_removed: int = 0
 
 
-def finished_run(output: OutputFolder) -> dict[str, Any]:
+def finished_run(folder: Path) -> dict[str, Any]:
     """Returns the record of the last run, which is empty if it did not finish."""
     with suppress(OSError, ValueError, TypeError):
-        return dict(json.loads((output.path / RUN_FILE).read_bytes()))
+        return dict(json.loads((folder / RUN_FILE).read_bytes()))
     return {}
 
 
-def write_failures(output: OutputFolder, failures: Iterable[tuple[str, str | None, str]]) -> None:
-    with output.create(FAILURES_FILE) as file:
-        file.write(safe_csv([("input", "document", "cause")]))
-        file.writelines(safe_csv([row]) for row in failures)
+def write_failures(file: IO[bytes], failures: Iterable[tuple[str, str | None, str]]) -> None:
+    """Writes each failure's place, document and cause."""
+    file.write(safe_csv([("input", "document", "cause")]))
+    file.writelines(safe_csv([row]) for row in failures)
 
 
-def write_run(output: OutputFolder, summary: Summary, digests: dict[str, str], tables: dict[str, Any]) -> None:
+def unreadable_places(folder: Path) -> set[str]:
+    """Returns the files and rows that the last finished run could not read."""
+    with suppress(OSError, ValueError, csv.Error), (folder / FAILURES_FILE).open(encoding="utf-8", newline="") as file:
+        return {place for place, document, _ in csv.reader(file) if not document}
+    return set()
+
+
+def describe_run(summary: Summary, digests: dict[str, str], table_sizes: dict[str, int]) -> bytes:
+    """Returns the content of the file that marks a run as finished. It is the same however often the run resumed."""
     versions = {"python": platform.python_version()}
     for package in _PACKAGES:
         with suppress(PackageNotFoundError):
             versions[package] = version(package)
-    counts = {name.removeprefix("n_"): value for name, value in vars(summary).items() if name != "n_kept"}
-    content = {"format": FORMAT_VERSION, "versions": versions, "counts": counts, "tables": tables, "sha256": digests}
-    output.write(RUN_FILE, json.dumps(content, indent=2).encode() + b"\n")
+    counts = {name: getattr(summary, f"n_{name}") for name in ("notes", "words", "mentions", "failed", "renamed")}
+    run = {"format": FORMAT_VERSION, "versions": versions, "counts": counts, "tables": table_sizes, "sha256": digests}
+    return json.dumps(run, indent=2).encode() + b"\n"

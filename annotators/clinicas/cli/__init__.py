@@ -2,11 +2,12 @@
 
 import argparse
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib.metadata import version
 
 from clinicas.cli import abstract, annotate, bridge, dictionary, evaluate, parse, piper, serve, train, validate
-from clinicas.errors import ClinicasError, OutputError
+from clinicas.errors import ClinicasError, OutputError, describe_fault, is_out_of_memory
 
 _EPILOG = """\
 start here:
@@ -31,6 +32,7 @@ _RESUME = "run the same command again to resume"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs the command with these arguments, or the program's, and returns its exit status."""
     parser = argparse.ArgumentParser(
         prog="clinicas",
         description="Annotate clinical notes, and write the result as Apache cTAKES XMI.",
@@ -49,6 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             allow_abbrev=False,
         )
         module.add_arguments(command)
+        command.set_defaults(can_resume=module in (annotate, piper))
         command.set_defaults(run=module.run, takes_any_flag=hasattr(module, "TAKES_ANY_FLAG"))
     options, others = parser.parse_known_args(arguments)
     options.others = others
@@ -57,6 +60,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if "run" not in options:
         parser.print_help(sys.stderr)
         return 2
+    return _run(options)
+
+
+def _run(options: argparse.Namespace) -> int:
+    """Runs a command, and turns whatever stops it into a message and an exit status."""
+    resume = f"; {_RESUME}" if options.can_resume else ""
     try:
         return int(options.run(options))
     except OutputError as error:
@@ -69,5 +78,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"clinicas: {error.filename or 'a file'}: {error.strerror}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print(f"clinicas: interrupted; {_RESUME}", file=sys.stderr)
+        print(f"clinicas: interrupted{resume}", file=sys.stderr)
         return 130
+    except Exception as error:
+        if is_out_of_memory(error):
+            print("clinicas: there is not enough memory; free some, or give less input", file=sys.stderr)
+        else:
+            # Python would also print the error's own message, which could quote a note.
+            traceback.print_tb(error.__traceback__)
+            print(f"clinicas: {describe_fault(error)}", file=sys.stderr)
+        return 1

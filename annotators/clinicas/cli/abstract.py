@@ -1,16 +1,14 @@
 """`clinicas abstract`."""
 
 import argparse
-import shutil
 import time
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from clinicas.batch.run import run_job
-from clinicas.cli.flags import add_job_flags, add_worker_flags, job_of
+from clinicas.batch.single_tables import write_tables
+from clinicas.cli.flags import add_job_flags, add_overwrite_flag, add_worker_flags, job_of
 from clinicas.cli.wording import count
-from clinicas.config.options import declared
+from clinicas.config.options import option_names
 from clinicas.errors import UsageError
 from clinicas.readers.options import ReadOptions
 from clinicas.writers.cases import CSV_FILE, JSON_FILE
@@ -27,17 +25,7 @@ examples:
   clinicas annotate reports -o out --template colorectal --format html,cases   resumable, with pages
 
 exit status: 0 all done, 1 some inputs failed (each is named), 2 wrong usage"""
-_OPTIONS = {
-    "template",
-    "dictionaries",
-    "cues",
-    "models",
-    "suffixes",
-    "timeout",
-    *(item.field for item in declared(ReadOptions)),
-}
-# How an earlier result starts, which alone may be overwritten.
-_STARTS = (b"document,", b'{"format":')
+_OPTIONS = {"template", "dictionaries", "cues", "models", "suffixes", "timeout"} | option_names(ReadOptions)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,19 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for standard input")
     add("-o", "--output", required=True, type=Path, metavar="FILE", help="a .csv file, or .jsonl for the JSON form")
     add("--json", type=Path, metavar="FILE", help="write the JSON form too")
+    add_overwrite_flag(parser)
     add_job_flags(parser, _OPTIONS)
     add_worker_flags(parser, has_scheduler=False)
-
-
-def _check(path: Path, inputs: tuple[Path, ...]) -> None:
-    if not path.absolute().parent.is_dir():
-        raise UsageError(f"there is no folder {path.parent}")
-    if path.exists():
-        with path.open("rb") as file:
-            start = file.read(10_000).removeprefix(b"\xef\xbb\xbf")
-        is_result = not start or (start.startswith(_STARTS) and (b",flags\r\n" in start or b'"fields":' in start))
-        if not is_result or any(given.exists() and given.samefile(path) for given in inputs):
-            raise UsageError(f"{path} is not an earlier result, and would be lost; choose another name")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -69,16 +47,15 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError("-o takes a file that ends in .csv or .jsonl")
     if options.json and options.json.resolve() == options.output.resolve():
         raise UsageError("-o and --json name the same file")
-    outputs = {options.output: JSON_FILE if is_json else CSV_FILE} | ({options.json: JSON_FILE} if options.json else {})
-    for path in outputs:
-        _check(path, job.inputs)
-    with TemporaryDirectory(prefix=".clinicas-", dir=options.output.absolute().parent) as name:
-        job = replace(job, stages=("template",), formats=("cases",), excluded=tuple(outputs))
-        summary = run_job(job, Path(name), options.workers)
-        for path, file in outputs.items():
-            shutil.copyfile(Path(name, file), path)
+    outputs = {options.output: JSON_FILE if is_json else CSV_FILE}
+    if options.json:
+        outputs[options.json] = JSON_FILE
+    job = replace(job, stages=("template",), formats=("cases",))
+    summary = write_tables(job, outputs, options.workers, overwrite=options.overwrite)
+    if not summary.n_notes:
+        print(f"No report could be abstracted, so {options.output} was not written.")
+        return 1
+    seconds = time.monotonic() - started
     failed = f"; {summary.n_failed:,} failed" if summary.n_failed else ""
-    print(
-        f"Wrote {count(summary.n_notes, 'report')} to {options.output} in {time.monotonic() - started:.1f} s{failed}."
-    )
-    return 1 if summary.n_failed or not summary.n_notes else 0
+    print(f"Wrote {count(summary.n_notes, 'report')} to {options.output} in {seconds:.1f} s{failed}.")
+    return 1 if summary.n_failed else 0

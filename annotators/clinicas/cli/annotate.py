@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from clinicas.batch.record import FAILURES_FILE, Summary
-from clinicas.batch.run import run_job
-from clinicas.cli.flags import add_job_flags, add_worker_flags, job_of
-from clinicas.cli.wording import count, report_comparison
+from clinicas.batch.run import check_jobs, run_job
+from clinicas.cli.flags import add_job_flags, add_overwrite_flag, add_worker_flags, job_of
+from clinicas.cli.wording import COMPARISON_FILE, check_comparison, count, report_comparison
 from clinicas.errors import UsageError
 from clinicas.evaluation.items import LAYERS
 from clinicas.evaluation.scores import Comparison, paired_documents, xmi_files
@@ -57,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", nargs="*", metavar="INPUT", help="a file, a folder, or - for standard input")
     add("-o", "--output", required=True, type=Path, metavar="OUT", help="the folder to write to")
+    add_overwrite_flag(parser)
     add_job_flags(parser)
     add_worker_flags(parser)
 
@@ -66,7 +67,8 @@ def run(options: argparse.Namespace) -> int:
     if (job := job_of(options)).configurations or job.gold:
         return _compare(job, options)
     _warn_of_lost_frames(job)
-    return report(run_job(job, options.output, options.workers, options.scheduler), options.output, started)
+    summary = run_job(job, options.output, options.workers, options.scheduler, overwrite=options.overwrite)
+    return report(summary, options.output, started)
 
 
 def _warn_of_lost_frames(job: Job) -> None:
@@ -81,13 +83,18 @@ def _compare(job: Job, options: argparse.Namespace) -> int:
     for name, variant in job.configurations:
         if variant.gold and xmi_files(variant.gold) and "xmi" not in variant.formats:
             raise UsageError(f"--gold scores XMI, so add xmi to the formats of '{name}'")
+    check_comparison(options.output)
+    # Each folder's own job file repeats just that run, so it has no gold.
+    jobs = {
+        options.output / name: replace(variant, excluded=(options.output / COMPARISON_FILE,), gold=None)
+        for name, variant in job.configurations
+    }
+    check_jobs(jobs, overwrite=options.overwrite)
     status, rows = 0, {}
     for name, variant in job.configurations:
         started, folder = time.monotonic(), options.output / name
         _warn_of_lost_frames(variant)
-        # The folder's own job file repeats just this run, so it has no gold.
-        alone = replace(variant, excluded=(options.output,), gold=None)
-        summary = run_job(alone, folder, options.workers, options.scheduler)
+        summary = run_job(jobs[folder], folder, options.workers, options.scheduler, overwrite=options.overwrite)
         status |= report(summary, folder, started)
         rows[name] = {
             "notes": f"{summary.n_notes}",
@@ -110,10 +117,15 @@ def report(summary: Summary, output: Path, started: float) -> int:
     """Prints the run's one line, and returns the exit status."""
     clauses = [
         f"Wrote {count(summary.n_notes, 'note')} ({count(summary.n_words, 'word')}, "
-        f"{count(summary.n_mentions, 'mention')}) to {output} in {time.monotonic() - started:.1f} s",
-        summary.n_kept and f"{summary.n_kept:,} done by an earlier run",
-        summary.n_renamed and f"{summary.n_renamed:,} with a repeated id, renamed ID~2 and so on",
-        summary.n_failed and f"{summary.n_failed:,} failed, as listed in {output / FAILURES_FILE}",
+        f"{count(summary.n_mentions, 'mention')}) to {output} in {time.monotonic() - started:.1f} s"
     ]
-    print(*filter(None, clauses), sep="; ", end=".\n")
+    if summary.n_kept:
+        clauses.append(f"{summary.n_kept:,} done by an earlier run")
+    if summary.n_removed:
+        clauses.append(f"removed the results of {count(summary.n_removed, 'note')} no longer among the inputs")
+    if summary.n_renamed:
+        clauses.append(f"{summary.n_renamed:,} with a repeated id, renamed ID~2 and so on")
+    if summary.n_failed:
+        clauses.append(f"{summary.n_failed:,} failed, as listed in {output / FAILURES_FILE}")
+    print("; ".join(clauses) + ".")
     return 1 if summary.n_failed or not summary.n_notes else 0

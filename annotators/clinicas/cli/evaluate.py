@@ -9,6 +9,7 @@ from clinicas.cli.wording import COUNT_HEADINGS, count, count_cells, print_table
 from clinicas.errors import UsageError
 from clinicas.evaluation.items import LAYERS
 from clinicas.evaluation.scores import Comparison, paired_documents
+from clinicas.results.access import create_file, file_mode
 from clinicas.writers.csv_text import safe_csv
 
 SUMMARY = "compare two folders of XMI, layer by layer"
@@ -38,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _write_differences(options: argparse.Namespace, layers: list[str]) -> None:
     """Reads the notes again, since only the first reading tells which layers GOLD has."""
-    with options.differences.open("xb") as file:
+    with create_file(options.differences, file_mode(options.differences.parent)) as file:
         file.write(safe_csv([("document", "layer", "only_in", "begin", "end", "label", "text")]))
         for gold, system in paired_documents(options.gold, options.system, lambda _: None):
             found = Comparison(layers).add(gold, system)

@@ -33,6 +33,7 @@ def add_job_flags(parser: argparse.ArgumentParser, only: Container[str] | None =
 
 
 def add_flag(parser: argparse._ActionsContainer, item: Declared) -> None:
+    """Adds the flag of one option."""
     if item.default is False:
         parser.add_argument(f"--{item.flag}", dest=item.field, action="store_true", help=item.option.help)
         return
@@ -48,10 +49,12 @@ def add_flag(parser: argparse._ActionsContainer, item: Declared) -> None:
 
 
 def given_options(options: argparse.Namespace, kind: type[Options]) -> dict[str, Any]:
+    """Returns the values of the flags that were given, by their options' names."""
     return {item.field: value for item in declared(kind) if (value := getattr(options, item.field, None))}
 
 
 def job_of(options: argparse.Namespace) -> Job:
+    """Returns the job that `-p` names, with the other flags applied to it and to its configurations."""
     if wrong := [choice for choice in options.engine if choice.count("=") != 1]:
         raise UsageError(f"--engine: '{wrong[0]}' is not STAGE=NAME")
 
@@ -62,7 +65,15 @@ def job_of(options: argparse.Namespace) -> Job:
     return replace(job, configurations=tuple((name, with_flags(variant)) for name, variant in job.configurations))
 
 
+def add_overwrite_flag(parser: argparse.ArgumentParser) -> None:
+    """Adds `--overwrite`, which is no option of a job, so that a job file can never discard results."""
+    parser.add_argument(
+        "--overwrite", action="store_true", help="discard earlier results of other notes, unless they were edited"
+    )
+
+
 def add_worker_flags(parser: argparse.ArgumentParser, *, has_scheduler: bool = True) -> None:
+    """Adds `--workers` and, if asked, `--scheduler`."""
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--workers", type=positive, metavar="N", help="processes to use (default: one a core)")
     if has_scheduler:

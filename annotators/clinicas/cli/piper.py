@@ -6,9 +6,9 @@ import sys
 import time
 
 from clinicas.batch.executors import count_cores
-from clinicas.batch.run import run_job
+from clinicas.batch.run import check_jobs, run_job
 from clinicas.cli.annotate import report
-from clinicas.cli.flags import add_worker_flags
+from clinicas.cli.flags import add_overwrite_flag, add_worker_flags
 from clinicas.errors import UsageError
 from clinicas.piper.language import Component, read_piper
 from clinicas.piper.translation import translate
@@ -44,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--htmlOut", metavar="FOLDER", help="write HTML here")
     add("--dictionary", action="append", default=[], metavar="PATH", help="use this, or `embedded`, for the piper's")
     add("--key", "--user", "--pass", "--pipPbj", dest="_", metavar="VALUE", help="accepted, and never used or logged")
+    add_overwrite_flag(parser)
     add_worker_flags(parser)
     for letter in _FREE_FLAGS:
         purpose = "a lookup descriptor" if letter == "l" else argparse.SUPPRESS
@@ -72,8 +73,10 @@ def run(options: argparse.Namespace) -> int:
             piper.components.append(Component(writer, f"--{flag}", None, own, piper.parameters | own))
     jobs = translate(piper, options.dictionary, lambda line: print(f"clinicas: {line}", file=sys.stderr))
     workers = options.workers or min(piper.n_threads or count_cores(), count_cores())
+    check_jobs(jobs, overwrite=options.overwrite)
     statuses = []
     for output, job in jobs.items():
         started = time.monotonic()
-        statuses.append(report(run_job(job, output, workers, options.scheduler), output, started))
+        summary = run_job(job, output, workers, options.scheduler, overwrite=options.overwrite)
+        statuses.append(report(summary, output, started))
     return max(statuses)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from clinicas.cli.flags import add_flag, given_options
-from clinicas.cli.wording import COUNT_HEADINGS, count, count_cells, print_table, report_comparison
+from clinicas.cli.wording import COUNT_HEADINGS, check_comparison, count, count_cells, print_table, report_comparison
 from clinicas.config.options import declared
 from clinicas.evaluation.counts import Counts
 from clinicas.learning.job import TrainingJob, read_training_job
@@ -62,6 +62,7 @@ def run(options: argparse.Namespace) -> int:
     for name, variant in variants.items():
         variant.check()
         check_output(options.output / name)
+    check_comparison(options.output)
     rows = {}
     for name, variant in variants.items():
         trained = run_training(variant.updated(folds=variant.folds or _COMPARISON_FOLDS), options.output / name)

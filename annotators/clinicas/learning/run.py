@@ -1,6 +1,5 @@
 """Trains a model, scores it, and puts its folder in place."""
 
-import shutil
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,7 +14,8 @@ from clinicas.evaluation.counts import Counts
 from clinicas.learning.annotations import read_annotated
 from clinicas.learning.job import TrainingJob
 from clinicas.learning.tasks import TASKS, Scores
-from clinicas.models.folders import LABELLERS, forget_models, listed_files
+from clinicas.models.folders import LABELLERS, MANIFEST, forget_models, listed_files
+from clinicas.results.replacing import check_folder, replacing_folder
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,8 @@ def train(inputs: str | Path | Iterable[str | Path], output: str | Path, **optio
 
 
 def check_output(folder: Path) -> None:
-    paths = [path for path in folder.iterdir() if path.name != ".DS_Store"] if folder.is_dir() else []
-    # Only what an earlier training wrote may be deleted.
-    known = listed_files(folder)
-    if folder.is_file() or any(path.name not in known for path in paths):
+    """Raises UsageError unless the folder is new, or holds only a model that has not been edited."""
+    if check_folder(folder, "model", listed_files(folder)):
         raise UsageError(f"{folder} holds something other than a model; choose a new folder with -o")
 
 
@@ -61,16 +59,11 @@ def run_training(job: TrainingJob, output: Path) -> Trained:
     documents = task.prepare(documents, job)
     tests = task.prepare(read_annotated(job.tests, job), job) if job.tests else []
     scores = cross_validated(documents, job) if job.folds and not tests else {}
-    output.absolute().parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".clinicas-", dir=output.absolute().parent) as name:
-        (fresh := Path(name, "model")).mkdir()
+    with replacing_folder(output, "model", listed_files(output), MANIFEST) as fresh:
         started = time.monotonic()
         task.train(documents, fresh, job)
         seconds = time.monotonic() - started
         scores = task.score(tests, fresh) if tests else scores
-        if output.exists():
-            output.rename(Path(name, "old"))
-        shutil.move(fresh, output)
     forget_models()
     scores = {name: counts for name, counts in scores.items() if sum(counts, Counts()) != Counts()}
     return Trained(len(documents), seconds, scores, has_own_syntax)

@@ -71,7 +71,8 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 def listed_files(folder: Path) -> list[str]:
     """Returns the names of a model's files, whatever its format, or none if the folder is not a model."""
     try:
-        return [MANIFEST, *json.loads((folder / MANIFEST).read_bytes())["files"]]
+        content = json.loads((folder / MANIFEST).read_bytes())
+        return [MANIFEST, *content["files"]] if {"format", "kind"} <= set(content) else []
     except (OSError, ValueError, LookupError, TypeError):
         return []
 

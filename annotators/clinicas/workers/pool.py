@@ -4,12 +4,13 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from threading import Lock, Timer
 from typing import Any
 
-from clinicas.errors import ClinicasError, OutputError, ResourceError
+from clinicas.errors import OUT_OF_MEMORY, ClinicasError, OutputError, ResourceError
 from clinicas.readers.note import Note
 from clinicas.readers.options import MEGABYTE
 from clinicas.workers.process import Assignment, Outcome
@@ -20,6 +21,9 @@ _MAX_START_SECONDS = 300
 _MAX_TIMER_SECONDS = 1_000_000
 # A worker may have been killed from outside, so a death is the note's fault only the second time.
 _TRIES = 2
+_DIED = "the worker died on it, perhaps for lack of memory"
+# The status of a process that got SIGKILL, which is how Linux ends one when memory runs out.
+_KILLED = -9
 
 
 class _Worker:
@@ -56,34 +60,43 @@ class _Worker:
         self.is_late = True
         self.process.kill()
 
+    def was_killed(self) -> bool:
+        """Whether a worker that has stopped answering was killed, rather than crashing."""
+        with suppress(subprocess.TimeoutExpired):
+            return self.process.wait(1) == _KILLED
+        return False
+
     def stop(self) -> None:
         self.process.kill()
         with suppress(OSError):
             self.process.__exit__(None, None, None)
 
 
-class _Crew:
+class WorkerPool:
+    """Starts a worker whenever a batch finds none idle. Any number of threads may use it."""
+
     def __init__(self, assignment: Assignment) -> None:
         self._assignment = assignment
         self._lock = Lock()
         self._all: set[_Worker] = set()
         self._idle: list[_Worker] = []
-        self._is_dismissed = False
+        self._is_stopped = False
 
-    def _hire(self) -> _Worker:
+    def _take_worker(self) -> _Worker:
         for _ in range(_TRIES):
             with self._lock:
-                if self._is_dismissed:
+                if self._is_stopped:
                     raise OutputError("the run was stopped")
                 if self._idle:
                     return self._idle.pop()
-                self._all.add(worker := _Worker())
+                worker = _Worker()
+                self._all.add(worker)
             if worker.ask(self._assignment, _MAX_START_SECONDS):
                 return worker
-            self._fire(worker)
-        raise ResourceError("a worker process could not start, perhaps for lack of memory; try fewer --workers")
+            self._stop_worker(worker)
+        raise ResourceError("a worker process could not start, perhaps for lack of memory; use fewer --workers")
 
-    def _fire(self, worker: _Worker) -> None:
+    def _stop_worker(self, worker: _Worker) -> None:
         with self._lock:
             self._all.discard(worker)
         worker.stop()
@@ -91,47 +104,59 @@ class _Crew:
     def _seconds(self, note: Note) -> float:
         return self._assignment.job.timeout * max(1, len(note.content) / MEGABYTE)
 
-    def work(self, notes: Sequence[Note]) -> list[Outcome]:
+    def _answers(self, worker: _Worker, notes: Sequence[Note]) -> Iterator[Outcome]:
+        """Yields each note's outcome, until the worker is gone."""
+        for number, note in enumerate(notes):
+            if not (outcome := worker.ask(None if number else notes, self._seconds(note))):
+                return
+            yield outcome
+
+    def run_batch(self, notes: Sequence[Note]) -> list[Outcome]:
+        """Returns each note's outcome. A note that kills or hangs its worker costs no other."""
         outcomes: list[Outcome] = []
-        deaths: list[int] = []
-        while waiting := notes[len(outcomes) :]:
-            worker = self._hire()
-            for note in waiting:
-                if not (outcome := worker.ask(waiting if note is waiting[0] else None, self._seconds(note))):
-                    break
-                outcomes.append(outcome)
-            else:
+        deaths: Counter[int] = Counter()
+        while len(outcomes) < len(notes):
+            worker = self._take_worker()
+            outcomes += self._answers(worker, notes[len(outcomes) :])
+            if len(outcomes) == len(notes):
                 with self._lock:
                     self._idle.append(worker)
                 break
-            self._fire(worker)
-            deaths.append(len(outcomes))
+            was_killed = worker.was_killed()
+            self._stop_worker(worker)
+            deaths[len(outcomes)] += 1
             if worker.is_late:
-                outcomes.append(
-                    Outcome(error=f"it was not done in {self._seconds(note):,.0f} s; allow more with --timeout")
-                )
-            elif deaths.count(len(outcomes)) == _TRIES:
-                outcomes.append(Outcome(error="the worker died on it, perhaps for lack of memory"))
+                seconds = self._seconds(notes[len(outcomes)])
+                outcomes.append(Outcome(error=f"it was not done in {seconds:,.0f} s; allow more with --timeout"))
+            elif deaths[len(outcomes)] == _TRIES:
+                outcomes.append(Outcome(error=OUT_OF_MEMORY if was_killed else _DIED))
         return outcomes
 
-    def dismiss(self) -> None:
+    def stop(self) -> None:
+        """Stops every worker, and starts no more."""
         with self._lock:
-            self._is_dismissed = True
+            self._is_stopped = True
             workers, self._all, self._idle = self._all, set(), []
         for worker in workers:
             worker.stop()
 
 
-_crews: dict[Assignment, _Crew] = {}
+# Dask can send only functions and their arguments, so each process finds its pool by the assignment.
+_pools: dict[Assignment, WorkerPool] = {}
 
 
-def work(assignment: Assignment, notes: Sequence[Note]) -> list[Outcome] | ClinicasError:
+def _pool_for(assignment: Assignment) -> WorkerPool:
+    return _pools.setdefault(assignment, WorkerPool(assignment))
+
+
+def run_batch(assignment: Assignment, notes: Sequence[Note]) -> list[Outcome] | ClinicasError:
     """Returns each note's outcome. An error that ends the run is returned too, so that Dask logs nothing."""
     try:
-        return _crews.setdefault(assignment, _Crew(assignment)).work(notes)
+        return _pool_for(assignment).run_batch(notes)
     except ClinicasError as error:
         return error
 
 
-def dismiss(assignment: Assignment) -> None:
-    _crews.setdefault(assignment, _Crew(assignment)).dismiss()
+def stop_workers(assignment: Assignment) -> None:
+    """Stops this process's workers for the assignment."""
+    _pool_for(assignment).stop()

@@ -20,6 +20,8 @@ from clinicas.terminology.opening import open_dictionary
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """What came of one note: a result, or the cause of its failure."""
+
     result: Any = field(default=None, repr=False)
     error: str | None = None
     # Whether the error is the input's fault, and not ours or the machine's.
@@ -49,12 +51,12 @@ def for_workers(job: Job, folder: Path) -> Job:
 
 
 def _answers(requests: IO[bytes]) -> Iterator[Outcome]:
-    do = pickle.load(requests).start()
+    process_note = pickle.load(requests).start()
     yield Outcome()
     while True:
         for note in pickle.load(requests):
             try:
-                yield Outcome(do(note))
+                yield Outcome(process_note(note))
             except InputError as error:
                 yield Outcome(error=str(error), is_refusal=True)
             except ClinicasError:
@@ -64,6 +66,7 @@ def _answers(requests: IO[bytes]) -> Iterator[Outcome]:
 
 
 def main() -> None:
+    """Takes an assignment, and then batches of notes, until standard input is closed."""
     # Whatever a library prints must not end up among the answers.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)

@@ -15,7 +15,7 @@ from clinicas.pipeline import Pipeline
 from clinicas.pipeline.job import Job
 from clinicas.pipeline.pipeline import build
 from clinicas.readers.note import Note
-from clinicas.workers import pool as crew
+from clinicas.workers.pool import run_batch, stop_workers
 from clinicas.workers.process import Assignment, Outcome, for_workers
 
 # It runs in a worker, so it must be a module's function, or a partial of one.
@@ -75,13 +75,14 @@ class Service:
     def answer_note(self, note: Note, respond: Responder) -> Outcome:
         request = _Request(**{item.name: getattr(note, item.name) for item in fields(Note)}, respond=respond)
         with self._free_workers:
-            if isinstance(outcomes := crew.work(self._assignment, [request]), ClinicasError):
+            if isinstance(outcomes := run_batch(self._assignment, [request]), ClinicasError):
                 raise outcomes
         return outcomes[0]
 
 
 @contextmanager
 def start_service(job: Job, n_workers: int) -> Iterator[Service]:
+    """Yields a service whose workers have loaded their models, and stops them afterwards."""
     build(job)
     with TemporaryDirectory() as name:
         assignment = _Respond(for_workers(job, Path(name)), Path(name))
@@ -91,4 +92,4 @@ def start_service(job: Job, n_workers: int) -> Iterator[Service]:
                 list(threads.map(service.answer, [""] * n_workers, [_nothing] * n_workers))
             yield service
         finally:
-            crew.dismiss(assignment)
+            stop_workers(assignment)

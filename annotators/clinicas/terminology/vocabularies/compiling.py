@@ -1,15 +1,16 @@
 """Turns vocabularies' meanings into a dictionary, marking the terms that a note may not mean."""
 
+import json
 import re
-import shutil
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from clinicas.config.settings import EMBEDDED, Settings
 from clinicas.errors import InputError, UsageError
+from clinicas.results.replacing import check_folder, replacing_folder
 from clinicas.terminology import dictionary
 from clinicas.terminology.ctakes_index import FUNCTION_WORDS
 from clinicas.terminology.dictionary import AMBIGUOUS, CAPITALS, LISTED, LOOSE, MANIFEST, SYNONYM, Entry
@@ -95,23 +96,25 @@ def read_rows(paths: Sequence[Path], selection: Selection) -> Iterator[Row]:
             raise UsageError(f"{path}: none of its concepts is left; check --sources, --types, --under and --language")
 
 
+def _dictionary_files(folder: Path) -> Sequence[str]:
+    """Returns the names of a dictionary's files if the folder has one. Many other programs write a manifest.json."""
+    with suppress(OSError, ValueError, TypeError):
+        if {"format", "terms"} <= set(json.loads((folder / MANIFEST).read_bytes())) and (folder / "keys.npy").exists():
+            return dictionary.FILES
+    return ()
+
+
 def compile_dictionary(rows: Iterable[Row], folder: Path) -> tuple[int, int]:
     """Replaces a dictionary in `folder` only once the new one is whole. Returns what `write_dictionary` does."""
-    folder = folder.resolve()
-    others = (file for file in folder.glob("*") if file.name not in dictionary.FILES and file.name[0] != ".")
-    if folder.is_file() or (any(others) and not (folder / MANIFEST).exists()):
-        raise UsageError(f"{folder} exists and is not a dictionary; choose another folder")
+    earlier = _dictionary_files(folder)
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}-") as name:
-            counts = dictionary.write_dictionary(Path(name), rows)
+        others = check_folder(folder, "dictionary", earlier)
+        if others and (not earlier or others.intersection(dictionary.FILES)):
+            raise UsageError(f"{folder} holds {min(others)}, and is not a dictionary; choose another folder")
+        with replacing_folder(folder, "dictionary", earlier, MANIFEST) as fresh:
+            counts = dictionary.write_dictionary(fresh, rows)
             if not counts[0]:
                 raise UsageError(f"there is no term of at most {dictionary.MAX_TERM_PARTS} words")
-            folder.mkdir(exist_ok=True)
-            # Until the manifest is back, nothing can open a mix of old and new files.
-            (folder / MANIFEST).unlink(missing_ok=True)
-            for file in dictionary.FILES:
-                shutil.move(Path(name, file), folder / file)
     except OSError as error:
         raise UsageError(f"cannot write {folder}: {error.strerror}") from error
     return counts
