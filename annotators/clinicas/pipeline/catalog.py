@@ -7,7 +7,7 @@ from clinicas.errors import UsageError, require
 from clinicas.models.folders import kind_of
 from clinicas.pipeline.plugins import load_plugin, plugin_names
 from clinicas.stages.assertion import stage as assertion
-from clinicas.stages.attributes.stage import add_attributes
+from clinicas.stages.attributes.rule_stage import add_rule_attributes
 from clinicas.stages.contract import Stage
 from clinicas.stages.coreference.stage import add_coreference, complete_coreference
 from clinicas.stages.entities import corpus_engines, target_rules
@@ -53,7 +53,7 @@ _DEFAULTS = [
     Stage("constituents", (*_WORDS, "pos"), add_constituents),
     Stage("entities", _WORDS, concepts.add_entities),
     Stage("assertion", (*_WORDS, "pos", "dependencies", "entities"), assertion.add_assertion),
-    Stage("attributes", ("sentences", "entities", "assertion"), add_attributes),
+    Stage("attributes", ("entities", "assertion"), add_rule_attributes),
     Stage("roles", _PARSE, add_roles, complete=complete_roles),
     Stage("relations", (*_PARSE, "entities", "roles"), add_relations, complete=add_facts),
     Stage(
@@ -105,6 +105,7 @@ _ENGINES["assertion"] |= {
     "negex": Stage("assertion", ("entities",), assertion.add_negex_assertion, requires="negspacy"),
     "context": Stage("assertion", ("entities",), assertion.add_context_assertion, requires="medspacy"),
 }
+_ENGINES["attributes"]["rules"] = Stage("attributes", ("entities", "assertion"), add_rule_attributes)
 STAGE_NAMES = tuple(_ENGINES)
 
 

@@ -12,7 +12,7 @@ NOTE = "Increase lisinopril 20 mg 2 tablets by mouth twice a day for 10 days. Po
 
 @pytest.fixture(scope="module")
 def rules():
-    return load("fast", stages=["attributes"])
+    return load("fast")
 
 
 def summary(document):
@@ -36,12 +36,12 @@ def summary(document):
         ("Warfarin 7.5 every other day.", "Warfarin strength=7.5 frequency=1 per 2 days"),
         ("Increase sertraline from 50 to 100 mg.", "sertraline change=increase strength=100 mg"),
         ("Naproxen 500 mg with omeprazole 20 mg.", "Naproxen strength=500 mg; omeprazole strength=20 mg"),
-        ("Losartan-HCTZ daily.", "Losartan frequency=1 per day; HCTZ frequency=1 per day"),
+        ("Losartan-HCTZ daily.", "Losartan-HCTZ frequency=1 per day"),
         ("INR was subtherapeutic at 1.4.", "INR value=1.4"),
         ("Aspirin 81 mg\ndaily.", "Aspirin strength=81 mg frequency=1 per day"),
         ("Aspirin 81 mg atenolol 25 mg", "Aspirin strength=81 mg; atenolol strength=25 mg"),
         ("Took 81 mg aspirin and 25 mg atenolol.", "aspirin strength=81 mg; atenolol strength=25 mg"),
-        ("Lasix (furosemide) 20 mg.", "Lasix strength=20 mg; furosemide strength=20 mg"),
+        ("Lasix (furosemide) 20 mg.", "Lasix (furosemide) strength=20 mg"),
         ("Atenolol was increased from 25 mg to 50 mg.", "Atenolol change=increase strength=50 mg"),
         ("Continue aspirin and atenolol.", "aspirin change=noChange; atenolol change=noChange"),
         ("Stop aspirin and start warfarin.", "aspirin change=stop; warfarin change=start"),
@@ -60,6 +60,60 @@ def summary(document):
 )
 def test_attributes(nlp, rules, text, expected):
     assert summary(nlp(text)) == summary(rules(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "metformin (GLUCOPHAGE) 500 MG tablet; Take 2 tablets (1,000 mg total) by mouth daily.",
+            "metformin (GLUCOPHAGE) strength=500 mg form=tablet dose=2 route=oral frequency=1 per day",
+        ),
+        (
+            "Furosemide 40 mg tablet. Take 80 mg daily.",
+            "Furosemide strength=40 mg form=tablet dose=80 mg frequency=1 per day",
+        ),
+        (
+            "Prednisone 40 mg x 3 days, then 20 mg x 4 days.",
+            "Prednisone strength=40 mg duration=3 day strength=20 mg duration=4 day",
+        ),
+        ("Clozapine 100 mg qam + 300 mg qhs", "Clozapine strength=100 mg frequency=2 per day strength=300 mg"),
+        ("Atenolol 50 mg daily (was 25 mg BID)", "Atenolol strength=50 mg frequency=1 per day"),
+        ("Ibuprofen 400 mg q6h prn, max 1200 mg daily", "Ibuprofen strength=400 mg frequency=1 per 6 hours as needed"),
+        ("Ondansetron 4 mg prn nausea", "Ondansetron strength=4 mg frequency=as needed indication=nausea"),
+        ("Heparin gtt at 12 units/kg/hr", "Heparin route=intravenous rate=12 units/kg/hr"),
+        (
+            "Ramipril 5mg OD, simvastatin 20mg ON",
+            "Ramipril strength=5 mg frequency=1 per day; simvastatin strength=20 mg frequency=1 per day",
+        ),
+        ("WARFARIN 5 MG ON ADMISSION", "WARFARIN strength=5 mg"),
+        ("Allergies: codeine (nausea, rash), latex", "codeine reaction=nausea reaction=exanthema; latex"),
+        ("Sodium 128 (L) 136 - 145 mmol/L", "Sodium value=128 mmol/L flag=low range=136-145 mmol/L"),
+        ("Glucose 250 H, creatinine 1.4 (0.6-1.2)", "Glucose value=250 flag=high; creatinine value=1.4 range=0.6-1.2"),
+        ("Troponin 31>38>36", "Troponin value=36"),
+        ("Lab  3/1/24  3/2/24\nCreatinine  2.0*  1.6", "Creatinine value=1.6"),
+        ("Lab  3/2/24  3/1/24\nCreatinine  2.0*  1.6", "Creatinine value=2.0"),
+        ("Creatinine  2.0  1.6  1.1", "Creatinine"),
+        ("HR\tBP\tSpO2\n(!) 112\t150/90\t97 %", "HR value=112; BP value=150/90; SpO2 value=97 %"),
+        ("Recheck INR 12/1.", "INR"),
+        ("Seen at [**Hospital INR 12**].", ""),
+    ],
+)
+def test_typed_orders_and_results(rules, text, expected):
+    assert summary(rules(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("A 2.3 cm left renal cyst.", ["size=2.3 cm", "side=left"]),
+        ("Stage IIIa melanoma.", ["stage=stage IIIA"]),
+        ("Her aunt had gout.", ["relative=aunt"]),
+        ("Smoker, 1/2 ppd x 8 yrs.", ["exposure=0.5 packs/day", "exposure=8 years"]),
+    ],
+)
+def test_details_of_problems(rules, text, expected):
+    assert [f"{a.kind}={a.normal}" for m in rules(text).mentions for a in m.attributes] == expected
 
 
 def test_they_are_written_in_ctakes_types(nlp):

@@ -58,7 +58,7 @@ _DIRECTION = (
     r"(?:p\.?o\b|by mouth|orally|q\.? ?(?:[dh\d]|[ap]\.?m)|[btq]\.?i\.?d|daily|nightly|twice|every|at bedtime|a day)"
 )
 _AMOUNT = pattern(
-    rf"(?<![\w.,/]){NUMBER_START}(?:"
+    rf"(?:(?<![\w.,/])|(?<= x)(?=\d ?tab)){NUMBER_START}(?:"
     rf"(?P<multiple>[1-9]\d?)(?: ?x ?(?={DIGITS} ?{_UNIT}))"
     rf"|(?P<ratio>1:(?:\d{{1,3}},)?\d*000)"
     rf"|(?P<numbers>{_NUMBERS})(?:"

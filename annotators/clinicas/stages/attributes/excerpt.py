@@ -1,6 +1,7 @@
 """A piece of a note in the form that the patterns of this package read."""
 
 import re
+from bisect import bisect_left
 
 from clinicas.document.annotations import Attribute
 
@@ -43,6 +44,10 @@ class Excerpt:
     def offset(self, index: int) -> int:
         """Returns the place in the note of an index into `text`."""
         return self._begin + (self._offsets[index] if self._offsets else index)
+
+    def index(self, offset: int) -> int:
+        """Returns the index into `text` of a place in the note."""
+        return bisect_left(self._offsets, offset - self._begin) if self._offsets else offset - self._begin
 
     def written(self, start: int, stop: int) -> str:
         """Returns `text[start:stop]` as the note has it."""

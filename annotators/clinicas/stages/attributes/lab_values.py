@@ -1,62 +1,220 @@
-"""Finds the result that stands beside a lab test's name."""
+"""Finds the result that stands beside a lab test's name: alone, in a pair, in a trend or in a table's row."""
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from clinicas.document.annotations import Attribute, Mention
+from clinicas.stages.attributes.excerpt import Excerpt, pattern
+from clinicas.stages.attributes.lab_tables import cells_below, latest_column
+from clinicas.stages.attributes.normal_forms import read_attributes
+from clinicas.stages.attributes.numerals import DIGITS
+from clinicas.stages.attributes.phrases import phrase_at
+from clinicas.stages.attributes.results import has_minus_sign, read_number, read_range
 
-_NUMBER = r"(?:\d{1,3}(?:,\d{3}){1,3}|\d{1,9})(?:\.\d{1,6})?|\.\d{1,6}"
-_AMOUNT = r"(?:[mnpµμuk]?(?:g|mol|eq|iu|u|units?)|mcg|gm|cells|copies|k|thou|mill?|m[lm]|[x×] ?10\^?[\d³⁶⁹]{1,2})"
-_PER = r"(?:[dmµμu]?l|mcl|mm[3³]|cu ?mm|hpf|lpf|kg|g|min|h(?:ou)?r?|24 ?h(?:ou)?rs?|day|1\.73 ?m[2²])"
-_UNIT = (
-    rf"%|percent\b|{_AMOUNT}?(?: ?/ ?{_PER}){{1,2}}(?!\w)|kg/m[2²]|° ?[CF]?|degrees?(?: (?:fahrenheit|celsius|"
-    r"[CF])\b)?|"
-    r"(?:mm ?hg|bpm|fl|pg|kg|lbs?|pounds|grams|cm|inches|sec(?:ond)?s?|kpa|k|[CF]|(?:beats|breaths)? ?per minute)\b"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_FULL_DATE = rf"\d\d?/\d\d?/\d{{2,4}}|\d{{4}}-\d\d-\d\d|\[\*\*[^]]{{1,30}}\]|{_MONTH} (?:\d{{4}}|\d\d?(?:,? \d{{4}})?)"
+_DATE = rf"(?:{_FULL_DATE}|(?:1[0-2]|0?\d)/(?:\d{{4}}|\d\d?))(?: \d\d:?\d\d)?(?![\d.]\d|/|\d)"
+_LEVELS = (
+    r"(?:sub|supra)?therapeutic|elevated|raised|high|low|depressed|suppressed|normal|abnormal|positive|negative|reduced"
 )
-_WORDS = (
-    "negative|neg|positive|pos|normal|abnormal|elevated|low|high|trace|wnl|within normal limits|unremarkable|"
-    "(?:sub|supra)?therapeutic|non-?reactive|reactive|undetectable|not detected"
+_LINK_WORDS = (
+    r"levels?|counts?|values?|results?|concentrations?|score|index|ratio|total|trough|peak|nadir|max|test|screen|"
+    r"was|is|were|are|of|at|to|be|been|has|had|found|noted|measured|checked|drawn|resulted|estimated|recorded|"
+    r"today|yesterday|yest|this (?:am|morning)|overnight|now|then|again|still|currently|initially|here|repeat|"
+    r"about|around|approximately|approx|only|up|down|also|remain(?:s|ed)|slightly|mildly|markedly|critically|very|just|"
+    r"stable|came|back|returned|showed|rose|fell|dropped|increased|decreased|improved|peaked|bumped|trended|"
+    r"in the(?= \d+0'?s)|running|(?:on|at) (?:admission|arrival|discharge|presentation)|in (?:the )?(?:ed|"
+    r"er|office|clinic)|"
+    r"last (?:week|month|year|visit)|serum|plasma|blood|bld|poc|venous|arterial|auto|calc|lvl|pcr|lying|"
+    r"standing|sitting|supine"
 )
-# What may stand between the name and its value. "From 1.1 to" is passed over, as the later value is the result.
-_LINK = (
-    r"(?:[\s:=~-]{1,8}+|\([A-Za-z][\w -]{0,11}\)|(?:on|from) (?:\d{1,2}/\d{1,2}(?:/\d{2,4})?|admission|arrival|"
-    r"discharge)\b|"
-    rf"(?:from|(?:{_WORDS})(?= (?:at|to) ))(?: (?:{_NUMBER})(?: ?(?:{_UNIT}))?)?|"
-    r"(?:levels?|counts?|values?|results?|concentrations?|was|is|were|are|of|at|to|be|been|has|had|found|noted|"
-    r"measured|"
-    r"today|yesterday|now|then|again|still|currently|initially|about|around|approximately|only|up|down|also|"
-    r"remain(?:s|ed)|"
-    r"slightly|mildly|markedly|stable|came|back|returned|showed|rose|fell|dropped|increased|decreased|improved|"
-    r"peaked)\b){0,14}"
+# What may stand between a name and its value. "From 1.1 to" is passed over, as the later value is the result.
+_LINK = pattern(
+    r"(?:, (?:ua|urine|ur|direct|total|free|random|fasting|serum|poc|ionized)\b|[\t:=~,]| (?<!\n)|"
+    rf"\n(?=[a-z]|[\d.]+(?![\d.)]))|\.{{2,}}+|-(?! ?ve)|\((?:[a-z!*%/][\w /%^-]{{0,14}}|{_DATE})\)|"
+    r"\((?=[\d<>])|"
+    rf"(?:(?:on|from|in) )(?:{_DATE}|{_MONTH}\b)|(?:{_FULL_DATE})|(?<![\d.]){_DATE}(?=:| =| (?:was|is|of) \d| \d+\.\d)|"
+    rf"from {DIGITS}(?: ?[a-z%/]+)?(?= to )|(?:{_LEVELS})(?=,? (?:at |to |\(?\d))|(?:{_LINK_WORDS})\b){{0,24}}+"
 )
 # As in "blood pressure today in the office was".
-_ASIDE = r",?(?: (?!(?:and|or|but|was|is|were|when|dose|goal|target|that|which)\b)[a-z]{1,15}){1,7},?(?= (?:was|is) )"
-_NOT_A_RESULT = (
-    r"(?![\w/:'’]| ?f(?:ee|oo)?t\b|[.,]\d|\s?-?\s?(?:days?|weeks?|months?|years?|hours?|minutes|times|[ap]\.?m\b|"
-    r"m?c?g(?! ?/ ?[dm]?l)\b|meq(?!/)|tab))"
+_ASIDE = pattern(
+    r",?(?: (?!(?:and|or|but|was|is|were|when|dose|goal|target|that|which)\b)[a-z]{1,15}){1,7}?,?(?= (?:was|is) )"
 )
-_AFTER = re.compile(
-    rf"(?i)(?:{_ASIDE})??{_LINK}(?P<all>(?P<number>(?:[<>≤≥]=? ?)?(?:{_NUMBER})(?:/\d{{2,3}}|:\d{{1,4}}|"
-    rf"-(?:{_NUMBER})|\+)?)"
-    rf"(?: ?(?P<unit>{_UNIT})|{_NOT_A_RESULT})|(?P<word>{_WORDS})(?=\s*(?:[.,;)\r\n]|$|and\b|for\b|but\b)))"
+_NOT_A_RESULT = pattern(
+    r"[a-z/:'](?<!x)|x\b|[.,]\d|[ -]?(?:days?|w(?:ee)?ks?|months?|mos?\b|y(?:ea)?rs?|hours?|hrs?\b|minutes|"
+    r"times|[ap]\.?m\b|"
+    r"m?c?g\b(?! ?/ ?[dm]?l)|meq\b(?!/)|tab|units?\b(?!/)|views?|sets?)"
 )
-_BEFORE = re.compile(rf"(?i)(?<![\w./])(?P<all>(?P<number>{_NUMBER}) ?(?P<unit>%)|(?P<word>[1-4]\+|trace)) $")
+_AFTER_WORD = pattern(r" ?(?:[.,;)(\n\t*]|$|(?:and|for|but|x ?\d|on|in|at|today|so|\d)\b)")
+_LATER = pattern(
+    r"(?: (?:on )?(?:ra|\dl))? ?(?:[-=]{0,2}>|→) ?(?=\d)| and (?:was|is) (?=[\d.]+ (?:on|at|"
+    r"by) (?:the day of )?discharge)|(?:[^\d.;\n]{0,24}? )?(?:and|then|but|,|now|before)(?: (?:has|had|is|"
+    r"was|then|now|since|it)\b)*"
+    r"(?: (?:improv|fell|fall|ros|ris|drop|declin|decreas|increas|down|up|trend|came|normaliz|peak|settl|"
+    r"recover|return)"
+    r"[a-z]*(?: down| up| back)? (?:to|at)|(?<=now)) (?=[\d<>])"
+)
+_FLAG = pattern(
+    r" ?(?:\((?:[hla!*]|hh|ll|high|low|critical|abnormal)\)|[*↑↓]|(?<![\n])(?:hh?|ll?|hi|lo|high|low|"
+    r"crit(?:ical)?|abn)\*?"
+    r"(?=[\t\n,;)]|$|\.(?!\w)| [\d(<>]| [a-z]+/))"
+)
+_BEFORE_RANGE = pattern(
+    r" ?[(\[](?:(?:ref(?:erence)?|normal|nl|range)[ :]+)*(?=[\d.<>])|(?:\t| (?<!\n)(?=[\d.]+ ?- ?\d))"
+)
+_BEFORE = re.compile(rf"(?i)(?<![\w./])(?:{DIGITS} ?%|[1-4]\+|trace)(?= \Z)")
 # An item of a list such as "53 RBC, 2 WBC".
-_COUNTED = re.compile(rf"(?:, |with |and )(?P<all>(?P<number>{_NUMBER})(?P<unit>)(?P<word>)) $")
+_COUNTED = re.compile(rf"(?:(?<=, )|(?<=with )|(?<=and )){DIGITS}(?= \Z)")
+_JOINT = re.compile(r" ?[/&] ?")
+_LIST_JOINT = re.compile(r",? and |, ")
+_LISTED_VALUE = pattern(r",? and |, ")
+# The tests whose result is written with a slash. After any other name, "3/14" is a date.
+_HAS_SLASH = re.compile(
+    r"(?i)bp|b/p|pressure|[avc]bg|gas|pain|score|scale|acuity|moca|mmse|slums|bili|apgar|orthostat|pap\b"
+)
+_DATE_ALONE = pattern(_DATE)
 _LOOK_BACK = 14
+_MAX_REACH = 130
+
+_Found = tuple[Mention, list[Attribute]]
 
 
-def find_results(text: str, end: int, mentions: Sequence[Mention]) -> Iterator[tuple[Mention, list[Attribute]]]:
-    """Takes one sentence's mentions, in order. A value follows its name, unless it is like "70% segs"."""
-    used = 0
-    labs = [mention for mention in mentions if mention.group == "lab"]
-    for lab, limit in zip(labs, [*(lab.begin for lab in labs[1:]), end], strict=False):
-        before = text, max(used, lab.begin - _LOOK_BACK), lab.begin
-        # A test that is named again in brackets, as in "blood pressure (BP) 120/80", shares its value.
-        limit = end if text[lab.end : limit].strip() == "(" else limit
-        after = _AFTER.match(text, lab.end + text.startswith(")", lab.end), limit)
-        is_listed = text[lab.end : lab.end + 1] in ",."
-        if match := _BEFORE.search(*before) or after or (is_listed and _COUNTED.search(*before)):
-            used = max(match.end(), lab.end)
-            value = (match["number"] or match["word"].lower()).replace(",", "").replace(" ", "")
-            yield lab, [Attribute(*match.span("all"), match["all"], "value", value, match["unit"] or None)]
+def find_results(text: str, labs: Sequence[Mention]) -> Iterator[_Found]:
+    """Takes a note's lab tests in text order, and yields those that have a result, with it and its flag and range."""
+    below = dict(cells_below(text, labs))
+    for index, cell in below.items():
+        yield labs[index], read_attributes(text, *cell, "value")
+    yield from _results_beside(text, [lab for index, lab in enumerate(labs) if index not in below])
+
+
+def _results_beside(text: str, labs: Sequence[Mention]) -> Iterator[_Found]:
+    used = first = 0
+    for index, lab in enumerate(labs):
+        limit = labs[index + 1].begin if index + 1 < len(labs) else len(text)
+        gap = text[lab.end : min(limit, lab.end + 8)]
+        if index + 1 < len(labs) and (_JOINT.fullmatch(gap) or _LIST_JOINT.fullmatch(gap) or gap.strip() == "("):
+            after = []
+        else:
+            after = list(_results_after(text, labs[first : index + 1], limit))
+            first = index + 1
+        before = _result_before(text, lab, used)
+        results = [(lab, before), *(pair for pair in after if pair[0] is not lab)] if before else after
+        for mention, attributes in results:
+            used = max(used, lab.end, attributes[-1].end)
+            # A goal or threshold is no result.
+            if not mention.conditional:
+                yield mention, attributes
+
+
+def _result_before(text: str, lab: Mention, used: int) -> list[Attribute]:
+    """Reads "70% neutrophils", "2+ protein" and the items of "53 RBC, 2 WBC"."""
+    start = max(used, lab.begin - _LOOK_BACK)
+    match = _BEFORE.search(text, start, lab.begin)
+    if not match and text[lab.end : lab.end + 1] in ",." and not text[lab.end + 1 : lab.end + 3].strip().isdigit():
+        match = _COUNTED.search(text, start, lab.begin)
+    has_own = re.match(r":? ?\d", text[lab.end : lab.end + 3])
+    return read_attributes(text, *match.span(), "value") if match and not has_own else []
+
+
+def _results_after(text: str, run: Sequence[Mention], limit: int) -> Iterator[_Found]:
+    """Reads what follows a name, or a run of names such as "AST/ALT" or "sodium and potassium"."""
+    lab = run[-1]
+    excerpt = Excerpt(text, lab.end, min(limit, lab.end + _MAX_REACH))
+    start = _value_start(text, excerpt)
+    if start is None:
+        return
+    joint = text[run[-2].end : lab.begin].strip() if len(run) > 1 else ""
+    if joint not in ("", "(") and (shared := _shared_out(text, excerpt, start, run)):
+        yield from shared
+    elif found := _own_result(text, excerpt, start, lab):
+        is_word = not found[0].value[-1].isdigit() and not found[0].unit and found[0].value[0].isalpha()
+        # A test that is named again in brackets shares its value, and a list shares a word such as "negative".
+        owners = run[-2:] if joint == "(" else run if is_word else [lab]
+        if joint in ("", "(", ",") or is_word or ("/" not in found[0].value and joint not in ("/", "&")):
+            yield from ((owner, found) for owner in owners)
+
+
+def _value_start(text: str, excerpt: Excerpt) -> int | None:
+    start = int(excerpt.text.startswith(")"))
+    link = _LINK.match(excerpt.text, start)
+    assert link
+    if not _opens_value(excerpt, link.end()) and (aside := _ASIDE.match(excerpt.text, start)):
+        link = _LINK.match(excerpt.text, aside.end())
+        assert link
+    if not _opens_value(excerpt, link.end()) or (link[0].rstrip().endswith(",") and excerpt.text[link.end()].isdigit()):
+        return None
+    return link.end() - has_minus_sign(text, excerpt.offset(link.end()))
+
+
+def _opens_value(excerpt: Excerpt, start: int) -> bool:
+    opening = excerpt.text[start : start + 2]
+    is_number = opening[:1] in set("0123456789<>≤≥+") or (opening[:1] == "." and opening[1:].isdigit())
+    return (
+        is_number or excerpt.text.startswith(("less than", "greater than"), start) or bool(_word_result(excerpt, start))
+    )
+
+
+def _word_result(excerpt: Excerpt, start: int) -> Attribute | None:
+    found = phrase_at(excerpt, start, "value")
+    return found[0] if found and _AFTER_WORD.match(excerpt.text, found[1]) else None
+
+
+def _number(excerpt: Excerpt, start: int) -> tuple[Attribute, int] | None:
+    """Returns the numeric result at `start` and the index after it, unless it is a dose, a time or the like."""
+    found = read_number(excerpt, start, len(excerpt.text))
+    if not found:
+        return None
+    end = excerpt.index(found.end)
+    return (found, end) if found.unit or not _NOT_A_RESULT.match(excerpt.text, end) else None
+
+
+def _own_result(text: str, excerpt: Excerpt, start: int, lab: Mention) -> list[Attribute]:
+    if not (number := _number(excerpt, start)):
+        word = _word_result(excerpt, start)
+        return [word] if word else []
+    has_slash = "/" in number[0].value or _DATE_ALONE.match(excerpt.text, start)
+    # The number of "CA19-9" is part of its name.
+    if (has_slash and not _HAS_SLASH.search(lab.text)) or (start == 0 and "-" in number[0].value):
+        return []
+    while (later := _LATER.match(excerpt.text, number[1])) and (following := _number(excerpt, later.end())):
+        number = following
+    value, end = number
+    is_table, column = latest_column(text, value)
+    if is_table:
+        return read_attributes(text, *column, "value") if column else []
+    return _with_flag_and_range(text, excerpt, value, end)
+
+
+def _with_flag_and_range(text: str, excerpt: Excerpt, value: Attribute, end: int) -> list[Attribute]:
+    found = [value]
+    if flag := _FLAG.match(excerpt.text, end):
+        end = flag.end()
+        found += read_attributes(text, excerpt.offset(flag.start()), excerpt.offset(end), "flag")
+    if (gap := _BEFORE_RANGE.match(excerpt.text, end)) and (limits := read_range(excerpt, gap.end())):
+        if not _DATE_ALONE.match(excerpt.text, gap.end()):
+            found.append(limits)
+            # A table gives the unit once, after the range.
+            found[0] = replace(value, unit=value.unit or limits.unit)
+    return found
+
+
+def _shared_out(text: str, excerpt: Excerpt, start: int, run: Sequence[Mention]) -> list[_Found]:
+    """Gives each name its own number in "AST/ALT 52/87" and in "sodium and potassium were 131 and 5.2"."""
+    if not (number := _number(excerpt, start)):
+        return []
+    if _JOINT.fullmatch(text, run[-2].end, run[-1].begin) or "/" in number[0].value:
+        begin = number[0].begin
+        spans = [match.span() for match in re.finditer(rf"[<>]?{DIGITS}", number[0].text)][
+            : number[0].value.count("/") + 1
+        ]
+        values = [read_attributes(text, begin + first, begin + last, "value") for first, last in spans]
+    else:
+        values = [[number[0]]]
+        while (joint := _LISTED_VALUE.match(excerpt.text, number[1])) and (number := _number(excerpt, joint.end())):
+            values.append([number[0]])
+            if "and" in joint[0]:
+                break
+    if not 1 < len(values) <= len(run) or not all(values) or _HAS_SLASH.search(run[-1].text):
+        return []
+    return list(zip(run[-len(values) :], values, strict=True))

@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from clinicas.document.annotations import Attribute, Mention
+from clinicas.stages.attributes.orders import combine_parts
 from clinicas.stages.attributes.prescriptions import find_parts
 
 # What may stand between a part and the drug after it, as in "80 mg of oral propranolol".
@@ -17,7 +17,8 @@ _LEADS_IN = re.compile(
 )
 # Past one of these, a part is about something else.
 _BARRIER = re.compile(
-    r"(?i);|\b(?:but|because|who|which|when|developed|presented|complain\w*|reports?|denies|induced|associated)\b"
+    r"(?i);(?! (?:take|sig|apply|in[hjs]|place|give|\d))|\b(?:but|because|who|which|when|developed|"
+    r"presented|complain\w*|reports?|denies|induced|associated)\b"
 )
 _LIST_JOINT = re.compile(r"(?i)[\s,]{0,4}(?:(?:and|or|plus)\s{1,3})?")
 _TO_DRUG = re.compile(
@@ -31,7 +32,8 @@ _FROM_DRUG = re.compile(
 )
 _REFUSED = re.compile(r"(?i)(?:\bnot|n't|\bnever|\bno|\bdeclined|\brefused)(?: \w+){0,2} $")
 _BARE_NUMBER = re.compile(r" (\d{1,4}(?:\.\d{1,3})?(?:/(?:\d{1,3}\.\d{1,2}|\d{3}|[2-9]0|25))?)(?![\w/]|\.\d)")
-_AS_NEEDED = "as needed"
+# The first ingredient of "sacubitril 49 mg/valsartan 51 mg".
+_OWN_STRENGTH = re.compile(r"(?i) [\d.]{1,6} ?(?:mc?g)?/")
 _MAX_GAP = 60
 _MAX_LISTED = 8
 # These describe something else, such as an oral ulcer, when a mention follows them.
@@ -41,7 +43,7 @@ _ADJECTIVAL = ("route", "form", "duration")
 def attach_to_drugs(
     text: str, begin: int, end: int, mentions: Sequence[Mention]
 ) -> Iterator[tuple[Mention, list[Attribute]]]:
-    """Takes one sentence's mentions, in order."""
+    """Takes the span of a sentence and its mentions in order, and yields each drug with its attributes."""
     drugs = [mention for mention in mentions if mention.group == "drug"]
     if not drugs:
         return
@@ -53,9 +55,14 @@ def attach_to_drugs(
     for number, change in _changes(text, drugs, changes, owned):
         owned[number].append(change)
     for number, drug in enumerate(drugs):
-        # "Lasix (furosemide) 20 mg" is one drug, named twice, and "lisinopril-HCTZ" is one product.
-        if number + 1 < len(drugs) and text[drug.end : drugs[number + 1].begin] in ("(", " (", "-", "/"):
+        # XMI input may have two mentions for "Lasix (furosemide) 20 mg" or "lisinopril-HCTZ".
+        gap = text[drug.end : drugs[number + 1].begin] if number + 1 < len(drugs) else ""
+        if gap in ("(", " (", "-"):
             owned[number] = owned[number + 1] = owned[number] + owned[number + 1]
+        elif _OWN_STRENGTH.fullmatch(gap):
+            owned[number] += [part for part in owned[number + 1] if part.kind != "strength"]
+        if drug.allergy or drug.generic:
+            continue
         stop = next((e for e in drug.evidence if e.effect == "stopped" and e.source == "cue"), None)
         found = [
             part
@@ -63,7 +70,7 @@ def attach_to_drugs(
             if not (drug.stopped and part.kind == "change")
         ]
         found += [Attribute(stop.begin, stop.end, stop.text, "change", "stop")] if stop and drug.stopped else []
-        yield drug, [] if drug.allergy else _one_of_each(text, found)
+        yield drug, combine_parts(text, found)
 
 
 def _outside_mentions(parts: list[Attribute], mentions: Sequence[Mention]) -> list[Attribute]:
@@ -164,17 +171,3 @@ def _with_bare_strength(text: str, drug: Mention, parts: list[Attribute]) -> lis
     if not is_dosed or any(part.begin <= begin < part.end for part in others):
         return parts
     return [Attribute(begin, end, match[1], "strength", match[1]), *others]
-
-
-def _one_of_each(text: str, parts: list[Attribute]) -> list[Attribute]:
-    """Keeps the first of each kind, the most exact, or what the drug was changed to."""
-    chosen: dict[str, Attribute] = {}
-    for part in parts:
-        first = chosen.setdefault(part.kind, part)
-        is_new = text[max(0, part.begin - 4) : part.begin].lower() == " to "
-        if is_new or (part.value[:1].isdigit() and not first.value[:1].isdigit()):
-            chosen[part.kind] = part
-    frequency = chosen.get("frequency")
-    if frequency and frequency.unit and any(part.value == _AS_NEEDED for part in parts):
-        chosen["frequency"] = replace(frequency, unit=f"{frequency.unit} {_AS_NEEDED}")
-    return list(chosen.values())

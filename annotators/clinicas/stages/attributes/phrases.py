@@ -50,3 +50,10 @@ def find_phrases(excerpt: Excerpt, *kinds: str, is_known: bool = False) -> Itera
     regex, meanings = _phrases(kinds, is_known)
     for match in regex.finditer(excerpt.text):
         yield excerpt.attribute(match.span(), *meanings[_key(match[0])])
+
+
+def phrase_at(excerpt: Excerpt, start: int, kind: str) -> tuple[Attribute, int] | None:
+    """Returns the phrase of this kind that starts at an index into the excerpt, and the index after it."""
+    regex, meanings = _phrases((kind,), False)
+    match = regex.match(excerpt.text, start)
+    return match and (excerpt.attribute(match.span(), *meanings[_key(match[0])]), match.end())

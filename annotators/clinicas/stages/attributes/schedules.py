@@ -57,7 +57,7 @@ _TERM = pattern(
             r"|bi-?(?:weekly|monthly))",
             rf"(?P<interval>{_EVERY}(?:(?P<every>{COUNT}|other|second|third)[ -]?)?"
             rf"(?P<span>{PERIOD}|(?<=[\d ])(?:h|d|w)\b\.?|hrly|hourly|°|(?<=other )(?:morning|evening|{_DAY})))",
-            r"(?P<hours>q\.? ?(?P<n_hours>(?:[2468]|12|24|48|72)(?:-(?:[468]|12))?)(?![\d/.-]))",
+            r"(?P<hours>q\.? ?(?P<n_hours>(?:[2468]|12|24|48|72)(?:-(?:[468]|12))?)(?!\.?\d|[/-]))",
             rf"(?P<spaced>{NUMBER_START}(?P<gap>{COUNT})[ -]?(?P<adverb>hourly|hrly))",
             rf"(?P<times>(?:{NUMBER_START}(?P<count>{COUNT}) ?(?:times?(?:\(s\))?|x|(?P<days>days|nights))|"
             r"(?P<word>once(?: or twice)?|twice|thrice))(?:[ -]?(?:(?:an?|per|each|every|in a)[ -]|/ ?)?)"
@@ -65,6 +65,7 @@ _TERM = pattern(
             *(f"(?P<fixed{n}>{words.replace('.', '[.]?')})" for n, words in enumerate(_FIXED)),
             r"(?P<single>(?:as )?(?:a )?(?:single|one-time|one time|one-off) dose|one[ -]time(?: only)?|once(?: only)?|"
             r"times one|x ?1(?: dose)?(?![\d.]| ?(?:d|w|mo|y|h|l)[a-z]*\b)|one dose|1 dose|stat|now)",
+            r"(?P<british>(?:(?<=[\dgl] )|(?<=po )|(?<=units )|(?<=tab ))o[dmn])",
             r"(?P<continuous>continuous(?:ly)?)",
             r"(?P<meals_and_night>q?achs)",
             r"(?P<clock>(?:at |@ ?)?(?:(?:1[0-2]|0?\d)(?::[0-5]\d)? ?[ap]\.?m\b\.?|(?:[01]\d|2[0-3]):?[03]0(?! ?m)))",
@@ -90,6 +91,7 @@ _WORD_COUNTS = {
 }
 # Elsewhere these are everyday words or an eye.
 _BRITISH = {"od": _DAILY, "o.d.": _DAILY, "om": _DAILY, "on": _DAILY}
+_DOSE_BEFORE = re.compile(r"(?i)(?:\d|\d ?(?:mc?g|g|ml)|units|\bpo|\btab)\s+\Z")
 _DAY_OR_RANGE = pattern(rf"{_ANY_DAY}|-|through|thru|to")
 _DAY_SETS = {"weekdays": "m-f", "weekends": "sa/su", "tths": "tu/th/sa", "tuths": "tu/th/sa"}
 
@@ -120,14 +122,17 @@ def find_frequencies(excerpt: Excerpt, *, is_known: bool = False) -> Iterator[At
     """
     if is_known and excerpt.text in _BRITISH:
         yield excerpt.attribute((0, len(excerpt.text)), "frequency", *_BRITISH[excerpt.text])
-    for schedule in _schedules(excerpt.text):
-        if is_known or schedule.is_evident:
+    for schedule in _schedules(excerpt):
+        if is_known or schedule.is_evident or len(schedule.times_of_day) > 1:
             yield excerpt.attribute((schedule.start, schedule.stop), "frequency", *_frequency(schedule))
 
 
-def _schedules(text: str) -> list[_Schedule]:
+def _schedules(excerpt: Excerpt) -> list[_Schedule]:
+    text = excerpt.text
     schedules: list[_Schedule] = []
     for term in _TERM.finditer(text):
+        if term["british"] and not _is_british_frequency(excerpt, term):
+            continue
         joint = _JOINT.fullmatch(text, schedules[-1].stop, term.start()) if schedules else None
         if not joint or _starts_anew(schedules[-1], term, joint):
             schedules.append(_Schedule(term.start(), term.end()))
@@ -147,6 +152,14 @@ def _schedules(text: str) -> list[_Schedule]:
         else:
             _add(schedule, term)
     return schedules
+
+
+def _is_british_frequency(excerpt: Excerpt, term: re.Match[str]) -> bool:
+    """After a dose, "od" is once daily and "ON" nightly, but not in "1 drop OD" or "5 MG ON MONDAY"."""
+    dose = excerpt.written(max(0, term.start() - 7), term.start())
+    if not _DOSE_BEFORE.search(dose):
+        return False
+    return term[0] != "on" or (excerpt.written(*term.span()) == "ON" and dose != dose.upper())
 
 
 def _starts_anew(schedule: _Schedule, term: re.Match[str], joint: re.Match[str]) -> bool:
@@ -194,6 +207,8 @@ def _add(schedule: _Schedule, term: re.Match[str]) -> None:
 
 
 def _stated_frequency(term: re.Match[str]) -> _Frequency | None:
+    if term["british"]:
+        return _DAILY
     if term.lastgroup in _FIXED_FREQUENCIES:
         return _FIXED_FREQUENCIES[term.lastgroup]
     times = _count(term["count"] or term["word"] or "1")

@@ -11,6 +11,7 @@ from clinicas.terminology.opening import Dictionaries
 from clinicas.text_files import read_rules
 
 _CONJUNCTIONS = frozenset(["and", "or", "nor", "/", "&", "AND", "OR"])
+_SLASHES = ("/", "&")
 _MAX_CONJUNCTS = 4
 _MAX_RUN = 5
 # A word that ends one of these is a mention in its own right, and so shares no head.
@@ -72,13 +73,13 @@ def _runs() -> dict[tuple[str, ...], list[str]]:
 def slash_lists(dictionaries: Dictionaries, tokens: Tokens) -> Iterator[Hit]:
     """A letter means something only beside the others of a known run, so "d/c" alone stays "discontinue"."""
     words, done = tokens.words, 0
-    for slash in (index for index, word in enumerate(words) if word == "/" and index):
+    for slash in (index for index, word in enumerate(words) if word in _SLASHES and index):
         start = slash - 1
         if start < done:
             continue
         items = [words[start].lower()]
         for index in range(slash, min(len(words) - 1, start + 2 * _MAX_RUN - 1), 2):
-            if words[index] != "/":
+            if words[index] not in _SLASHES:
                 break
             items.append(words[index + 1].lower().removesuffix("."))
         known = (run for size in range(len(items), 1, -1) if (run := _runs().get(tuple(items[:size]))))

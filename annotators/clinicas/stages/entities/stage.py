@@ -12,6 +12,8 @@ from clinicas.stages.entities.definitions import Definitions, apply_definitions,
 from clinicas.stages.entities.learned import LEARNED, accepted, groups_by_token, learned_hits
 from clinicas.stages.entities.senses import disambiguate
 from clinicas.stages.entities.substances import settle_substances
+from clinicas.stages.entities.typed_notes import correct_mentions
+from clinicas.stages.text.layout import layout_of
 from clinicas.terminology import lookup
 from clinicas.terminology.ctakes_dictionary import CtakesDictionary
 from clinicas.terminology.dictionary import LOOSE, NO_GROUP, Hit
@@ -29,10 +31,17 @@ def add_entities(document: Document, settings: Settings, definitions: Definition
     dictionaries, encoding = open_dictionaries(settings.dictionaries), encode(document, settings)
     hits, document.scratch[SITED] = compose(dictionaries, document.tokens.words, encoding, hits, predicted)
     add_mentions(document, hits, definitions)
+    _correct_for_typed_notes(document, settings)
 
 
 def add_dictionary_entities(document: Document, settings: Settings) -> None:
     add_mentions(document, dictionary_hits(document, settings, None))
+    _correct_for_typed_notes(document, settings)
+
+
+def _correct_for_typed_notes(document: Document, settings: Settings) -> None:
+    dictionaries = open_dictionaries(settings.dictionaries)
+    document.mentions = correct_mentions(document.text, document.mentions, dictionaries, layout_of(document))
 
 
 def add_ctakes_entities(document: Document, settings: Settings) -> None:

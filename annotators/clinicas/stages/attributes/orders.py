@@ -1,0 +1,132 @@
+"""Puts the parts that were found for one drug together as one order."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from clinicas.document.annotations import Attribute
+from clinicas.stages.attributes.prescriptions import AS_NEEDED
+
+_AMOUNTS = ("strength", "dose")
+# After these words an amount or schedule is a limit or an old one.
+_SET_ASIDE = re.compile(
+    r"(?i)\b(?:from|was|previously|prev|instead of|rather than|not|max(?:imum)?(?: of| dose| daily dose|"
+    r" daily amount)?|"
+    r"exceed|nte|more than|home(?: dose)?|disp(?:ense)?|qty|quantity|total of)[ :#*]{1,3}\Z"
+)
+_LIMIT = re.compile(r"(?i)\bup to \Z")
+_CHANGED_TO = re.compile(r"(?i)(?:(?<!\bup)\sto|->|→|\bnow)\s?\Z")
+_NEXT_STEP = re.compile(r"(?i)\bthen\b|followed by|except|alternating")
+_JOINED = re.compile(r"(?i)\s?(?:,? ?(?:and|&|\+|/|plus)|,)?\s?")
+_TIME_OF_DAY = re.compile(
+    r"(?i)[ap]\.?m\b|morning|noon|evening|night|bed|h\.?s\b|breakfast|lunch|dinner|supper|mane|nocte|waking|\d{4}"
+)
+_VAGUE_ROUTES = ("injection", "infusion")
+_LOOK_BACK = 24
+
+
+def combine_parts(text: str, parts: Sequence[Attribute]) -> list[Attribute]:
+    """Returns one drug's attributes, from all the parts that belong to it.
+
+    Each kind is kept once, except for the steps of a split dose or taper. What a dose was changed from, and its daily
+    limit, are left out. A second amount beside the product's strength is the dose. The frequency of a split dose is
+    that of the whole day, and `as needed` joins the frequency.
+
+    Args:
+        text: The note.
+        parts: In text order.
+    """
+    kept: list[Attribute] = []
+    aside_end = -1
+    for part in parts:
+        before = text[max(0, part.begin - _LOOK_BACK) : part.begin]
+        is_dosing = part.kind in (*_AMOUNTS, "frequency", "rate") and part.value != AS_NEEDED
+        is_limit = _LIMIT.search(before) and any(other.kind == part.kind for other in kept)
+        follows_aside = part.kind == "frequency" and 0 <= part.begin - aside_end <= 1
+        if is_dosing and (follows_aside or is_limit or (_SET_ASIDE.search(before) and not _is_only(part, parts))):
+            aside_end = part.end
+        elif part.value != AS_NEEDED:
+            _add(text, kept, part, is_changed=is_dosing and bool(_CHANGED_TO.search(before)))
+    kept = _with_daily_total(text, kept)
+    as_needed = next((part for part in parts if part.value == AS_NEEDED), None)
+    return _with_as_needed(kept, as_needed) if as_needed else kept
+
+
+def _is_only(part: Attribute, parts: Sequence[Attribute]) -> bool:
+    return not any(other is not part and other.kind == part.kind for other in parts)
+
+
+def _add(text: str, kept: list[Attribute], part: Attribute, *, is_changed: bool) -> None:
+    same = [other for other in kept if other.kind == part.kind]
+    if kept and kept[-1].value == "pen" and part.unit == "mL" and part.begin == kept[-1].end + 1:
+        # "Pen 3 mL" is what the pen holds.
+        return
+    if not same:
+        kept.append(part)
+    elif is_changed and not _NEXT_STEP.search(text, same[-1].end, part.begin):
+        # The old schedule goes with the old amount.
+        kinds = (part.kind, "frequency") if part.kind in _AMOUNTS and _has_own_schedule(text, part) else (part.kind,)
+        kept[:] = [*(other for other in kept if other.kind not in kinds), part]
+    elif _is_vaguer(same[0], part):
+        kept[kept.index(same[0])] = part
+    elif _is_next_step(text, kept, same[-1], part):
+        kept.append(part)
+    elif part.kind == "strength" and _is_dose_of_product(kept, same[0], part):
+        kept.append(replace(part, kind="dose"))
+
+
+def _has_own_schedule(text: str, amount: Attribute) -> bool:
+    return bool(
+        re.match(r"(?i)(?: po)? (?:q|[bt]id|daily|twice|once|every|nightly|at )", text[amount.end : amount.end + 12])
+    )
+
+
+def _is_vaguer(first: Attribute, part: Attribute) -> bool:
+    if part.kind == "route":
+        return first.value in _VAGUE_ROUTES and part.value not in _VAGUE_ROUTES
+    return part.kind in ("dose", "duration") and part.value[0].isdigit() and not first.value[0].isdigit()
+
+
+def _is_next_step(text: str, kept: list[Attribute], last: Attribute, part: Attribute) -> bool:
+    if part.kind in _AMOUNTS:
+        ends_step = kept[-1].kind in ("frequency", "duration") and part.unit == last.unit
+        is_joined = ends_step and _JOINED.fullmatch(text, kept[-1].end, part.begin)
+        return bool(is_joined or (part.unit == last.unit and _NEXT_STEP.search(text, kept[-1].end, part.begin)))
+    if part.kind in ("frequency", "duration"):
+        has_new_amount = any(other.kind in _AMOUNTS and other.begin > last.begin for other in kept)
+        return has_new_amount or bool(_NEXT_STEP.search(text, last.end, part.begin))
+    return False
+
+
+def _is_dose_of_product(kept: list[Attribute], strength: Attribute, part: Attribute) -> bool:
+    """As the 20 units are in "100 units/mL, 20 units nightly", and the 80 mg in "40 mg tablet, take 80 mg"."""
+    kinds = {other.kind for other in kept}
+    is_product = "form" in kinds or "/" in (strength.unit or "") or strength.unit == "%"
+    return (
+        is_product and kinds.isdisjoint(("dose", "frequency")) and part.unit != "%" and "/mL" not in (part.unit or "")
+    )
+
+
+def _with_daily_total(text: str, parts: list[Attribute]) -> list[Attribute]:
+    """Makes one frequency of "20 units in the morning and 10 units at night"."""
+    times = [part for part in parts if part.kind == "frequency"]
+    is_split = len({part.text.lower() for part in times}) == len(times) > 1 and all(
+        part.unit == "day" and part.value.isdecimal() and (_TIME_OF_DAY.search(part.text) or "meals" in part.text)
+        for part in times
+    )
+    if not is_split or _NEXT_STEP.search(text, times[0].end, times[-1].begin):
+        return parts
+    begin, end = times[0].begin, times[-1].end
+    total = Attribute(begin, end, text[begin:end], "frequency", str(sum(int(part.value) for part in times)), "day")
+    return [total if part is times[0] else part for part in parts if part is times[0] or part.kind != "frequency"]
+
+
+def _with_as_needed(parts: list[Attribute], as_needed: Attribute) -> list[Attribute]:
+    frequency = next((part for part in reversed(parts) if part.kind == "frequency"), None)
+    if not frequency:
+        return [*parts, as_needed]
+    if frequency.unit:
+        joined = replace(frequency, unit=f"{frequency.unit} {AS_NEEDED}")
+    else:
+        joined = replace(frequency, value=f"{frequency.value} {AS_NEEDED}")
+    return [joined if part is frequency else part for part in parts]

@@ -1,0 +1,108 @@
+"""Finds by rule the details that concern problems: side, size, stage, exposure, relative, reaction and indication."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from clinicas.document.annotations import Attribute, Mention
+from clinicas.stages.attributes.normal_forms import read_attributes
+
+_PROBLEMS = ("disorder", "finding")
+_PLACED = (*_PROBLEMS, "procedure", "device")
+_LOOK_BACK = 40
+# These are matched backwards from a mention, in reversed text, which is far quicker than a search that must end there.
+_SIDE_BEFORE = re.compile(r" (?:dedis[ -])?(?P<side>(?i:tfel|thgir|laretalib|talib|l/b)|[LR])(?![\w/.])(?! ro | dna )")
+_SIZE_BEFORE = re.compile(r" (?P<size>m[cm][ -]?[\d.]++(?: ?x ?[\d.]++){0,2})(?![\w/-])")
+_STAGE_BEFORE = re.compile(r"(?i) (?P<stage>[a-c]?(?:[0-5]|i{1,3}|vi) (?:egats|edarg))\b")
+_DETAIL_BEFORE = (_SIDE_BEFORE, _SIZE_BEFORE, _STAGE_BEFORE)
+_STAGE_AFTER = re.compile(r"(?i),? \(?(?P<stage>(?:stage|grade) (?:[0-5]|iv|i{1,3})[a-c]?)\b(?! [a-z]{4})")
+_HABIT = re.compile(r"(?i)smok|tobacco|cigar|nicotine|alcohol|etoh|ethanol|drink")
+_EXPOSURE = re.compile(
+    r"(?i)(?<![\w./])(?:[\d.½]++(?:[-/][\d.]++)?\+?|(?:one|two|three|half)(?: an?)?|a)[ -]?"
+    r"(?:(?P<smoked>(?:pack|pk)s?[ -]?y(?:ea)?rs?|ppd|(?:packs?|cig(?:arette)?s?)(?: ?/ ?| (?:a|per) )d(?:ay)?)|"
+    r"(?:drinks?|beers?|units|glass(?:es)?(?: of wine)?)(?: ?/ ?| (?:a|per) )(?:day|night|w(?:ee)?k|month))\b"
+    r"(?: (?:for|x) ?\d+ y(?:ea)?rs\b)?"
+)
+_SMOKING = re.compile(r"(?i)smok|tobacco|cigar|nicotine")
+_MAX_HABIT_GAP = 120
+_REACTION_GAP = re.compile(
+    r"(?i)(?:[ \t]++|[(\[:,/&+=>→–—-]|\s*+reactions?(?:\(s\))?:|(?:allergy|which|it|causes?|caused|gives|gave|her|him|"
+    r"with|a|an|and|severe|mild)\b){1,8}+"
+)
+_INDICATION_GAP = re.compile(
+    r"(?i)(?:\bfor|\bprn|\bp\.r\.n\.?|\bneeded):?\s(?:(?:her|his|the|mild|moderate|severe) )?\Z"
+)
+_LIST_GAP = re.compile(r"(?i) (?:or|and) |/")
+_OTHER_CLAUSE = re.compile(
+    r"(?i)[;]|\b(?:but|and (?:he|she|was|is)|admitted|seen|evaluat\w+|risk|monitor\w*|watch|"
+    r"held|hold|stopped|call|return|positive|negative|test\w*|check\w*|consult\w*|referr\w+)\b"
+)
+_MAX_INDICATION_GAP = 90
+
+
+def find_problem_details(text: str, mentions: Sequence[Mention]) -> Iterator[tuple[Mention, list[Attribute]]]:
+    """Takes a note's mentions in text order, and yields those that have details beside them."""
+    habits = []
+    for mention in mentions:
+        if mention.subject != "patient" and mention.evidence:
+            cues = (item for item in mention.evidence if item.effect in ("family", "other") and item.source == "cue")
+            named = [found for cue in cues for found in read_attributes(text, cue.begin, cue.end, "relative")]
+            yield mention, [found for found in named if len(found.text) > 2 and found.value != "family"][:1]
+        if mention.group in _PLACED and (details := _details_beside(text, mention)):
+            yield mention, details
+        if mention.group in _PROBLEMS and _HABIT.search(mention.text):
+            habits.append(mention)
+    yield from _exposures(text, habits)
+
+
+def _details_beside(text: str, mention: Mention) -> list[Attribute]:
+    backwards = text[max(0, mention.begin - _LOOK_BACK) : mention.begin][::-1]
+    spans = []
+    done = 0
+    while match := next(filter(None, (regex.match(backwards, done) for regex in _DETAIL_BEFORE)), None):
+        kind, done = match.lastgroup or "", match.end()
+        spans.append((mention.begin - match.end(kind), mention.begin - match.start(kind), kind))
+    if stage := _STAGE_AFTER.match(text, mention.end):
+        spans.append((*stage.span("stage"), "stage"))
+    return [found for span in spans for found in read_attributes(text, *span)]
+
+
+def _exposures(text: str, habits: list[Mention]) -> Iterator[tuple[Mention, list[Attribute]]]:
+    """An amount belongs to the nearest mention of its habit."""
+    owners: dict[tuple[int, int], tuple[int, Mention]] = {}
+    for habit in habits:
+        is_smoking = bool(_SMOKING.search(habit.text))
+        for match in _EXPOSURE.finditer(text, max(0, habit.begin - _LOOK_BACK), habit.end + _MAX_HABIT_GAP):
+            distance = habit.begin - match.end() if match.start() < habit.begin else match.start() - habit.end
+            is_nearest = match.span() not in owners or distance < owners[match.span()][0]
+            if is_smoking == bool(match["smoked"]) and is_nearest:
+                owners[match.span()] = distance, habit
+    return ((habit, read_attributes(text, *span, "exposure")) for span, (_, habit) in owners.items())
+
+
+def find_reasons(text: str, mentions: Sequence[Mention]) -> Iterator[tuple[Mention, list[Attribute]]]:
+    """Takes one sentence's mentions in order, and yields each allergen's reactions and each drug's indications."""
+    drug, reached, is_listing = None, 0, False
+    for mention in mentions:
+        if mention.group == "drug":
+            drug, reached, is_listing = mention, mention.end, False
+        elif drug and mention.group in _PROBLEMS and mention.begin >= reached and not mention.negated:
+            kind = "reaction" if drug.allergy else "indication"
+            if mention.text.lower().startswith("allerg") and drug.allergy:
+                continue
+            if not _leads_to_reason(text, drug, reached, mention.begin, is_listing=is_listing):
+                drug = None
+                continue
+            name = next((concept.name for concept in mention.concepts if concept.name), mention.text)
+            yield drug, [Attribute(mention.begin, mention.end, mention.text, kind, " ".join(name.lower().split()))]
+            reached, is_listing = mention.end, True
+
+
+def _leads_to_reason(text: str, drug: Mention, begin: int, end: int, *, is_listing: bool) -> bool:
+    if drug.allergy:
+        # "Penicillin, hay fever" are two entries.
+        return bool(_REACTION_GAP.fullmatch(text, begin, end)) and (is_listing or text[begin] != ",")
+    if is_listing:
+        return bool(_LIST_GAP.fullmatch(text, begin, end))
+    if drug.stopped or drug.negated or end - begin > _MAX_INDICATION_GAP:
+        return False
+    return bool(_INDICATION_GAP.search(text, begin, end)) and not _OTHER_CLAUSE.search(text, begin, end)

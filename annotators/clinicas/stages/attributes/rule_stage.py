@@ -1,0 +1,60 @@
+"""The `rules` engine of the `attributes` stage: prescriptions, results, reactions and other details, by rule."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+
+from clinicas.config.settings import Settings
+from clinicas.document import Document
+from clinicas.document.annotations import Attribute, Mention
+from clinicas.stages.attributes.lab_values import find_results
+from clinicas.stages.attributes.medication import attach_to_drugs
+from clinicas.stages.attributes.problem_details import find_problem_details, find_reasons
+from clinicas.stages.text.layout import layout_of
+
+# A sentence that is only more of the prescription before it.
+_GOES_ON = re.compile(
+    r"(?i)[ \t\r]*+\n {6,}+[a-z]|\s{0,40}+(?:\d(?!\d?[.)] ?[a-z])|daily|twice|every|by mouth|as needed|"
+    r"po\b|[bt]id\b|prn\b|q[\dhadi]\w*\b|mg\b|sig\b|take\b|"
+    r"apply\b|inhale\b|inject\b|instill\b|place\b|one\b|two\b|[a-z]\.[a-z]\.|dose\b|route\b|frequency\b|directions\b|"
+    r"(?:then|and|for|at bedtime|tab(?:let)?s?|cap(?:sule)?s?|mouth|times|a day|day|hours|units|needed)\b)"
+)
+_MAX_CONTINUATIONS = 3
+
+
+def add_rule_attributes(document: Document, _: Settings) -> None:
+    """Adds to each mention the kinds of attribute that it does not have yet."""
+    text = document.text
+    mentions = sorted(document.mentions, key=lambda mention: (mention.begin, -mention.end))
+    if not mentions:
+        return
+    layout = layout_of(document)
+    sentences = [span for section in layout.sections for span in layout.sentences(section.begin, section.end)]
+    given = {id(mention): {a.kind for a in mention.attributes} for mention in mentions if mention.attributes}
+    found = chain(
+        _prescriptions(text, sentences, mentions),
+        find_results(text, [mention for mention in mentions if mention.group == "lab"]),
+        find_problem_details(text, mentions),
+    )
+    for mention, attributes in found:
+        if new := [attribute for attribute in attributes if attribute.kind not in given.get(id(mention), ())]:
+            mention.attributes = tuple(sorted([*mention.attributes, *new], key=lambda attribute: attribute.begin))
+
+
+def _prescriptions(
+    text: str, sentences: list[tuple[int, int]], mentions: Sequence[Mention]
+) -> Iterator[tuple[Mention, list[Attribute]]]:
+    begins = [mention.begin for mention in mentions]
+    drugs = [mention.begin for mention in mentions if mention.group == "drug"]
+    has_drug = [bisect_left(drugs, begin) < bisect_left(drugs, end) for begin, end in sentences] if drugs else []
+    for index in (index for index, is_wanted in enumerate(has_drug) if is_wanted):
+        begin, end = sentences[index]
+        following = pairwise(sentences[index : index + _MAX_CONTINUATIONS + 1])
+        for number, ((_, previous_end), (_, next_end)) in enumerate(following, index + 1):
+            if has_drug[number] or not _GOES_ON.match(text, previous_end):
+                break
+            end = next_end
+        here = mentions[bisect_left(begins, begin) : bisect_left(begins, end)]
+        yield from attach_to_drugs(text, begin, end, here)
+        yield from find_reasons(text, here)

@@ -1,0 +1,175 @@
+"""Corrects a dictionary's mentions for the habits of typed notes: "T 38.4", "furosemide (LASIX)", placeholders."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from clinicas.config.settings import RESOURCES
+from clinicas.document.annotations import Concept, Mention
+from clinicas.stages.text.layout import Layout
+from clinicas.terminology.lookup import meaning_of
+from clinicas.terminology.opening import Dictionaries
+from clinicas.text_files import read_rules
+
+_DICTIONARY_LOOKUP = 1
+# A short name, and the number after it.
+_MEASUREMENT = re.compile(
+    r"(?<![\w/])(?P<name>(?i:plt ct|t max|pulse ox|b/p|[a-z]{1,4}o2|f?t4)|"
+    r"[A-Za-z]{1,8}+)(?:\.? ?[:=-]? {0,3}| (?:of|was|is) )"
+    r"(?P<number>-?\d{1,3}(?:\.\d+)?)(?![\d)]|\. [a-z]| ?(?:mg|mcg|cm|mm\b|days?|weeks?|y))"
+)
+_MAX_NEIGHBOUR_GAP = 24
+_ALLERGEN = re.compile(
+    r"(?i)\b(?:latex|(?:pea|tree )?nuts?|cashews?|walnuts?|shellfish|shrimp|seafood|fish|eggs?|milk|dairy|soy|wheat|"
+    r"gluten|sesame|strawberr(?:y|ies)|bananas?|kiwi|(?:bee|wasp) (?:stings?|venom)|bees|(?:adhesive )?tape|adhesives?|"
+    r"(?:iv |iodinated )?contrast(?: dye| media)?|dye|nickel|(?:grass )?pollen|ragweed|dust(?: mites?)?|mold|"
+    r"(?:cat|dog|pet) dander|cats|dogs)\b"
+)
+_MAX_ALLERGY_LIST = 400
+_ALLERGY = re.compile(r"llerg(?:ic|y|ies)|LLERG(?:IC|Y|IES)")
+_WORD_BEFORE = re.compile(r"\b\w+(?= [aA]\Z)")
+_ALLERGIC_TO = re.compile(r"(?i) to [\w ,/-]{1,80}")
+_PLACEHOLDER = re.compile(r"\[\*\*[^\]]{0,80}+\]")
+# A form's heading over its own questions.
+_FORM_HEADING = re.compile(r"(?i)(?:tobacco|alcohol|substance|drug|vaping) use")
+_BULLET_BELOW = re.compile(r"(?: Topics)?[ \t]*[\r\n]+\s*•")
+_HEADING_WORDS = re.compile(
+    r"(?i)counsell?ing|education|infectious diseases?|anesthesia|medication reconciliation|vital(?:s| signs)"
+)
+_PLACE_AFTER = re.compile(r" (?:ER|ED|Hospital|Medical Center|Clinic)\b")
+_PLACE_BEFORE = re.compile(r"(?i)\b(?:to|at|from) (?:the )?\Z")
+_COMBINED_STRENGTH = re.compile(r" [\d.]+ ?(?:mg)?[/-]\d")
+_OTHER_NAME = re.compile(r" ?\([A-Za-z][A-Za-z ,/-]{1,40}\)")
+_LEVEL_WORDS = ("depressed", "suppressed")
+
+
+class _ShortName(NamedTuple):
+    term: str
+    low: float
+    high: float
+    # A single letter is a test only beside another.
+    needs_neighbour: bool
+
+
+@cache
+def _short_names() -> dict[str, _ShortName]:
+    rows = read_rules(RESOURCES / "rules/measurements.tsv")
+    return {
+        name.rstrip("?"): _ShortName(term, float(low), float(high), name.endswith("?"))
+        for term, low, high, names in rows
+        for name in names.split("|")
+    }
+
+
+def correct_mentions(text: str, mentions: list[Mention], dictionaries: Dictionaries, layout: Layout) -> list[Mention]:
+    """Takes and returns mentions in text order.
+
+    It adds the measurements and allergens that only their context shows, drops words that are no mention where they
+    stand, and joins the names of one drug.
+    """
+    added = [*_measurements(text, mentions, dictionaries), *_allergens(text, mentions, dictionaries, layout)]
+    covered = sorted([(m.begin, m.end) for m in added] + [match.span() for match in _PLACEHOLDER.finditer(text)])
+    if covered:
+        begins, reach = [begin for begin, _ in covered], [0, *accumulate((end for _, end in covered), max)]
+        mentions = [m for m in mentions if reach[bisect_left(begins, m.end)] <= m.begin]
+        mentions = sorted(mentions + added, key=lambda mention: (mention.begin, -mention.end))
+    kept: list[Mention] = []
+    for mention in mentions:
+        if mention.group == "drug" and kept and (joined := _joined(text, kept[-1], mention, dictionaries)):
+            kept[-1] = joined
+        elif not _is_false(text, mention, kept[-1] if kept else None):
+            kept.append(mention)
+    return kept
+
+
+def _concepts(dictionaries: Dictionaries, term: str, *groups: str) -> tuple[Concept, ...]:
+    entry = meaning_of(dictionaries, term)
+    return entry.concepts if entry and entry.group in groups else ()
+
+
+def _measurements(text: str, mentions: list[Mention], dictionaries: Dictionaries) -> Iterator[Mention]:
+    """Finds the short names that are a test because a fitting number follows."""
+    names = _short_names()
+    labs = [mention for mention in mentions if mention.group == "lab"]
+    lab_ends = {lab.end for lab in labs}
+    found = [
+        (match, name)
+        for match in _MEASUREMENT.finditer(text)
+        if (name := names.get(match["name"].lower())) and name.low <= abs(float(match["number"])) <= name.high
+    ]
+    starts = sorted({lab.begin for lab in labs} | {match.start() for match, _ in found})
+    long_terms = {offset for m in mentions if " " in m.text and m.concepts for offset in (m.begin, m.end)}
+    for match, name in found:
+        begin, end = match.span("name")
+        index = bisect_left(starts, begin)
+        has_neighbour = any(
+            0 < abs(start - begin) <= _MAX_NEIGHBOUR_GAP for start in starts[max(0, index - 1) : index + 2]
+        )
+        is_known = end in lab_ends or end in long_terms or (begin in long_terms and " " not in match["name"])
+        if not is_known and (has_neighbour or not name.needs_neighbour):
+            concepts = _concepts(dictionaries, name.term, "lab")
+            yield Mention(begin, end, match["name"], "lab", concepts, _DICTIONARY_LOOKUP)
+
+
+def _allergens(text: str, mentions: list[Mention], dictionaries: Dictionaries, layout: Layout) -> Iterator[Mention]:
+    """Foods and materials are mentions only as allergens."""
+    spans = [(section.begin, section.end) for section in layout.sections if section.role == "allergies"]
+    spans = [(begin, min(end, begin + _MAX_ALLERGY_LIST)) for begin, end in spans]
+    for word in _ALLERGY.finditer(text):
+        allergens = _ALLERGIC_TO.match(text, word.end())
+        if allergens:
+            spans.append(allergens.span())
+        elif text[word.end() : word.end() + 1] != ":" and (
+            before := _WORD_BEFORE.search(text, max(0, word.start() - 16), word.start())
+        ):
+            spans.append(before.span())
+    found = {match.span(): match[0] for span in spans for match in _ALLERGEN.finditer(text, *span)}
+    known = [m for m in mentions if m.group == "drug" or "allerg" in m.text.lower()] if found else []
+    taken = {offset for mention in known for offset in range(mention.begin, mention.end)}
+    for (begin, end), words in found.items():
+        if begin not in taken and end - 1 not in taken:
+            yield Mention(begin, end, words, "drug", _concepts(dictionaries, words.lower(), "drug"), _DICTIONARY_LOOKUP)
+
+
+def _is_false(text: str, mention: Mention, previous: Mention | None) -> bool:
+    after = text[mention.end : mention.end + 9]
+    if after.startswith(":") and _HEADING_WORDS.fullmatch(mention.text):
+        return True
+    if mention.group == "drug":
+        return after.lower() == " receptor" or bool(
+            previous and previous.group == "drug" and mention.end <= previous.end
+        )
+    if mention.text.lower() in _LEVEL_WORDS:
+        return bool(
+            previous and previous.group == "lab" and text[previous.end : mention.begin] in (" ", " was ", " is ")
+        )
+    if mention.text.isupper() and _PLACE_AFTER.match(text, mention.end) and not after.endswith("linic"):
+        return mention.group == "lab" and bool(_PLACE_BEFORE.search(text, max(0, mention.begin - 9), mention.begin))
+    return bool(_BULLET_BELOW.match(text, mention.end) and _FORM_HEADING.fullmatch(mention.text))
+
+
+def _joined(text: str, first: Mention, second: Mention, dictionaries: Dictionaries) -> Mention | None:
+    """Returns one mention for "furosemide (LASIX)" or "oxycodone-acetaminophen", and None for two drugs."""
+    if first.group != "drug":
+        return None
+    gap = text[first.end : second.begin]
+    if gap == "-" or (gap == "/" and _COMBINED_STRENGTH.match(text, second.end)):
+        words = text[first.begin : second.end]
+        concepts = _concepts(dictionaries, words, "drug") or tuple(dict.fromkeys(first.concepts + second.concepts))
+        return replace(first, end=second.end, text=words, concepts=concepts)
+    other_name = _OTHER_NAME.match(text, first.end) if gap.strip() == "(" else None
+    if not other_name:
+        return None
+    is_brand = second.text.isupper() and not first.text.isupper() and len(second.text) > 3
+    if not (is_brand or _keys(first) & _keys(second)):
+        return None
+    end = other_name.end()
+    return replace(first, end=end, text=text[first.begin : end], concepts=first.concepts or second.concepts)
+
+
+def _keys(mention: Mention) -> set[str]:
+    return {key.lower() for c in mention.concepts for key in (c.cui, c.name, c.code and f"{c.scheme}|{c.code}") if key}
