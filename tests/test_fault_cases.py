@@ -3,7 +3,7 @@
 An expectation is about the mentions that overlap the first occurrence of its `words`, and are of its `group` if it
 gives one. Without a group, anatomical sites do not count. It has either of these:
 
-- `status`, the statuses of which one is right; and perhaps the mention's `text`, and all its `attributes` of some kinds.
+- `status`, of which one must be right; and perhaps the mention's `text`, and all its `attributes` of some kinds.
 - `never`: no such mention is `found`; or is `affirmed`, which is current or past; or covers these words `alone`.
 """
 
@@ -19,7 +19,10 @@ LINES = Path(__file__).with_name("data").joinpath("faults.jsonl").read_text(enco
 CASES = {case["id"]: case for case in map(json.loads, LINES)}
 # Each pipeline, and the cases that it is not expected to get. `fast` knows only the dictionary's words and senses.
 BEYOND = {
-    "fast": set(),
+    "fast": {
+        *("threshold", "smokes", "organism", "vitamin-k", "acute-on-chronic", "rule-out-dissection", "chest-tube"),
+        *("heart-failure-shorthand", "heparin-drip", "ugib", "two-senses-of-cta"),
+    },
 }
 GROUPS = {"problem": ("disorder", "finding")}
 pipeline_named = cache(load)

@@ -20,10 +20,13 @@ _NOT = rf"n{_APOSTROPHE}t{_END}"
 _EMOJI_TAIL = r"(?:[\ufe0f\u20e3\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]|\u200d\S)*+"
 
 _TOKEN = re.compile(
-    "|".join(
+    # Without this, every choice would be tried at every space.
+    r"(?![ \n])(?:"
+    + "|".join(
         [
-            # Most tokens are a plain word before a space or comma, so that is tried first.
-            r"(?!cannot|gonna|gotta|lemme|wanna|wha[dt]|ddya|tcha)[a-z]++(?=[ ,])",
+            # Most tokens are a plain word, number or mark, so those are tried first.
+            r"(?!cannot|gonna|gotta|lemme|wanna|wha[dt]|ddya|tcha)[a-z]++(?=[ ,;/)\r\n]|\.?\Z)",
+            r"[,:;()/](?=[ -~\r\n])|\d++(?=[ /)%])",
             rf"(?:https?://|ftp://|mailto:)[^{BLANKS}]+",
             r"[a-z0-9][a-z0-9._+-]{0,63}+@[a-z0-9-]{1,63}+(?:\.[a-z0-9-]{1,63}+){1,8}",
             rf"(?:\d-\d{{3}}-\d{{3}}|\d{{3}}-\d{{3}}|\d{{5}}|\d{{3}}|\d)-\d{{4}}{_END}",
@@ -41,7 +44,8 @@ _TOKEN = re.compile(
             r"[\U0001f1e6-\U0001f1ff]{2}",
             rf"[^{BLANKS}]{_EMOJI_TAIL}",
         ]
-    ),
+    )
+    + ")",
     re.IGNORECASE,
 )
 

@@ -2,19 +2,21 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 from unicodedata import normalize
 
 # Cues have their own plain words, so that they read the same whoever tokenised the note.
 _WORD = re.compile(
-    r"[^\W_]{1,8}?(?=n['’]t\b)|n['’]t\b|\d++\.\d+|[^\W_]++(?:[\u0300-\u036f]++[^\W_]*+)*+|\S", re.IGNORECASE
+    r"(?! )([a-z]++(?=[ ,.:/])|[^\W_]{1,8}?(?=n['’]t\b)|n['’]t\b|\d++\.\d+|[^\W_]++(?:[\u0300-\u036f]++[^\W_]*+)*+|\S)",
+    re.IGNORECASE,
 )
 _RULES = ""
 _YEAR = re.compile(r"(?:19|20)\d\d")
 LIMITS = ("end", "pause")
+_HIDE_NOTHING = (*LIMITS, "lift")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,33 +30,33 @@ class Rule:
     max_mentions: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Cue:
     start: int
     stop: int
     rule: Rule
 
 
+Matches = dict[tuple[int, int], list[Rule]]
+
+
 class Sentence:
     def __init__(self, text: str, begin: int, end: int) -> None:
-        matches = list(_WORD.finditer(text, begin, end))
         self.text, self.begin, self.end = text, begin, end
-        self.words = [match[0].lower().replace("’", "'") for match in matches]
-        if not text[begin:end].isascii():
-            self.words = [normalize("NFC", word) for word in self.words]
-        self.begins = [match.start() for match in matches]
-        self.ends = [match.end() for match in matches]
+        own = text[begin:end]
+        is_ascii = own.isascii()
+        # Gaps and words alternate.
+        pieces = _WORD.split(own.lower() if is_ascii else own)
+        offsets = list(accumulate(map(len, pieces), initial=begin))
+        self.words, self.begins, self.ends = pieces[1::2], offsets[1:-1:2], offsets[2::2]
+        if not is_ascii:
+            self.words = [normalize("NFC", word.lower().replace("’", "'")) for word in self.words]
 
     def is_joined_to_next(self, index: int) -> bool:
         return self.begins[index + 1 : index + 2] == [self.ends[index]]
 
     def overlapping(self, begin: int, end: int) -> tuple[int, int]:
         return bisect_right(self.ends, begin), bisect_left(self.begins, end)
-
-
-def _keys(word: str) -> list[str]:
-    """In a phrase, after its first word, `*` stands for any word or number and `yyyy` for a year."""
-    return [word, *(["*"] if word.isalnum() else []), *(["yyyy"] if _YEAR.fullmatch(word) else [])]
 
 
 class CueIndex:
@@ -74,36 +76,54 @@ class CueIndex:
     def add_pattern(self, pattern: re.Pattern[str], rule: Rule) -> None:
         self._patterns.append((pattern, rule))
 
-    def find(self, sentence: Sentence, fits: Callable[[Cue], bool]) -> list[Cue]:
-        """Returns the cues that fit their place, in order. One that lies inside a longer cue is left out."""
-        matches = defaultdict(list)
-        for start, stop, rule in self._matches(sentence):
-            if fits(Cue(start, stop, rule)):
-                matches[start, stop].append(rule)
-        cues = []
-        reached = hidden = 0
-        for start, stop in sorted(matches, key=lambda span: (span[0], -span[1])):
-            if stop > reached and start >= hidden:
-                rules = matches[start, stop]
-                # An exception to a phrase with a wildcard is as long as that phrase.
-                ignored = {rule.effect for rule in rules if rule.reach == "ignore"}
-                cues += [Cue(start, stop, rule) for rule in rules if rule.effect not in ignored or rule.reach in LIMITS]
-                # The end of a scope hides nothing: "and has no" ends one scope and opens another.
-                if any(rule.reach not in (*LIMITS, "lift") for rule in rules):
-                    reached = stop
-                if ignored:
-                    hidden = stop
-        return cues
-
-    def _matches(self, sentence: Sentence) -> Iterator[tuple[int, int, Rule]]:
-        words = sentence.words
-        for start in [index for index, word in enumerate(words) if word in self._trie]:
-            nodes, stop = [self._trie[words[start]]], start + 1
-            while nodes:
-                yield from ((start, stop, rule) for node in nodes for rule in node.get(_RULES, ()))
-                keys = _keys(words[stop]) if stop < len(words) else []
-                nodes, stop = [node[key] for node in nodes for key in keys if key in node], stop + 1
+    def matches(self, sentence: Sentence) -> Matches:
+        """Returns the rules of every phrase and pattern in the sentence, by the span of words."""
+        found: Matches = {}
+        words, trie = sentence.words, self._trie
+        for start in [index for index, word in enumerate(words) if word in trie]:
+            _follow(trie[words[start]], words, start, start + 1, found)
         for pattern, rule in self._patterns:
             for match in pattern.finditer(sentence.text, sentence.begin, sentence.end):
                 if match[0].strip():
-                    yield *sentence.overlapping(*match.span()), rule
+                    span = sentence.overlapping(*match.span())
+                    found[span] = [*found.get(span, ()), rule]
+        return found
+
+
+def _follow(node: dict[str, Any], words: list[str], start: int, stop: int, found: Matches) -> None:
+    """Adds the phrases at and below a node. After a phrase's first word, `*` is any word and `yyyy` a year."""
+    if rules := node.get(_RULES):
+        found[start, stop] = [*found[start, stop], *rules] if (start, stop) in found else rules
+    if stop < len(words):
+        word = words[stop]
+        if word in node:
+            _follow(node[word], words, start, stop + 1, found)
+        if "*" in node and word.isalnum():
+            _follow(node["*"], words, start, stop + 1, found)
+        if "yyyy" in node and _YEAR.fullmatch(word):
+            _follow(node["yyyy"], words, start, stop + 1, found)
+
+
+def longest_cues(matches: Matches, fitting: Callable[[int, int, list[Rule]], list[Rule]]) -> list[Cue]:
+    """Returns the cues in order, leaving out any that lies inside a longer one.
+
+    Args:
+        matches: From `CueIndex.matches`.
+        fitting: Takes a span of words and its rules, and returns those that fit that place.
+    """
+    cues = []
+    reached = hidden = 0
+    for start, stop in sorted(matches, key=lambda span: (span[0], -span[1])):
+        if stop > reached and start >= hidden:
+            rules = fitting(start, stop, matches[start, stop])
+            # An exception to a phrase with a wildcard is as long as that phrase.
+            ignored = [rule.effect for rule in rules if rule.reach == "ignore"]
+            for rule in rules:
+                if rule.effect not in ignored or rule.reach in LIMITS:
+                    cues.append(Cue(start, stop, rule))
+                # The end of a scope hides nothing: "and has no" ends one scope and opens another.
+                if rule.reach not in _HIDE_NOTHING:
+                    reached = stop
+            if ignored:
+                hidden = stop
+    return cues

@@ -2,11 +2,11 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import chain, pairwise
 
 from clinicas.document.annotations import Evidence, Mention
-from clinicas.stages.assertion.cues import Cue, CueIndex, Sentence
+from clinicas.stages.assertion.cues import LIMITS, Cue, CueIndex, Matches, Sentence
 from clinicas.stages.assertion.parse_scope import ParseScope
 from clinicas.stages.assertion.pronouns import relative_meant
 from clinicas.stages.assertion.remarks import find_remarks, has_result
@@ -16,6 +16,8 @@ from clinicas.stages.assertion.vocabulary import CANCELS
 from clinicas.stages.text.layout import Layout
 
 _LIFT = "lift"
+_REACH_NO_MENTION = (*LIMITS, "ignore")
+_MAY_BE_DROPPED = frozenset([*CANCELS, "planned"])
 _PARAGRAPH_GAP = re.compile(r"\n\s*\n|\r[^\S\n]*\r")
 _MAX_SUBJECT_DISTANCE = 200
 
@@ -43,8 +45,10 @@ def find_evidence(
     for section in layout.sections:
         first, last = bisect_left(begins, section.begin), bisect_left(begins, section.end)
         if here := mentions[first:last]:
-            from_cues = _in_sentences(text, layout.sentences(section.begin, section.end), here, index, parse)
-            for number, evidence in chain(section_effects(text, section, here), from_cues):
+            from_heading = list(section_effects(text, section, here))
+            implied = {evidence.effect for _, evidence in from_heading}
+            from_cues = _in_sentences(text, layout.sentences(section.begin, section.end), here, index, parse, implied)
+            for number, evidence in chain(from_heading, from_cues):
                 found[first + number].append(evidence)
     for number, evidence in find_remarks(text, mentions):
         found[number].append(evidence)
@@ -55,6 +59,8 @@ def find_evidence(
 
 def _not_overruled(text: str, mention: Mention, evidence: list[Evidence]) -> list[Evidence]:
     """What a sentence says outright overrules its section, and a `not-` effect overrules any evidence for its own."""
+    if len(evidence) == 1 and evidence[0].source != _LIFT and evidence[0].effect not in _MAY_BE_DROPPED:
+        return evidence
     lifted = {item.effect for item in evidence if item.source == _LIFT}
     cancelled = {
         effect for item in evidence if item.effect in CANCELS for effect in (item.effect, CANCELS[item.effect])
@@ -71,8 +77,14 @@ def _not_overruled(text: str, mention: Mention, evidence: list[Evidence]) -> lis
 
 
 def _in_sentences(
-    text: str, spans: list[tuple[int, int]], mentions: Sequence[Mention], index: CueIndex, parse: ParseScope | None
+    text: str,
+    spans: list[tuple[int, int]],
+    mentions: Sequence[Mention],
+    index: CueIndex,
+    parse: ParseScope | None,
+    implied: Set[str],
 ) -> Iterator[tuple[int, Evidence]]:
+    """Yields the evidence of a section's cues. `implied` holds the effects that its heading has."""
     begins = [mention.begin for mention in mentions]
     # The cues of a line such as "Denies:", which hold for the list below it.
     carried: list[tuple[Cue, Evidence]] = []
@@ -80,19 +92,43 @@ def _in_sentences(
         if carried and not _continues_list(text, *previous, begin):
             carried = []
         first, last = bisect_left(begins, begin), bisect_left(begins, end)
-        if first == last and not carried and text[end - 1] != ":":
+        concerns_list = bool(carried) or text[end - 1] == ":"
+        if first == last and not concerns_list:
             continue
-        sentence, here = Sentence(text, begin, end), mentions[first:last]
-        scopes = Scopes(sentence, [Target(*sentence.overlapping(m.begin, m.end), m.group) for m in here], index)
-        if scopes.cues:
-            yield from ((first + number, evidence) for number, evidence in _in_sentence(sentence, scopes, here, parse))
         if relative := relative_meant(text, previous, begin):
             yield from ((number, relative) for number in range(first, last) if mentions[number].group != "anatomy")
+        sentence, here = Sentence(text, begin, end), mentions[first:last]
+        matches = index.matches(sentence)
+        effects = _effects_at_stake(
+            matches, here, implied.union(cue.rule.effect for cue, _ in carried) if carried else implied
+        )
+        if not effects and not concerns_list:
+            continue
+        scopes = Scopes(sentence, [Target(*sentence.overlapping(m.begin, m.end), m.group) for m in here], matches)
+        cues = [cue for cue in scopes.cues if cue.rule.effect in effects]
+        for number, evidence in _in_sentence(sentence, scopes, cues, here, parse):
+            yield first + number, evidence
         if carried and not scopes.is_list_item():
             carried = []
         for cue, evidence in carried:
             yield from ((n, evidence) for n in range(first, last) if mentions[n].group in cue.rule.groups)
         carried = carried or [(cue, _evidence(sentence, cue)) for cue in scopes.list_openers()]
+
+
+def _effects_at_stake(matches: Matches, mentions: Sequence[Mention], implied: Set[str]) -> set[str]:
+    """Returns the effects whose cues could change anything. Most sentences have none, and need no scopes."""
+    groups = {mention.group for mention in mentions}
+    rules = [
+        rule
+        for rules in matches.values()
+        for rule in rules
+        if rule.reach not in _REACH_NO_MENTION and not groups.isdisjoint(rule.groups)
+    ]
+    effects = {rule.effect for rule in rules if rule.reach != _LIFT and rule.effect not in CANCELS}
+    for rule in rules:
+        if rule.effect in implied or CANCELS.get(rule.effect) in implied or CANCELS.get(rule.effect) in effects:
+            effects.add(rule.effect)
+    return effects
 
 
 def _continues_list(text: str, previous_begin: int, previous_end: int, begin: int) -> bool:
@@ -110,11 +146,11 @@ def _evidence(sentence: Sentence, cue: Cue) -> Evidence:
 
 
 def _in_sentence(
-    sentence: Sentence, scopes: Scopes, mentions: Sequence[Mention], parse: ParseScope | None
+    sentence: Sentence, scopes: Scopes, cues: list[Cue], mentions: Sequence[Mention], parse: ParseScope | None
 ) -> Iterator[tuple[int, Evidence]]:
     begins = [mention.begin for mention in mentions]
     seen: set[tuple[int, str]] = set()
-    for cue in scopes.cues:
+    for cue in cues:
         evidence, rule = _evidence(sentence, cue), cue.rule
         # The first cue of an effect is reason enough.
         numbers = [number for number in scopes.reached(cue) if (number, rule.effect) not in seen]

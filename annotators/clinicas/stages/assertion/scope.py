@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from clinicas.stages.assertion.cues import LIMITS, Cue, CueIndex, Rule, Sentence
+from clinicas.stages.assertion.cues import LIMITS, Cue, Matches, Rule, Sentence, longest_cues
 from clinicas.stages.assertion.forms import is_answer, opens_label
 from clinicas.stages.assertion.vocabulary import CANCELS
 
@@ -43,7 +43,7 @@ _TIGHT_EFFECTS = ("negated", "uncertain", "resolved", "planned")
 _LIMITED_BY = {"family": ("family",), "other": ("other", "family"), "resolved": ("resolved", "negated", "all")}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Target:
     start: int
     stop: int
@@ -53,7 +53,7 @@ class Target:
 class Scopes:
     """One sentence's cues, and its mentions in order of their start."""
 
-    def __init__(self, sentence: Sentence, targets: Sequence[Target], index: CueIndex) -> None:
+    def __init__(self, sentence: Sentence, targets: Sequence[Target], matches: Matches) -> None:
         self._sentence = sentence
         self._words = sentence.words
         self._targets = targets
@@ -61,7 +61,7 @@ class Scopes:
         self._in_mention = {position for target in targets for position in range(target.start, target.stop)}
         self._limits: dict[int, list[Cue]] = defaultdict(list)
         cues: list[Cue] = []
-        for cue in index.find(sentence, self._fits):
+        for cue in longest_cues(matches, self._fitting):
             (self._limits[cue.start] if cue.rule.reach in LIMITS else cues).append(cue)
         # The "no" of "Fever: no" is an answer and nothing else.
         answers = {cue.start for cue in cues if cue.rule.reach == "answer"}
@@ -71,14 +71,19 @@ class Scopes:
         self._negations = {c.start for c in self.cues if (c.rule.effect, c.rule.reach) == ("negated", "forward")}
         self._affirmations = {cue.start for cue in self.cues if cue.rule.effect == "affirmed"}
 
-    def _fits(self, cue: Cue) -> bool:
+    def _fitting(self, start: int, stop: int, rules: list[Rule]) -> list[Rule]:
         """A phrase inside a mention, as in "migraine without aura", is part of its name."""
-        if self._in_mention.issuperset(range(cue.start, cue.stop)):
-            return cue.rule.reach == "self"
+        if start in self._in_mention and self._in_mention.issuperset(range(start, stop)):
+            return [rule for rule in rules if rule.reach == "self"]
         # British notes write "°" for "no", but after a number it is a degree or an hour.
-        if self._words[cue.start] == "°" and cue.start:
-            return not self._words[cue.start - 1][-1].isdigit() and self._sentence.is_joined_to_next(cue.start)
-        return cue.rule.reach != "answer" or is_answer(self._words, cue, self._in_mention)
+        if self._words[start] == "°" and start:
+            is_no = not self._words[start - 1][-1].isdigit() and self._sentence.is_joined_to_next(start)
+            return rules if is_no else []
+        return [
+            rule
+            for rule in rules
+            if rule.reach != "answer" or is_answer(self._words, Cue(start, stop, rule), self._in_mention)
+        ]
 
     def reached(self, cue: Cue) -> Iterator[int]:
         """Yields the numbers of the mentions that a cue applies to, nearest first."""
@@ -119,11 +124,14 @@ class Scopes:
         effect = cue.rule.effect
         max_gap = _MAX_GAP if effect in _TIGHT_EFFECTS else 2 * _MAX_GAP
         stop = min(len(self._words), cue.stop + (cue.rule.max_words or _MAX_SCOPE))
+        # No mention starts beyond this.
+        stop = min(stop, self._starts[-1] + 1 if self._starts else 0)
         start: int | None = cue.stop
         progress, depth = cue.stop, 0
         for index in range(cue.stop, stop):
             word = self._words[index]
-            depth += (word == "(") - (word == ")")
+            if word in "()":
+                depth += 1 if word == "(" else -1
             if index in self._in_mention or word in _LIST_WORDS:
                 progress = index
             limits = self._limits_at(index, cue.rule) if index in self._limits else ()

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from clinicas.document.annotations import Attribute
-from clinicas.stages.attributes.excerpt import Excerpt, pattern
+from clinicas.stages.attributes.excerpt import Excerpt, Pattern
 from clinicas.stages.attributes.numerals import DIGITS, NUMBER, NUMBER_START, normal_number
 
 # Each unit's normal spelling, and the ways in which it is typed.
@@ -40,7 +41,7 @@ _BASES = {
     "dose": r"dose",
     "actuation": r"act(?:uat(?:ion)?)?|puff|spray|inh(?:alation)?",
 }
-_SPELLINGS = {normal: pattern(typed) for normal, typed in (_MASSES | _VOLUMES | _TIMES | _BASES).items()}
+_SPELLINGS = {normal: Pattern(typed) for normal, typed in (_MASSES | _VOLUMES | _TIMES | _BASES).items()}
 _UNIT = rf"(?:{'|'.join([*_MASSES.values(), *_VOLUMES.values()])})(?![a-z])"
 _DIVISOR = "|".join([_VOLUMES["mL"], "l", _MASSES["g"], *_TIMES.values(), *_BASES.values()])
 # "Per day" after a plain amount is its frequency, unless the amount is to be divided.
@@ -57,8 +58,8 @@ ITEM = (
 _DIRECTION = (
     r"(?:p\.?o\b|by mouth|orally|q\.? ?(?:[dh\d]|[ap]\.?m)|[btq]\.?i\.?d|daily|nightly|twice|every|at bedtime|a day)"
 )
-_AMOUNT = pattern(
-    rf"(?:(?<![\w.,/])|(?<= x)(?=\d ?tab)){NUMBER_START}(?:"
+_AMOUNT = Pattern(
+    rf"(?=[\d.½¼¾⅓⅔aefhnoqst])(?:(?:(?<![\w.,/])|(?<= x)(?=\d ?tab)){NUMBER_START}(?:"
     rf"(?P<multiple>[1-9]\d?)(?: ?x ?(?={DIGITS} ?{_UNIT}))"
     rf"|(?P<ratio>1:(?:\d{{1,3}},)?\d*000)"
     rf"|(?P<numbers>{_NUMBERS})(?:"
@@ -68,13 +69,13 @@ _AMOUNT = pattern(
     rf"|(?P<hourly> ?/ ?h(?:ou)?r?\b)"
     rf"|(?P<counted>(?=(?: of)?(?: an?)? ?{ITEM}| {_DIRECTION}| \(?{DIGITS}[ -]?mg\)? {ITEM}))"
     r"|(?P<bare>(?![\w:]|\.\d))))"
-    rf"|(?:(?<=take )|(?<=takes )|(?<=swallow )|(?<=chew ))(?P<article>a)(?= {ITEM})"
+    rf"|(?:(?<=take )|(?<=takes )|(?<=swallow )|(?<=chew ))(?P<article>a)(?= {ITEM}))"
 )
-_OTHER = pattern(rf"([-/])({DIGITS})? ?({_UNIT})")
-_DIVISION = pattern(rf"(?:/|per|an) ?({DIGITS})? ?({_DIVISOR})\b")
-_FORMER = pattern(rf"\bfrom {NUMBER}(?= to )")
+_OTHER = Pattern(rf"([-/])({DIGITS})? ?({_UNIT})")
+_DIVISION = Pattern(rf"(?:/|per|an) ?({DIGITS})? ?({_DIVISOR})\b")
+_FORMER = re.compile(rf"from(?<![a-z]from)\s(?:{DIGITS}|1/2|one|two|three|four)(?=\sto\s)")
 _SHORTHAND = {"i": "1", "ii": "2", "iii": "3", "t": "1", "tt": "2", "ttt": "3", "a": "1", "an": "1", "single": "1"}
-_INSULIN_STRENGTH = pattern(r"u-?([1-5]00)\b")
+_INSULIN_STRENGTH = Pattern(r"u-?([1-5]00)\b")
 # More than this is a strength that lacks its unit, as in "Lasix 40 daily".
 _MAX_COUNT = 12
 
@@ -136,6 +137,7 @@ def _read(match: re.Match[str], expected: str | None) -> tuple[str, str, str | N
     return "strength" if expected == "dose" and not is_count else expected, value, None
 
 
+@cache
 def _spelling(unit: str) -> str:
     if unit == "mu":
         return "milliunits"

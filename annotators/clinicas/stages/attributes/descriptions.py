@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from clinicas.document.annotations import Attribute
 from clinicas.stages.attributes.durations import PERIOD, find_durations, period_name
-from clinicas.stages.attributes.excerpt import Excerpt, pattern
+from clinicas.stages.attributes.excerpt import Excerpt, Pattern
 from clinicas.stages.attributes.numerals import COUNT, DIGITS, normal_number
 from clinicas.stages.attributes.phrases import find_phrases
 from clinicas.stages.attributes.schedules import find_frequencies
@@ -22,18 +22,18 @@ _SIZE_UNITS = {
     "fingerbreadths": r"fb|finger ?breadths?",
 }
 _SIZE_UNIT = rf"(?:{'|'.join(_SIZE_UNITS.values())})(?![a-wyz])"
-_DIMENSION = pattern(rf"({COUNT})(?:[ -]?({_SIZE_UNIT}))?")
-_SIZE = pattern(
+_DIMENSION = Pattern(rf"({COUNT})(?:[ -]?({_SIZE_UNIT}))?")
+_SIZE = Pattern(
     rf"(?<![\d.])(?:[<>] ?)?{COUNT}(?:(?:[ -]?{_SIZE_UNIT})? ?(?:x|by) ?{COUNT}){{0,2}}(?:[ -]?{_SIZE_UNIT})?"
 )
 _LEVEL = r"(?:(?:iv|vi{0,3}|i{1,3}|[0-6])(?:[a-e][1-3]?)?|[a-e])"
-_STAGE = pattern(
+_STAGE = Pattern(
     rf"(?:(?P<scale>[a-z]+(?: [a-z]+){{0,2}}?)\.?[ -]?)??(?P<level>(?<![a-z]){_LEVEL}(?:[-/+]{_LEVEL})?|\d{{1,2}})"
     r"(?P<sum> ?= ?\d+)?"
 )
 _SCALES = {"gr": "grade", "g": "grade", "stg": "stage", "st": "stage"}
-_TNM = pattern(r"(?:[ ,]{0,2}(?:y?[cpr])?[tnm](?:is|[0-4xa](?:mi|[a-d])?)(?:\([a-z+-]{1,4}\))?){1,3}")
-_DEGREE = pattern(r"(?:([1-4])(?:st|nd|rd|th)|(first|second|third|fourth))[ -]degree")
+_TNM = Pattern(r"(?:[ ,]{0,2}(?:y?[cpr])?[tnm](?:is|[0-4xa](?:mi|[a-d])?)(?:\([a-z+-]{1,4}\))?){1,3}")
+_DEGREE = Pattern(r"(?:([1-4])(?:st|nd|rd|th)|(first|second|third|fourth))[ -]degree")
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}
 _MEASURES = {
     "pack-years": r"(?:pack|pk)s?[ /-]?(?:years?|yrs?)|pyh?",
@@ -56,16 +56,16 @@ _MEASURES = {
     "oz": r"oz|ounces?",
 }
 _MEASURE = rf"(?:{'|'.join(_MEASURES.values())})(?![a-z])"
-_USE = pattern(
+_USE = Pattern(
     r"(?<![\w./])(?:(?P<comparator>[<>]) ?)?(?:(?P<whole>(?:6|six)[ -]?(?:pack|pk)\b(?![ /-]?y))|"
     rf"(?P<count>{COUNT}(?: of)?(?: an?\b)?|an?(?= ))\+?[ -]?(?P<measure>{_MEASURE})"
     rf"(?P<half> and a half)?(?P<two> or two)?|(?P<bare>{COUNT})(?= ?/| a | per | daily| nightly))"
 )
-_PER_PERIOD = pattern(rf"(?:/ ?|\b(?:a|per|each) )({PERIOD}|d)\b")
+_PER_PERIOD = Pattern(rf"(?:/ ?|\b(?:a|per|each) )({PERIOD}|d)\b")
 
 
 def _name_of(words: str, spellings: dict[str, str]) -> str:
-    return next(name for name, typed in spellings.items() if pattern(typed).fullmatch(words))
+    return next(name for name, typed in spellings.items() if re.fullmatch(typed, " ".join(words.split())))
 
 
 def read_size(excerpt: Excerpt) -> Attribute | None:

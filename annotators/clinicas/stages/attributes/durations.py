@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from clinicas.document.annotations import Attribute
-from clinicas.stages.attributes.excerpt import Excerpt, pattern
-from clinicas.stages.attributes.numerals import COUNT, normal_number
+from clinicas.stages.attributes.excerpt import Excerpt, Pattern
+from clinicas.stages.attributes.numerals import SIMPLE_COUNT, normal_number
 
 PERIOD = r"(?:(?:min(?:ute)?|h(?:ou)?r|day|w(?:ee)?k|mo(?:nth)?|mth|y(?:ea)?r|night|nite|cycle)(?:s|\(s\))?)"
 _NAMES = {"mi": "minute", "do": "dose", "cy": "cycle", "co": "course", "°": "hour"}
@@ -13,15 +13,16 @@ _INITIALS = {"h": "hour", "d": "day", "n": "day", "w": "week", "m": "month", "y"
 _DENOMINATORS = {"7": "day", "52": "week", "12": "month"}
 _VAGUE = r"several|many|some|a few|few"
 _ENDED = r"(?:stop|discontinu|withdraw|abstin)"
-_LENGTH = pattern(
-    r"(?<![\w.,/])(?:(?P<lead>(?:for|over|after|x|times) ?)(?:the (?:next|past|last) |another |about |approximately |"
+_LENGTH = Pattern(
+    r"(?<![\w.,/])(?=[\daefmnostx])"
+    r"(?:(?P<lead>(?:for|over|after|x|times) ?)(?:the (?:next|past|last) |another |about |approximately |"
     r"a (?:total of|further) |more than |over )?)?"
-    rf"(?P<all>(?P<count>{COUNT}|(?:an?|{_VAGUE})(?= ))(?: (?:more|consecutive|additional|further))?"
+    rf"(?P<all>(?P<count>{SIMPLE_COUNT}|(?:an?|{_VAGUE})(?= ))(?: (?:more|consecutive|additional|further))?"
     rf"(?:[ -]?(?P<period>{PERIOD}|doses?|courses?|[dhwy](?!/))|/(?P<denominator>7|52|12)(?!/)))(?![a-z\d])"
     rf"(?! (?:ago|old|later|of age|of {_ENDED}))"
     rf"(?P<course>(?='? (?:course|taper|supply|trial|of (?!age|gest|life)|treatment|therapy)))?"
 )
-_UNTIL = pattern(r"(?:until|till?|thru|through|to)\b")
+_UNTIL = Pattern(r"(?:until|till?|thru|through|to)\b")
 
 
 def period_name(word: str) -> str:

@@ -2,6 +2,10 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cached_property
+from sys import maxsize
+from typing import Any
 
 from clinicas.document.annotations import Attribute
 
@@ -13,9 +17,33 @@ _LOOK_ALIKES = str.maketrans(
 )
 
 
-def pattern(source: str) -> re.Pattern[str]:
-    """Compiles a pattern for an excerpt's text. A space in it matches any blank, including a line break."""
-    return re.compile(source.replace(" ", r"\s"), re.ASCII)
+class Pattern:
+    """A regular expression for an excerpt's text, in which a space matches any blank, including a line break.
+
+    It is compiled when it is first used, since compiling all of them would slow every start.
+    """
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+
+    @cached_property
+    def _regex(self) -> re.Pattern[str]:
+        return re.compile(self._source.replace(" ", r"\s"), re.ASCII)
+
+    def match(self, text: str, start: int = 0, stop: int = maxsize) -> re.Match[str] | None:
+        return self._regex.match(text, start, stop)
+
+    def fullmatch(self, text: str, start: int = 0, stop: int = maxsize) -> re.Match[str] | None:
+        return self._regex.fullmatch(text, start, stop)
+
+    def search(self, text: str, start: int = 0) -> re.Match[str] | None:
+        return self._regex.search(text, start)
+
+    def finditer(self, text: str, start: int = 0) -> Iterator[re.Match[str]]:
+        return self._regex.finditer(text, start)
+
+    def findall(self, text: str) -> list[Any]:
+        return self._regex.findall(text)
 
 
 class Excerpt:

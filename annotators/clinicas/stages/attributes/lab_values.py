@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from clinicas.document.annotations import Attribute, Mention
-from clinicas.stages.attributes.excerpt import Excerpt, pattern
+from clinicas.stages.attributes.excerpt import Excerpt, Pattern
 from clinicas.stages.attributes.lab_tables import cells_below, latest_column
 from clinicas.stages.attributes.normal_forms import read_attributes
 from clinicas.stages.attributes.numerals import DIGITS
@@ -30,7 +30,7 @@ _LINK_WORDS = (
     r"standing|sitting|supine"
 )
 # What may stand between a name and its value. "From 1.1 to" is passed over, as the later value is the result.
-_LINK = pattern(
+_LINK = Pattern(
     r"(?:, (?:ua|urine|ur|direct|total|free|random|fasting|serum|poc|ionized)\b|[\t:=~,]| (?<!\n)|"
     rf"\n(?=[a-z]|[\d.]+(?![\d.)]))|\.{{2,}}+|-(?! ?ve)|\((?:[a-z!*%/][\w /%^-]{{0,14}}|{_DATE})\)|"
     r"\((?=[\d<>])|"
@@ -38,16 +38,16 @@ _LINK = pattern(
     rf"from {DIGITS}(?: ?[a-z%/]+)?(?= to )|(?:{_LEVELS})(?=,? (?:at |to |\(?\d))|(?:{_LINK_WORDS})\b){{0,24}}+"
 )
 # As in "blood pressure today in the office was".
-_ASIDE = pattern(
+_ASIDE = Pattern(
     r",?(?: (?!(?:and|or|but|was|is|were|when|dose|goal|target|that|which)\b)[a-z]{1,15}){1,7}?,?(?= (?:was|is) )"
 )
-_NOT_A_RESULT = pattern(
+_NOT_A_RESULT = Pattern(
     r"[a-z/:'](?<!x)|x\b|[.,]\d|[ -]?(?:days?|w(?:ee)?ks?|months?|mos?\b|y(?:ea)?rs?|hours?|hrs?\b|minutes|"
     r"times|[ap]\.?m\b|"
     r"m?c?g\b(?! ?/ ?[dm]?l)|meq\b(?!/)|tab|units?\b(?!/)|views?|sets?)"
 )
-_AFTER_WORD = pattern(r" ?(?:[.,;)(\n\t*]|$|(?:and|for|but|x ?\d|on|in|at|today|so|\d)\b)")
-_LATER = pattern(
+_AFTER_WORD = Pattern(r" ?(?:[.,;)(\n\t*]|$|(?:and|for|but|x ?\d|on|in|at|today|so|\d)\b)")
+_LATER = Pattern(
     r"(?: (?:on )?(?:ra|\dl))? ?(?:[-=]{0,2}>|→) ?(?=\d)| and (?:was|is) (?=[\d.]+ (?:on|at|"
     r"by) (?:the day of )?discharge)|(?:[^\d.;\n]{0,24}? )?(?:and|then|but|,|now|before)(?: (?:has|had|is|"
     r"was|then|now|since|it)\b)*"
@@ -55,12 +55,12 @@ _LATER = pattern(
     r"recover|return)"
     r"[a-z]*(?: down| up| back)? (?:to|at)|(?<=now)) (?=[\d<>])"
 )
-_FLAG = pattern(
+_FLAG = Pattern(
     r" ?(?:\((?:[hla!*]|hh|ll|high|low|critical|abnormal)\)|[*↑↓]|(?<![\n])(?:hh?|ll?|hi|lo|high|low|"
     r"crit(?:ical)?|abn)\*?"
     r"(?=[\t\n,;)]|$|\.(?!\w)| [\d(<>]| [a-z]+/))"
 )
-_BEFORE_RANGE = pattern(
+_BEFORE_RANGE = Pattern(
     r" ?[(\[](?:(?:ref(?:erence)?|normal|nl|range)[ :]+)*(?=[\d.<>])|(?:\t| (?<!\n)(?=[\d.]+ ?- ?\d))"
 )
 _BEFORE = re.compile(rf"(?i)(?<![\w./])(?:{DIGITS} ?%|[1-4]\+|trace)(?= \Z)")
@@ -68,12 +68,12 @@ _BEFORE = re.compile(rf"(?i)(?<![\w./])(?:{DIGITS} ?%|[1-4]\+|trace)(?= \Z)")
 _COUNTED = re.compile(rf"(?:(?<=, )|(?<=with )|(?<=and )){DIGITS}(?= \Z)")
 _JOINT = re.compile(r" ?[/&] ?")
 _LIST_JOINT = re.compile(r",? and |, ")
-_LISTED_VALUE = pattern(r",? and |, ")
+_LISTED_VALUE = Pattern(r",? and |, ")
 # The tests whose result is written with a slash. After any other name, "3/14" is a date.
 _HAS_SLASH = re.compile(
     r"(?i)bp|b/p|pressure|[avc]bg|gas|pain|score|scale|acuity|moca|mmse|slums|bili|apgar|orthostat|pap\b"
 )
-_DATE_ALONE = pattern(_DATE)
+_DATE_ALONE = Pattern(_DATE)
 _LOOK_BACK = 14
 _MAX_REACH = 130
 
@@ -191,11 +191,11 @@ def _with_flag_and_range(text: str, excerpt: Excerpt, value: Attribute, end: int
     if flag := _FLAG.match(excerpt.text, end):
         end = flag.end()
         found += read_attributes(text, excerpt.offset(flag.start()), excerpt.offset(end), "flag")
-    if (gap := _BEFORE_RANGE.match(excerpt.text, end)) and (limits := read_range(excerpt, gap.end())):
-        if not _DATE_ALONE.match(excerpt.text, gap.end()):
-            found.append(limits)
-            # A table gives the unit once, after the range.
-            found[0] = replace(value, unit=value.unit or limits.unit)
+    gap = _BEFORE_RANGE.match(excerpt.text, end)
+    if gap and not _DATE_ALONE.match(excerpt.text, gap.end()) and (limits := read_range(excerpt, gap.end())):
+        found.append(limits)
+        # A table gives the unit once, after the range.
+        found[0] = replace(value, unit=value.unit or limits.unit)
     return found
 
 

@@ -34,6 +34,8 @@ _REFUSED = re.compile(r"(?i)(?:\bnot|n't|\bnever|\bno|\bdeclined|\brefused)(?: \
 _BARE_NUMBER = re.compile(r" (\d{1,4}(?:\.\d{1,3})?(?:/(?:\d{1,3}\.\d{1,2}|\d{3}|[2-9]0|25))?)(?![\w/]|\.\d)")
 # The first ingredient of "sacubitril 49 mg/valsartan 51 mg".
 _OWN_STRENGTH = re.compile(r"(?i) [\d.]{1,6} ?(?:mc?g)?/")
+# After a number, these show that it is a count: "3 x 500 mg", "3 tabs".
+_COUNTS_UNITS = re.compile(r"(?i) ?[x×] ?[\d.]+ ?mc?g|(?<=\b\d) (?:tab|cap|pill|puff|spray|drop)")
 _MAX_GAP = 60
 _MAX_LISTED = 8
 # These describe something else, such as an oral ulcer, when a mention follows them.
@@ -45,8 +47,10 @@ def attach_to_drugs(
 ) -> Iterator[tuple[Mention, list[Attribute]]]:
     """Takes the span of a sentence and its mentions in order, and yields each drug with its attributes."""
     drugs = [mention for mention in mentions if mention.group == "drug"]
-    if not drugs:
+    if all(drug.allergy or drug.generic for drug in drugs):
         return
+    # Nothing further than this before the first drug can be its own.
+    begin = max(begin, text.rfind(" ", begin, max(begin, drugs[0].begin - 2 * _MAX_GAP)))
     parts = _outside_mentions(find_parts(text, begin, end), mentions)
     changes = [part for part in parts if part.kind == "change"]
     owned: dict[int, list[Attribute]] = {number: [] for number in range(len(drugs))}
@@ -166,6 +170,8 @@ def _with_bare_strength(text: str, drug: Mention, parts: list[Attribute]) -> lis
     if not (match := _BARE_NUMBER.match(text, drug.end)) or match[1] in ("1", "2", "1/2"):
         return parts
     begin, end = match.span(1)
+    if _COUNTS_UNITS.match(text, end):
+        return parts
     others = [part for part in parts if (part.begin, part.end, part.unit) != (begin, end, None)]
     is_dosed = "/" in match[1] or any(0 < part.begin - end < 3 and part.kind != "form" for part in others)
     if not is_dosed or any(part.begin <= begin < part.end for part in others):

@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 from unicodedata import numeric
 
-from clinicas.stages.attributes.excerpt import pattern
+from clinicas.stages.attributes.excerpt import Pattern
 from clinicas.stages.text.numbers import NUMBER_IN_WORDS, NUMBERS
 
 DIGITS = r"(?:(?:[1-9]\d{0,2}(?:,\d{3}){1,3}(?!\d)|\d{1,9}+)(?:\.\d{1,6}+)?+|\.\d{1,6}+)"
@@ -16,11 +16,16 @@ _PLAIN = rf"(?:{_FRACTION}|{_MIXED}|{DIGITS}|{_WORDS})"
 # Record systems repeat a number in brackets: "Two (2)", "2 (two)".
 NUMBER = rf"(?:{_PLAIN}(?: ?\((?:{DIGITS}|1/2|[a-z]{{3,9}}(?<!mg)(?:[ -][a-z]{{3,5}})?)\))?)"
 COUNT = rf"(?:{NUMBER}(?:(?: ?- ?| to | or ){NUMBER})?)"
+# A count of times or of periods, which is never a fraction or a large number in words.
+_WHOLE = (
+    rf"(?:\d{{1,3}}+(?:\.\d+)?+|{NUMBER_IN_WORDS}(?![a-z]))(?: ?\((?:\d{{1,3}}|[a-z]{{3,9}}(?:[ -][a-z]{{3,5}})?)\))?"
+)
+SIMPLE_COUNT = rf"(?:{_WHOLE}(?:(?: ?- ?| to | or ){_WHOLE})?)"
 # The first characters of a number, which let a search pass quickly over other words.
 NUMBER_START = r"(?=[\d.½¼¾⅓⅔]|one|t[wehr]|f[oi]|s[ie]|e[il]|nin|half|quart|a half)"
 
-_NUMBER = pattern(rf"({_PLAIN})(?: ?\(([^()]*)\))?")
-_PIECE = pattern(rf"{_FRACTION}|{DIGITS}|[a-z]+")
+_NUMBER = Pattern(rf"({_PLAIN})(?: ?\(([^()]*)\))?")
+_PIECE = Pattern(rf"{_FRACTION}|{DIGITS}|[a-z]+")
 _MULTIPLIERS = {"hundred": 100, "thousand": 1000}
 
 

@@ -9,11 +9,14 @@ from clinicas.stages.attributes.normal_forms import read_attributes
 _PROBLEMS = ("disorder", "finding")
 _PLACED = (*_PROBLEMS, "procedure", "device")
 _LOOK_BACK = 40
-# These are matched backwards from a mention, in reversed text, which is far quicker than a search that must end there.
-_SIDE_BEFORE = re.compile(r" (?:dedis[ -])?(?P<side>(?i:tfel|thgir|laretalib|talib|l/b)|[LR])(?![\w/.])(?! ro | dna )")
-_SIZE_BEFORE = re.compile(r" (?P<size>m[cm][ -]?[\d.]++(?: ?x ?[\d.]++){0,2})(?![\w/-])")
-_STAGE_BEFORE = re.compile(r"(?i) (?P<stage>[a-c]?(?:[0-5]|i{1,3}|vi) (?:egats|edarg))\b")
-_DETAIL_BEFORE = (_SIDE_BEFORE, _SIZE_BEFORE, _STAGE_BEFORE)
+_DETAIL_BEFORE = re.compile(
+    r"(?i)(?<![\w/.-])(?<!\d )(?:(?P<side>left|right|bilateral|bilat|b/l|(?-i:[LR]))(?:[ -]sided)? "
+    r"|(?P<size>[\d.]++(?: ?x ?[\d.]++){0,2}[ -]?[cm]m) "
+    r"|(?P<stage>(?:stage|grade) (?:[0-5]|iv|i{1,3})[a-c]?) )"
+)
+_ALTERNATIVES = (" or ", " and ", " than ", " to ", ">")
+# Their last words, which are quicker to test for.
+_LAST_WORDS = ("eft", "ght", "ral", "lat", "b/l", "ded", "cm", "mm", "l", "r", *"012345iv", "a", "b", "c")
 _STAGE_AFTER = re.compile(r"(?i),? \(?(?P<stage>(?:stage|grade) (?:[0-5]|iv|i{1,3})[a-c]?)\b(?! [a-z]{4})")
 _HABIT = re.compile(r"(?i)smok|tobacco|cigar|nicotine|alcohol|etoh|ethanol|drink")
 _EXPOSURE = re.compile(
@@ -55,15 +58,17 @@ def find_problem_details(text: str, mentions: Sequence[Mention]) -> Iterator[tup
 
 
 def _details_beside(text: str, mention: Mention) -> list[Attribute]:
-    backwards = text[max(0, mention.begin - _LOOK_BACK) : mention.begin][::-1]
     spans = []
-    done = 0
-    while match := next(filter(None, (regex.match(backwards, done) for regex in _DETAIL_BEFORE)), None):
-        kind, done = match.lastgroup or "", match.end()
-        spans.append((mention.begin - match.end(kind), mention.begin - match.start(kind), kind))
+    edge = mention.begin
+    if text[max(0, edge - 4) : edge - 1].lower().endswith(_LAST_WORDS):
+        for match in reversed(list(_DETAIL_BEFORE.finditer(text, max(0, edge - _LOOK_BACK), edge))):
+            if match.end() != edge or text.endswith(_ALTERNATIVES, 0, match.start()):
+                break
+            spans.append((*match.span(match.lastgroup or 0), match.lastgroup or ""))
+            edge = match.start()
     if stage := _STAGE_AFTER.match(text, mention.end):
         spans.append((*stage.span("stage"), "stage"))
-    return [found for span in spans for found in read_attributes(text, *span)]
+    return [found for span in spans for found in read_attributes(text, *span)] if spans else []
 
 
 def _exposures(text: str, habits: list[Mention]) -> Iterator[tuple[Mention, list[Attribute]]]:

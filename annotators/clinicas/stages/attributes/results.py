@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from clinicas.document.annotations import Attribute
-from clinicas.stages.attributes.excerpt import Excerpt, pattern
+from clinicas.stages.attributes.excerpt import Excerpt, Pattern
 from clinicas.stages.attributes.numerals import DIGITS, normal_number
 from clinicas.stages.attributes.phrases import find_phrases
 
@@ -26,7 +26,7 @@ _UNIT = (
     rf"ohms|cm[23]|mmol|kcal|pp[mb]|mom|fahrenheit|celsius|(?:beats |breaths )?per minute)(?![a-z\d])|(?=[x*]){_POWER}"
 )
 # These are also names of tests or flags, as in "Na 138 K 6.8", so they count only in the right place.
-_LETTER_UNIT = pattern(r" ?([cfkgmsl]|in)(?![\w/+-])")
+_LETTER_UNIT = Pattern(r" ?([cfkgmsl]|in)(?![\w/+-])")
 _TEMPERATURES = {"c": (25, 45), "f": (77, 113)}
 _COMPARATORS = {
     "<": r"<|less than|below|under",
@@ -36,17 +36,17 @@ _COMPARATORS = {
 }
 _COMPARATOR = "|".join(reversed(_COMPARATORS.values()))
 _FIGURE = rf"{DIGITS}(?:(?<=0)'?s\b)?"
-_NUMERIC = pattern(
+_NUMERIC = Pattern(
     rf"(?:~ ?)?(?:(?P<comparator>{_COMPARATOR}) ?)?(?P<number>[-+]?{_FIGURE}"
     rf"(?:(?:-| to (?=\d+(?:\.\d+)?(?:[ %]|$)))(?!\d+/\d+/){_FIGURE})?"
     rf"(?:(?: ?/ ?| over | out of )(?:[-+]?{_FIGURE}(?:-{_FIGURE})?|p(?:alp)?\b)){{0,5}}(?::\d{{1,5}}|"
     r"(?<=\b[1-4])\+(?! ?\d))?)"
 )
-_UNIT_AFTER = pattern(rf"[ \t]?(?<!\n)({_UNIT})")
-_HEIGHT = pattern(r"([3-7]) ?(?:'|ft\.?|feet|foot),? ?(\d{1,2}(?:\.\d+)?)(?: ?(?:\"|''|”|in(?:ch(?:es)?)?\b))?")
-_BLOOD_GROUP = pattern(r"(a|b|ab|o) ?(?:rh ?\(?d?\)? ?)?(pos(?:itive)?\b|neg(?:ative)?\b|[+-](?:ve)?)")
-_PLUSES = pattern(r"\+{2,4}")
-_RANGE = pattern(
+_UNIT_AFTER = Pattern(rf"[ \t]?(?<!\n)({_UNIT})")
+_HEIGHT = Pattern(r"([3-7]) ?(?:'|ft\.?|feet|foot),? ?(\d{1,2}(?:\.\d+)?)(?: ?(?:\"|''|”|in(?:ch(?:es)?)?\b))?")
+_BLOOD_GROUP = Pattern(r"(a|b|ab|o) ?(?:rh ?\(?d?\)? ?)?(pos(?:itive)?\b|neg(?:ative)?\b|[+-](?:ve)?)")
+_PLUSES = Pattern(r"\+{2,4}")
+_RANGE = Pattern(
     rf"(?:(?P<comparator>{_COMPARATOR}) ?)?(?P<low>-?{DIGITS})(?:(?: ?- ?| to )(?P<high>[-+]?{DIGITS}))?(?: -)?"
 )
 _DENIAL = re.compile(r"(?i)\b(?:no|not|non)\b")
@@ -88,7 +88,11 @@ def read_number(excerpt: Excerpt, start: int, stop: int) -> Attribute | None:
 
 
 def _comparator(words: str | None) -> str:
-    return next(sign for sign, typed in _COMPARATORS.items() if pattern(typed).fullmatch(words)) if words else ""
+    return (
+        next(sign for sign, typed in _COMPARATORS.items() if re.fullmatch(typed, " ".join(words.split())))
+        if words
+        else ""
+    )
 
 
 def _unit_after(excerpt: Excerpt, start: int, stop: int, number: str) -> tuple[str | None, int]:

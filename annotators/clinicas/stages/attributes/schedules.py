@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 
 from clinicas.document.annotations import Attribute
 from clinicas.stages.attributes.durations import PERIOD, period_name
-from clinicas.stages.attributes.excerpt import Excerpt, pattern
-from clinicas.stages.attributes.numerals import COUNT, NUMBER_START, normal_number
+from clinicas.stages.attributes.excerpt import Excerpt, Pattern
+from clinicas.stages.attributes.numerals import NUMBER_START, SIMPLE_COUNT, normal_number
 
 ONCE = "once"
 _Frequency = tuple[str, str]
@@ -42,26 +42,28 @@ _TIMES_OF_DAY = {
     "night": r"nightly|nights?(?:time)?|nites?|bed ?time|bed|h\.?s\b\.?|nocte|noc",
     "meals": r"(?:each |every |all )meals?|meals|a\.?c\b\.?|p\.?c\b\.?",
 }
-_TIME_NAMES = {name: pattern(words) for name, words in _TIMES_OF_DAY.items()}
+_TIME_NAMES = {name: Pattern(words) for name, words in _TIMES_OF_DAY.items()}
 _DAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|mon|tues?|weds?|thur?s?|fri|sat|sun)"
 _SHORT_DAY = r"(?:mo|tu|we|th|fr|sa|su|m|w|f|t)"
 _ANY_DAY = rf"(?:{_DAY}|{_SHORT_DAY})"
 _EVERY = r"(?:every |each |q\.? ?)"
 _VAGUE = r"(?:several|multiple|many|some|most|(?:a )?few|(?:a )?couple(?: of)?|all other|other)"
-_TERM = pattern(
-    r"(?<![a-z\d.])(?:"
+_TERM = Pattern(
+    r"(?<![a-z\d.])(?=[a-z\d@])(?:"
     + "|".join(
         [
             rf"(?P<vague>{_VAGUE} (?:times?|x|days|nights|nites|mornings|evenings)(?: (?:an?|per|"
             rf"each) {PERIOD}| daily)?"
             r"|bi-?(?:weekly|monthly))",
-            rf"(?P<interval>{_EVERY}(?:(?P<every>{COUNT}|other|second|third)[ -]?)?"
+            rf"(?P<interval>{_EVERY}(?!ni)"
+            rf"(?:(?P<every>{SIMPLE_COUNT}|other|second|third)[ -]?)?"
             rf"(?P<span>{PERIOD}|(?<=[\d ])(?:h|d|w)\b\.?|hrly|hourly|°|(?<=other )(?:morning|evening|{_DAY})))",
             r"(?P<hours>q\.? ?(?P<n_hours>(?:[2468]|12|24|48|72)(?:-(?:[468]|12))?)(?!\.?\d|[/-]))",
-            rf"(?P<spaced>{NUMBER_START}(?P<gap>{COUNT})[ -]?(?P<adverb>hourly|hrly))",
-            rf"(?P<times>(?:{NUMBER_START}(?P<count>{COUNT}) ?(?:times?(?:\(s\))?|x|(?P<days>days|nights))|"
+            rf"(?P<spaced>{NUMBER_START}(?P<gap>{SIMPLE_COUNT})[ -]?(?P<adverb>hourly|hrly))",
+            rf"(?P<times>(?:{NUMBER_START}(?P<count>{SIMPLE_COUNT}) ?(?:times?(?:\(s\))?|x|(?P<days>days|nights))|"
             r"(?P<word>once(?: or twice)?|twice|thrice))(?:[ -]?(?:(?:an?|per|each|every|in a)[ -]|/ ?)?)"
-            rf"(?:(?P<periods>(?<=every ){COUNT}) )?(?P<each>daily|nightly|weekly|monthly|yearly|{PERIOD}|(?<=/)d))",
+            rf"(?:(?P<periods>(?<=every ){SIMPLE_COUNT}) )?(?P<each>daily|nightly|weekly|monthly|yearly|"
+            rf"{PERIOD}|(?<=/)d))",
             *(f"(?P<fixed{n}>{words.replace('.', '[.]?')})" for n, words in enumerate(_FIXED)),
             r"(?P<single>(?:as )?(?:a )?(?:single|one-time|one time|one-off) dose|one[ -]time(?: only)?|once(?: only)?|"
             r"times one|x ?1(?: dose)?(?![\d.]| ?(?:d|w|mo|y|h|l)[a-z]*\b)|one dose|1 dose|stat|now)",
@@ -79,7 +81,7 @@ _TERM = pattern(
     + r")(?![a-z\d])"
 )
 _FIXED_FREQUENCIES = {f"fixed{n}": frequency for n, frequency in enumerate(_FIXED.values())}
-_JOINT = pattern(r"[ (),]{0,3}(?:(?P<and>and|&|\+|/|plus)|(?P<or>or))?[ (]{0,2}")
+_JOINT = Pattern(r"[ (),]{0,3}(?:(?P<and>and|&|\+|/|plus)|(?P<or>or))?[ (]{0,2}")
 _WORD_COUNTS = {
     "once": "1",
     "twice": "2",
@@ -92,7 +94,7 @@ _WORD_COUNTS = {
 # Elsewhere these are everyday words or an eye.
 _BRITISH = {"od": _DAILY, "o.d.": _DAILY, "om": _DAILY, "on": _DAILY}
 _DOSE_BEFORE = re.compile(r"(?i)(?:\d|\d ?(?:mc?g|g|ml)|units|\bpo|\btab)\s+\Z")
-_DAY_OR_RANGE = pattern(rf"{_ANY_DAY}|-|through|thru|to")
+_DAY_OR_RANGE = Pattern(rf"{_ANY_DAY}|-|through|thru|to")
 _DAY_SETS = {"weekdays": "m-f", "weekends": "sa/su", "tths": "tu/th/sa", "tuths": "tu/th/sa"}
 
 

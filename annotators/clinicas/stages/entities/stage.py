@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from clinicas.config.settings import Settings
+from clinicas.config.settings import EMBEDDED, Settings
 from clinicas.document import Document
 from clinicas.document.annotations import Mention
 from clinicas.models.shared import encode
@@ -40,8 +40,10 @@ def add_dictionary_entities(document: Document, settings: Settings) -> None:
 
 
 def _correct_for_typed_notes(document: Document, settings: Settings) -> None:
-    dictionaries = open_dictionaries(settings.dictionaries)
-    document.mentions = correct_mentions(document.text, document.mentions, dictionaries, layout_of(document))
+    """A site that uses only its own dictionary gets only its own terms."""
+    if EMBEDDED in settings.dictionaries:
+        dictionaries = open_dictionaries(settings.dictionaries)
+        document.mentions = correct_mentions(document.text, document.mentions, dictionaries, layout_of(document))
 
 
 def add_ctakes_entities(document: Document, settings: Settings) -> None:

@@ -18,9 +18,9 @@ from clinicas.text_files import read_rules
 _DICTIONARY_LOOKUP = 1
 # A short name, and the number after it.
 _MEASUREMENT = re.compile(
-    r"(?<![\w/])(?P<name>(?i:plt ct|t max|pulse ox|b/p|[a-z]{1,4}o2|f?t4)|"
-    r"[A-Za-z]{1,8}+)(?:\.? ?[:=-]? {0,3}| (?:of|was|is) )"
-    r"(?P<number>-?\d{1,3}(?:\.\d+)?)(?![\d)]|\. [a-z]| ?(?:mg|mcg|cm|mm\b|days?|weeks?|y))"
+    r"\b(?<!/)(?P<name>[A-Za-z][A-Za-z/]{0,7}+(?:(?<=[OoTt])[24](?![\d.])| (?:[Cc]t|[Mm]ax|MAX|[Oo]x)\b)?+)"
+    r"(?: (?:of|was|is) |\.?+ ?+[:=-]?+ {0,3}+)"
+    r"(?:[<>] ?)?(?P<number>-?\d{1,3}(?:\.\d+)?)(?![\d)]|\. [a-z]| ?(?:mg|mcg|cm|mm\b|days?|weeks?|y))"
 )
 _MAX_NEIGHBOUR_GAP = 24
 _ALLERGEN = re.compile(
@@ -30,20 +30,30 @@ _ALLERGEN = re.compile(
     r"(?:cat|dog|pet) dander|cats|dogs)\b"
 )
 _MAX_ALLERGY_LIST = 400
-_ALLERGY = re.compile(r"llerg(?:ic|y|ies)|LLERG(?:IC|Y|IES)")
+_ALLERGY = re.compile(r"(?:llerg|LLERG)(?i:ic|y|ies)")
 _WORD_BEFORE = re.compile(r"\b\w+(?= [aA]\Z)")
 _ALLERGIC_TO = re.compile(r"(?i) to [\w ,/-]{1,80}")
 _PLACEHOLDER = re.compile(r"\[\*\*[^\]]{0,80}+\]")
 # A form's heading over its own questions.
-_FORM_HEADING = re.compile(r"(?i)(?:tobacco|alcohol|substance|drug|vaping) use")
+_FORM_HEADINGS = frozenset(f"{habit} use" for habit in ("tobacco", "alcohol", "substance", "drug", "vaping"))
 _BULLET_BELOW = re.compile(r"(?: Topics)?[ \t]*[\r\n]+\s*•")
-_HEADING_WORDS = re.compile(
-    r"(?i)counsell?ing|education|infectious diseases?|anesthesia|medication reconciliation|vital(?:s| signs)"
+_HEADING_WORDS = frozenset(
+    "counseling|counselling|education|infectious disease|infectious diseases|anesthesia|vitals|vital signs".split("|")
 )
-_PLACE_AFTER = re.compile(r" (?:ER|ED|Hospital|Medical Center|Clinic)\b")
+_PLACES = (" ER", " ED", " Hospital", " Medical Center")
 _PLACE_BEFORE = re.compile(r"(?i)\b(?:to|at|from) (?:the )?\Z")
 _COMBINED_STRENGTH = re.compile(r" [\d.]+ ?(?:mg)?[/-]\d")
 _OTHER_NAME = re.compile(r" ?\([A-Za-z][A-Za-z ,/-]{1,40}\)")
+_NON = re.compile(r"-(?<=\b(?:[Nn]on|NON)-)([A-Za-z]{4,20})\b(?![ -](?:cell|type))")
+# What stands before the name of a body part that is none.
+_IDIOMS = {
+    word: re.compile(rf"(?i)\b(?:{before}) \Z")
+    for word, before in {
+        "hand": r"(?:lends?|lent|lending|gives?|giving) (?:him |her )?a|on the (?:one|other)|helping",
+        "eye": r"(?:keeps?|kept|keeping) (?:an|a close)",
+        "arm": r"placebo|control|treatment|study|intervention|experimental",
+    }.items()
+}
 _LEVEL_WORDS = ("depressed", "suppressed")
 
 
@@ -72,6 +82,7 @@ def correct_mentions(text: str, mentions: list[Mention], dictionaries: Dictionar
     stand, and joins the names of one drug.
     """
     added = [*_measurements(text, mentions, dictionaries), *_allergens(text, mentions, dictionaries, layout)]
+    added += _denied_by_prefix(text, mentions, dictionaries)
     covered = sorted([(m.begin, m.end) for m in added] + [match.span() for match in _PLACEHOLDER.finditer(text)])
     if covered:
         begins, reach = [begin for begin, _ in covered], [0, *accumulate((end for _, end in covered), max)]
@@ -94,14 +105,17 @@ def _concepts(dictionaries: Dictionaries, term: str, *groups: str) -> tuple[Conc
 def _measurements(text: str, mentions: list[Mention], dictionaries: Dictionaries) -> Iterator[Mention]:
     """Finds the short names that are a test because a fitting number follows."""
     names = _short_names()
-    labs = [mention for mention in mentions if mention.group == "lab"]
-    lab_ends = {lab.end for lab in labs}
+    lab_ends = {mention.end for mention in mentions if mention.group == "lab"}
     found = [
         (match, name)
         for match in _MEASUREMENT.finditer(text)
-        if (name := names.get(match["name"].lower())) and name.low <= abs(float(match["number"])) <= name.high
+        if match.end("name") not in lab_ends
+        and (name := names.get(match["name"].lower()))
+        and name.low <= abs(float(match["number"])) <= name.high
     ]
-    starts = sorted({lab.begin for lab in labs} | {match.start() for match, _ in found})
+    if not found:
+        return
+    starts = sorted({m.begin for m in mentions if m.group == "lab"} | {match.start() for match, _ in found})
     long_terms = {offset for m in mentions if " " in m.text and m.concepts for offset in (m.begin, m.end)}
     for match, name in found:
         begin, end = match.span("name")
@@ -109,7 +123,7 @@ def _measurements(text: str, mentions: list[Mention], dictionaries: Dictionaries
         has_neighbour = any(
             0 < abs(start - begin) <= _MAX_NEIGHBOUR_GAP for start in starts[max(0, index - 1) : index + 2]
         )
-        is_known = end in lab_ends or end in long_terms or (begin in long_terms and " " not in match["name"])
+        is_known = end in long_terms or (begin in long_terms and " " not in match["name"])
         if not is_known and (has_neighbour or not name.needs_neighbour):
             concepts = _concepts(dictionaries, name.term, "lab")
             yield Mention(begin, end, match["name"], "lab", concepts, _DICTIONARY_LOOKUP)
@@ -135,21 +149,32 @@ def _allergens(text: str, mentions: list[Mention], dictionaries: Dictionaries, l
             yield Mention(begin, end, words, "drug", _concepts(dictionaries, words.lower(), "drug"), _DICTIONARY_LOOKUP)
 
 
+def _denied_by_prefix(text: str, mentions: list[Mention], dictionaries: Dictionaries) -> Iterator[Mention]:
+    """Finds the problem in "non-diabetic", which is one token."""
+    for match in _NON.finditer(text):
+        entry = meaning_of(dictionaries, match[1].lower())
+        if entry and entry.group in ("disorder", "finding"):
+            index = bisect_left(mentions, match.end(), key=lambda mention: mention.begin)
+            if all(mention.end < match.start() - 2 for mention in mentions[max(0, index - 3) : index]):
+                yield Mention(*match.span(1), match[1], entry.group, entry.concepts, _DICTIONARY_LOOKUP)
+
+
 def _is_false(text: str, mention: Mention, previous: Mention | None) -> bool:
-    after = text[mention.end : mention.end + 9]
-    if after.startswith(":") and _HEADING_WORDS.fullmatch(mention.text):
-        return True
+    """Whether the words mean something else here, such as a heading, a place or a figure of speech."""
+    words = mention.text.lower()
     if mention.group == "drug":
-        return after.lower() == " receptor" or bool(
-            previous and previous.group == "drug" and mention.end <= previous.end
-        )
-    if mention.text.lower() in _LEVEL_WORDS:
-        return bool(
-            previous and previous.group == "lab" and text[previous.end : mention.begin] in (" ", " was ", " is ")
-        )
-    if mention.text.isupper() and _PLACE_AFTER.match(text, mention.end) and not after.endswith("linic"):
-        return mention.group == "lab" and bool(_PLACE_BEFORE.search(text, max(0, mention.begin - 9), mention.begin))
-    return bool(_BULLET_BELOW.match(text, mention.end) and _FORM_HEADING.fullmatch(mention.text))
+        is_inside_brackets = previous is not None and previous.group == "drug" and mention.end <= previous.end
+        return is_inside_brackets or text.startswith((" receptor", " Receptor", " RECEPTOR"), mention.end)
+    if words in _HEADING_WORDS:
+        return text.startswith(":", mention.end)
+    if words in _FORM_HEADINGS:
+        return bool(_BULLET_BELOW.match(text, mention.end))
+    if words in _IDIOMS:
+        return bool(_IDIOMS[words].search(text, max(0, mention.begin - 24), mention.begin))
+    if words in _LEVEL_WORDS and previous:
+        return previous.group == "lab" and text[previous.end : mention.begin] in (" ", " was ", " is ")
+    is_before_place = mention.group == "lab" and text.startswith(_PLACES, mention.end)
+    return is_before_place and bool(_PLACE_BEFORE.search(text, max(0, mention.begin - 9), mention.begin))
 
 
 def _joined(text: str, first: Mention, second: Mention, dictionaries: Dictionaries) -> Mention | None:

@@ -13,7 +13,7 @@ _LINE = re.compile(rf"[^{BLANKS}](?:[^\r\n\f]*[^{BLANKS}])?")
 _PARAGRAPH_GAP = re.compile(r"\f|(?>\r*\n|\r)[^\r\n]*[\r\n]")
 _CLOSERS = "\"'’”)]"
 _STOP = re.compile(
-    rf"(?<![.?!])([.?!]++)[{re.escape(_CLOSERS)}]*+(?:[{BLANKS}]++|"
+    rf"([.?!](?<![.?!].)[.?!]*+)[{re.escape(_CLOSERS)}]*+(?:[{BLANKS}]++|"
     # An export that lost its line breaks glues a sentence, or its list number, to the stop before it.
     r"(?<=[a-z]{2}\.)(?=[A-Z][a-z]*+[ ,:]|[A-Z][a-z]{3,}+\.(?!\w)|[A-Z]{2,}+[ :])|"
     r"(?<=[A-Za-z)%]\.)(?=\d\d?[.)] ?[A-Z]))"
@@ -35,7 +35,7 @@ _INNER_STOP = re.compile(r"[a-z)%\d]{2}\.[\"”]?\s+[A-Z]")
 _COUNT_BEFORE = re.compile(r"(?:\b[xX] ?|\b[A-Za-z]|\b(?:of|to|is|at|in) |[A-Z])\Z")
 _FIRST_ITEM = re.compile(r":\s+1\Z")
 _LABEL = re.compile(r"(?:[A-Z][\w/&'’()-]*(?:,? [\w/&'’()#-]+){0,5}|[a-z]+(?: [a-z]+)?) ?:(?!\d\d\b)")
-_LAST_WORD = re.compile(r"[\w.]*\Z")
+_WORD = re.compile(r"[\w.]+")
 _FIRST_WORD = re.compile(r"[\"'“‘(\[]*([\w’']*)")
 _ANSWER = re.compile(r"(?:yes|no)\b(?![ ,]*\w)", re.IGNORECASE)
 _DOTTED = re.compile(r"(?:[a-z\d]{1,3}\.)+[a-z]{1,2}|q\.?\d+h")
@@ -83,6 +83,9 @@ def _blocks(text: str, begin: int, end: int) -> Iterator[Span]:
 
 
 def _unwrap(text: str, spans: list[Span]) -> Iterator[Span]:
+    if len(spans) == 1:
+        yield spans[0]
+        return
     lines = [text[begin:end] for begin, end in spans]
     width = max(map(len, lines))
     # Prose runs on to a full stop before the next item starts; a list need not.
@@ -123,8 +126,8 @@ def _starts_item(line: str) -> bool:
 
 
 def _last_word(text: str) -> str:
-    match = _LAST_WORD.search(text[-_LOOK_BACK:])
-    return match[0] if match else ""
+    backwards = _WORD.match(text[: -_LOOK_BACK - 1 : -1])
+    return backwards[0][::-1] if backwards else ""
 
 
 def _runs_on(line: str, following: str, fills_width: bool, reaches_stop: bool) -> bool:
