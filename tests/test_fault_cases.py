@@ -19,10 +19,7 @@ LINES = Path(__file__).with_name("data").joinpath("faults.jsonl").read_text(enco
 CASES = {case["id"]: case for case in map(json.loads, LINES)}
 # Each pipeline, and the cases that it is not expected to get. `fast` knows only the dictionary's words and senses.
 BEYOND = {
-    "fast": {
-        *("threshold", "smokes", "organism", "vitamin-k", "acute-on-chronic", "rule-out-dissection", "chest-tube"),
-        *("heart-failure-shorthand", "heparin-drip", "ugib", "two-senses-of-cta"),
-    },
+    "fast": {"threshold", "smokes", "organism", "rule-out-dissection", "chest-tube", "two-senses-of-cta"},
 }
 GROUPS = {"problem": ("disorder", "finding")}
 pipeline_named = cache(load)

@@ -40,6 +40,8 @@ def test_each_type_has_the_same_features_and_index(nlp, name):
     added |= {kind: {form.feature for form in DETAILS.values()} for kind in mention_types}
     # It links these only with its template filler.
     added |= {kind: added[kind] | {"bodyLocation", "severity"} for kind in mention_types}
+    # These hold what is planned, and the details that cTAKES has no type for.
+    added |= {kind: added[kind] | {"event"} for kind in mention_types} | {"Modifier": {"category", "normalizedForm"}}
     for kind in shared:
         assert theirs[kind] - ours[kind] <= {"ontologyConceptArr"}, kind
         assert ours[kind] - theirs[kind] <= added.get(kind, set()), kind

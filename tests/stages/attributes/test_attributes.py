@@ -47,7 +47,7 @@ def summary(document):
         ("Stop aspirin and start warfarin.", "aspirin change=stop; warfarin change=start"),
         ("Do not start warfarin.", "warfarin"),
         ("On atenolol with increased fatigue.", "atenolol"),
-        ("Takes nystatin for oral thrush.", "nystatin"),
+        ("Takes nystatin for oral ulcers.", "nystatin indication=oral ulcers"),
         ("On insulin, glucose 180 mg/dL.", "insulin; glucose value=180 mg/dL"),
         ("Na 134, K 4.1, WBC: 11,200.", "Na value=134; K value=4.1; WBC value=11200"),
         ("Creatinine rose from 1.1 to 2.3.", "Creatinine value=2.3"),
@@ -87,7 +87,7 @@ def test_attributes(nlp, rules, text, expected):
             "Ramipril strength=5 mg frequency=1 per day; simvastatin strength=20 mg frequency=1 per day",
         ),
         ("WARFARIN 5 MG ON ADMISSION", "WARFARIN strength=5 mg"),
-        ("Allergies: codeine (nausea, rash), latex", "codeine reaction=nausea reaction=exanthema; latex"),
+        ("Allergies: codeine (nausea, rash), latex", "codeine reaction=nausea reaction=rash; latex"),
         ("Sodium 128 (L) 136 - 145 mmol/L", "Sodium value=128 mmol/L flag=low range=136-145 mmol/L"),
         ("Glucose 250 H, creatinine 1.4 (0.6-1.2)", "Glucose value=250 flag=high; creatinine value=1.4 range=0.6-1.2"),
         ("Troponin 31>38>36", "Troponin value=36"),
@@ -96,6 +96,7 @@ def test_attributes(nlp, rules, text, expected):
         ("Creatinine  2.0  1.6  1.1", "Creatinine"),
         ("HR\tBP\tSpO2\n(!) 112\t150/90\t97 %", "HR value=112; BP value=150/90; SpO2 value=97 %"),
         ("Recheck INR 12/1.", "INR"),
+        ("On lisinopril, zorblatin 40 mg daily.", "lisinopril"),
         ("Seen at [**Hospital INR 12**].", ""),
     ],
 )
@@ -109,6 +110,7 @@ def test_typed_orders_and_results(rules, text, expected):
         ("A 2.3 cm left renal cyst.", ["size=2.3 cm", "side=left"]),
         ("Stage IIIa melanoma.", ["stage=stage IIIA"]),
         ("Her aunt had gout.", ["relative=aunt"]),
+        ("FH: gout (mother), asthma in her paternal uncle", ["relative=mother", "relative=paternal uncle"]),
         ("Smoker, 1/2 ppd x 8 yrs.", ["exposure=0.5 packs/day", "exposure=8 years"]),
     ],
 )

@@ -99,9 +99,7 @@ def _in_sentences(
             yield from ((number, relative) for number in range(first, last) if mentions[number].group != "anatomy")
         sentence, here = Sentence(text, begin, end), mentions[first:last]
         matches = index.matches(sentence)
-        effects = _effects_at_stake(
-            matches, here, implied.union(cue.rule.effect for cue, _ in carried) if carried else implied
-        )
+        effects = _effects_at_stake(matches, here, implied | {cue.rule.effect for cue, _ in carried})
         if not effects and not concerns_list:
             continue
         scopes = Scopes(sentence, [Target(*sentence.overlapping(m.begin, m.end), m.group) for m in here], matches)

@@ -20,6 +20,12 @@ _BARRIER = re.compile(
     r"(?i);(?! (?:take|sig|apply|in[hjs]|place|give|\d))|\b(?:but|because|who|which|when|developed|"
     r"presented|complain\w*|reports?|denies|induced|associated)\b"
 )
+# A word between a list's separator and an amount is most likely a drug that the dictionary lacks.
+_UNKNOWN_DRUG = re.compile(
+    r"(?i)(?:[,+]|\b(?:and|plus|with))\s(?!(?:then|now|take|takes|taking|give|given|at|to|of|was|is|dose|total|max|up|"
+    r"about|another|use|only|currently|usually|by|for|from|inject|apply|sig|\w+ed|\w+ing|increase|decrease|reduce)\b)"
+    r"[a-z][\w-]*+\s(?:(?:at|@) ?)?\Z"
+)
 _LIST_JOINT = re.compile(r"(?i)[\s,]{0,4}(?:(?:and|or|plus)\s{1,3})?")
 _TO_DRUG = re.compile(
     r"(?i)(?:\s{1,3}+|(?:on|with|the|an?|her|his|him|their|them|patient(?:'s)?|dos(?:e|age)|of|in|back|taking|to|"
@@ -123,6 +129,8 @@ def _owners(
         for part in here if following else []:
             has_test = bisect_right(others, part.begin) > bisect_right(others, reached)
             if part.begin - reached > _MAX_GAP or has_test or _BARRIER.search(text, reached, part.begin):
+                break
+            if part.kind in ("strength", "rate") and _UNKNOWN_DRUG.search(text, reached, part.begin):
                 break
             is_next = not any(map(str.isalpha, text[reached : part.begin]))
             if not is_next and (part.unit == "%" or part.text.lower() == "chronic"):

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from clinicas.document.annotations import Attribute, Mention
+from clinicas.stages.attributes.excerpt import Excerpt
 from clinicas.stages.attributes.normal_forms import read_attributes
+from clinicas.stages.attributes.phrases import find_phrases
 
 _PROBLEMS = ("disorder", "finding")
 _PLACED = (*_PROBLEMS, "procedure", "device")
@@ -18,6 +20,10 @@ _ALTERNATIVES = (" or ", " and ", " than ", " to ", ">")
 # Their last words, which are quicker to test for.
 _LAST_WORDS = ("eft", "ght", "ral", "lat", "b/l", "ded", "cm", "mm", "l", "r", *"012345iv", "a", "b", "c")
 _STAGE_AFTER = re.compile(r"(?i),? \(?(?P<stage>(?:stage|grade) (?:[0-5]|iv|i{1,3})[a-c]?)\b(?! [a-z]{4})")
+_PERSON_AFTER = re.compile(
+    r"(?i)(?: in (?:his |her |the |a )?| ?\(| ?- |\t+| {2,})(?P<person>(?:[mp]aternal )?[a-z]+)(?![a-z]|['’]s|:)"
+)
+_MAX_CLAUSE = 120
 _HABIT = re.compile(r"(?i)smok|tobacco|cigar|nicotine|alcohol|etoh|ethanol|drink")
 _EXPOSURE = re.compile(
     r"(?i)(?<![\w./])(?:[\d.½]++(?:[-/][\d.]++)?\+?|(?:one|two|three|half)(?: an?)?|a)[ -]?"
@@ -32,7 +38,8 @@ _REACTION_GAP = re.compile(
     r"with|a|an|and|severe|mild)\b){1,8}+"
 )
 _INDICATION_GAP = re.compile(
-    r"(?i)(?:\bfor|\bprn|\bp\.r\.n\.?|\bneeded):?\s(?:(?:her|his|the|mild|moderate|severe) )?\Z"
+    r"(?i)(?:\bfor|\bprn|\bp\.r\.n\.?|\bneeded):?\s(?:(?:her|his|the|mild|moderate|severe|acute|chronic|"
+    r"oral|breakthrough) ){0,2}\Z"
 )
 _LIST_GAP = re.compile(r"(?i) (?:or|and) |/")
 _OTHER_CLAUSE = re.compile(
@@ -46,15 +53,31 @@ def find_problem_details(text: str, mentions: Sequence[Mention]) -> Iterator[tup
     """Takes a note's mentions in text order, and yields those that have details beside them."""
     habits = []
     for mention in mentions:
-        if mention.subject != "patient" and mention.evidence:
-            cues = (item for item in mention.evidence if item.effect in ("family", "other") and item.source == "cue")
-            named = [found for cue in cues for found in read_attributes(text, cue.begin, cue.end, "relative")]
-            yield mention, [found for found in named if len(found.text) > 2 and found.value != "family"][:1]
+        if mention.subject not in (None, "patient") and mention.group != "anatomy":
+            yield mention, _relative(text, mention)
         if mention.group in _PLACED and (details := _details_beside(text, mention)):
             yield mention, details
         if mention.group in _PROBLEMS and _HABIT.search(mention.text):
             habits.append(mention)
     yield from _exposures(text, habits)
+
+
+def _relative(text: str, mention: Mention) -> list[Attribute]:
+    """Returns the person who is named right after a mention, as in "gout (mother)", or else last before it."""
+    if after := _PERSON_AFTER.match(text, mention.end):
+        named = read_attributes(text, *after.span("person"), "relative")
+        if named and len(named[0].text) > 2:
+            return named[:1]
+    start = max(
+        text.rfind(mark, max(0, mention.begin - _MAX_CLAUSE), mention.begin) for mark in (". ", "\n", "\r", ";")
+    )
+    people = list(find_phrases(Excerpt(text, max(start, mention.begin - _MAX_CLAUSE), mention.begin), "relative"))
+    if not people or people[-1].value == "family" or text[people[-1].end : people[-1].end + 1] == ")":
+        return []
+    # A "mother's sister" is not the patient's sister.
+    if text.endswith(("'s ", "’s "), 0, people[-1].begin) and not text.endswith("t's ", 0, people[-1].begin):
+        return []
+    return read_attributes(text, people[-1].begin, people[-1].end, "relative")
 
 
 def _details_beside(text: str, mention: Mention) -> list[Attribute]:
@@ -97,8 +120,7 @@ def find_reasons(text: str, mentions: Sequence[Mention]) -> Iterator[tuple[Menti
             if not _leads_to_reason(text, drug, reached, mention.begin, is_listing=is_listing):
                 drug = None
                 continue
-            name = next((concept.name for concept in mention.concepts if concept.name), mention.text)
-            yield drug, [Attribute(mention.begin, mention.end, mention.text, kind, " ".join(name.lower().split()))]
+            yield drug, [Attribute(mention.begin, mention.end, mention.text, kind, " ".join(mention.text.split()))]
             reached, is_listing = mention.end, True
 
 

@@ -66,7 +66,10 @@ def dictionary_hits(document: Document, settings: Settings, predicted: list[str]
     groups = predicted or [""] * len(tokens)
     by_span = lookup.search(dictionaries, tokens, sentences, groups)
     disambiguate(dictionaries, tokens.words, by_span, predicted)
-    by_span.update((hit[:2], [hit]) for hit in slash_lists(dictionaries, tokens))
+    for hit in slash_lists(dictionaries, tokens):
+        by_span[hit[:2]] = [hit]
+        # The dictionary may have "H&H" as one term, but each half has its own result.
+        by_span.pop((hit.start, hit.start + 3), None)
     settle_substances(tokens.words, by_span)
     hits = lookup.choose(by_span, groups)
     return hits + list(shortened_terms(dictionaries, tokens.words, hits, {sentence.start for sentence in sentences}))

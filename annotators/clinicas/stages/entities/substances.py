@@ -10,6 +10,10 @@ _MEASURED = re.compile(
     r"(?:levels?|concentrations?|trough|titers?|assay)\b|(?:(?:was|is|of|:) )?[\d.]+ ?\w{1,4} / (?:dl|l)\b|(?:was|"
     r"is) (?:low|high|elevated|normal)\b"
 )
+# For a substance that is a test too, a number with no unit of a dose is a result.
+_RESULT = re.compile(
+    r"(?:was|were|is|are|of|:) \d[\d.]*+(?! ?(?:mg|mcg|meq|mmol|g|grams?|units?|tabs?|tablets?)\b(?! /))"
+)
 _GIVEN = re.compile(
     r"(?:supplement|replacement|repletion|tablet|infusion|drip|pill)|[\d.,]+ ?(?:mg|mcg|meq|g|grams?|"
     r"units)\b(?! / (?:dl|l|ml)\b| %)"
@@ -20,12 +24,14 @@ _SUPPLEMENTS = frozenset("potassium calcium magnesium iron zinc folate phosphate
 
 
 def settle_substances(words: list[str], by_span: BySpan) -> None:
+    """Keeps, for each drug or lab in `by_span`, the hits of the group that the words around it show."""
     for (start, stop), hits in by_span.items():
         group = hits[0].entry.group
         if group not in ("drug", "lab"):
             continue
         after = " ".join(words[stop : stop + 6]).lower()
         is_measured = _MEASURED.match(after) or "".join(words[max(0, start - 1) : start]).lower() in _SAMPLES
+        is_measured = is_measured or (any(hit.entry.group == "lab" for hit in hits) and _RESULT.match(after))
         is_given = (group == "drug" or len(hits) > 1 or words[start].lower() in _SUPPLEMENTS) and _GIVEN.match(after)
         if wanted := "lab" if is_measured else "drug" if is_given else None:
             by_span[start, stop] = [hit for hit in hits if hit.entry.group == wanted] or _regrouped(hits[0], wanted)
