@@ -30,8 +30,9 @@ def settle_substances(words: list[str], by_span: BySpan) -> None:
         if group not in ("drug", "lab"):
             continue
         after = " ".join(words[stop : stop + 6]).lower()
-        is_measured = _MEASURED.match(after) or "".join(words[max(0, start - 1) : start]).lower() in _SAMPLES
-        is_measured = is_measured or (any(hit.entry.group == "lab" for hit in hits) and _RESULT.match(after))
+        is_in_sample = start > 0 and words[start - 1].lower() in _SAMPLES
+        has_result = any(hit.entry.group == "lab" for hit in hits) and _RESULT.match(after)
+        is_measured = _MEASURED.match(after) or is_in_sample or has_result
         is_given = (group == "drug" or len(hits) > 1 or words[start].lower() in _SUPPLEMENTS) and _GIVEN.match(after)
         if wanted := "lab" if is_measured else "drug" if is_given else None:
             by_span[start, stop] = [hit for hit in hits if hit.entry.group == wanted] or _regrouped(hits[0], wanted)
