@@ -9,7 +9,7 @@ BIN := .venv/bin
 PEERS := .venv-peers
 
 .PHONY: demo test lint test-uima test-wheel test-engines test-fhir test-cluster test-browser interop \
-	fuzz accuracy bench bench-speed bench-interfaces bench-scale bench-dictionary dictionary
+	fuzz accuracy bench bench-speed bench-interfaces bench-scale bench-readers bench-dictionary dictionary
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -73,7 +73,7 @@ interop: .venv/installed-test
 	$(BIN)/python -m pytest --quiet -m slow tests/slow/test_ctakes.py tests/slow/test_bridge.py
 
 fuzz: .venv/installed-test-fuzz
-	for target in xmi piper bsv script descriptor job; do \
+	for target in xmi piper bsv script descriptor job table json hl7 cda html date conll; do \
 		$(BIN)/python -m tests.fuzz.run $$target work/fuzz/$$target -max_total_time=$(SECONDS_EACH) -timeout=20 || exit; \
 	done
 
@@ -83,7 +83,7 @@ SCORER := $(if $(and $(filter assertion concepts,$(TASK)),$(shell command -v mic
 accuracy: $(SCORER)/installed
 	@$(SCORER)/bin/python -m benchmarks.accuracy $(TASK) $(DATA) --split $(SPLIT) $(FLAGS)
 
-bench: bench-speed bench-interfaces bench-scale bench-dictionary
+bench: bench-speed bench-interfaces bench-scale bench-readers bench-dictionary
 
 bench-speed: $(PEERS)/installed
 	@$(PEERS)/bin/python -m benchmarks.speed $(DATA) $(FLAGS)
@@ -93,6 +93,9 @@ bench-interfaces: .venv/installed-serve
 
 bench-scale: .venv/installed-dask
 	@$(BIN)/python -m benchmarks.scale $(DATA)
+
+bench-readers: .venv/installed
+	@$(BIN)/python -m benchmarks.readers $(DATA)
 
 bench-dictionary: .venv/installed
 	@$(BIN)/python -m benchmarks.large_dictionary $(DATA)

@@ -1,5 +1,6 @@
 """Random annotations are written in each format and read back. Damaged files give nothing but InputError."""
 
+import re
 from random import Random
 
 import pytest
@@ -202,3 +203,48 @@ def test_damage_gives_a_message_without_the_text(text, reader):
             messages.append(str(error))
     assert messages
     assert not [message for message in messages if "Secret" in message or "girl" in message or "Mary" in message]
+
+
+def conllu_of(*words):
+    rows = (word.split("/") for word in words)
+    return "".join(
+        f"{n}\t{w}\t{lemma}\t{u}\t{x}\t{f}\t{h}\t{d}\t_\t_\n" for n, (w, lemma, u, x, f, h, d) in enumerate(rows, 1)
+    )
+
+
+UNIVERSAL = conllu_of(
+    "She/she/PRON/PRP/_/3/nsubj",
+    "never/never/ADV/RB/_/3/advmod",
+    "took/take/VERB/VBD/Tense=Past/0/root",
+    "aspirin/aspirin/NOUN/NN/_/3/obj",
+    "for/for/ADP/IN/_/7/case",
+    "chest/chest/NOUN/NN/_/7/compound",
+    "pains/pain/NOUN/NNS/Number=Plur/3/obl:for",
+    "././PUNCT/./_/3/punct",
+)
+
+
+@pytest.mark.parametrize(
+    "text", [UNIVERSAL, re.sub(r"(?m)^((?:\S+\t){4})\S+", r"\1_", UNIVERSAL)], ids=["penn", "universal"]
+)
+def test_universal_dependencies_become_those_of_ctakes(text):
+    tokens = read_treebank(text).tokens
+    assert tokens.deprels == "nsubj neg root dobj prep nn pobj punct".split()
+    assert tokens.heads == [2, 2, -1, 2, 2, 6, 4, 2]
+    assert tokens.pos == "PRP RB VBD NN IN NN NNS .".split()
+
+
+def test_dependencies_that_are_already_those_of_ctakes_stay():
+    text = conllu_of("pain/pain/NOUN/NN/_/0/root", "in/in/ADP/IN/_/1/prep", "knee/knee/NOUN/NN/_/2/pobj")
+    text += "\n" + conllu_of("a/a/NOUN/NN/_/0/root", "b/b/NOUN/NN/_/1/conj", "c/c/NOUN/NN/_/1/conj")
+    tokens = read_treebank(text).tokens
+    assert (tokens.heads, tokens.deprels) == ([-1, 0, 1, -1, 3, 3], "root prep pobj root conj conj".split())
+
+
+def test_inceptions_template_layers():
+    export = Export()
+    pain, _, knee = export.sentence("Pain", "\f", "knee")
+    first, second = export.add("custom:Span", pain, label="finding"), export.add("custom:Span", knee, label="anatomy")
+    export.add("custom:Relation", knee, Governor=first, Dependent=second, label="location_of")
+    document = read_gold(bytes(export).replace(b"webanno/custom", b"custom").replace(b"\f", b"&#12;"))
+    assert [(r.category, r.first.text, r.second.text) for r in document.relations] == [("location_of", "Pain", "knee")]

@@ -1,4 +1,5 @@
 import asyncio
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import ctakesclient
@@ -6,6 +7,8 @@ import pytest
 from ctakesclient.transformer import TransformerModel
 from ctakesclient.typesystem import Polarity
 
+from benchmarks.sample_files import WRITERS
+from clinicas import read_all
 from clinicas.cli import main
 from clinicas.xmi.reading import read_xmi
 from tests.serve.running import serve
@@ -67,6 +70,22 @@ def test_xmi_keeps_what_it_came_with(client):
 def test_a_bad_request_is_refused_without_quoting_it(client, path, request_, status):
     reply = client.post(path, **request_)
     assert reply.status_code == status and "SECRET" not in reply.text
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_it_takes_the_formats_that_the_command_takes(client, tmp_path, name):
+    (tmp_path / name).write_bytes(data := WRITERS[name](["No fever.", "Has gout.", "Takes aspirin."]))
+    replies = map(json.loads, client.post("/annotate", content=data).content.splitlines())
+    expected = [(document.patient, document.iso_date, document.text) for document in read_all(tmp_path / name)]
+    assert [(reply["patient"], reply["date"], reply["text"]) for reply in replies] == expected
+
+
+def test_a_media_type_and_the_reading_options_are_heeded(client):
+    table = {"content": "7,Café.\n".encode("latin-1"), "headers": {"content-type": "text/csv; charset=latin-1"}}
+    reply = client.post("/annotate?id_column=1&text_column=2", **table).json()
+    assert (reply["document"], reply["text"]) == ("7", "Café.")
+    page = {"content": "No&nbsp;fever.", "headers": {"content-type": "text/html"}}
+    assert client.post("/annotate", **page).json()["text"] == "No fever."
 
 
 def test_tiny_rest(client):

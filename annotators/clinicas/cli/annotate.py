@@ -20,8 +20,9 @@ SUMMARY = "add layers to notes, and write cTAKES XMI or tables"
 DESCRIPTION = """\
 Annotate notes, and write cTAKES 6 XMI, tables, pages, OMOP or FHIR.
 
-An input is a file or a folder of: text, RTF or XMI, one note to a file; CSV, TSV, Excel, JSON
-Lines or Parquet, one note to a row; FHIR DocumentReference NDJSON; or zip, tar or gzip of those.
+An input is a file or a folder of: text, RTF, HTML, Word, PDF, CDA or XMI, one note to a file;
+CSV, TSV, Excel, JSON or Parquet tables; HL7 v2 messages; FHIR resources and bundles in JSON; or
+zip, tar, gzip, xz or bzip2 of those.
 
 a.txt gives OUT/a.txt.xmi, a.xmi gives OUT/a.xmi, and a row gives OUT/ID.xmi. XMI input keeps all
 it came with: its layers are used, and the missing ones are added. Running the same command again

@@ -8,7 +8,7 @@ from striprtf.striprtf import rtf_to_text
 from clinicas.errors import InputError
 from clinicas.readers import cda
 from clinicas.readers.formats import HL7_START, JSON_START, PDF_START, REFUSALS, ZIP_START, binary_kind, xml_root
-from clinicas.readers.markup import html_text, starts_like_html
+from clinicas.readers.markup import html_text, is_html_tag, starts_like_html
 from clinicas.readers.options import ReadOptions
 from clinicas.readers.pdf import pdf_text
 from clinicas.readers.word import word_text
@@ -55,8 +55,8 @@ def text_of(content: bytes | str, content_format: str | None, options: ReadOptio
         return text_of(body.content, body.content_format, options)
     if content_format == "html" or starts_like_html(content):
         return html_text(content)
-    if options.input_format != "text":
-        _refuse_structure(content)
+    if refusal := _refusal_of_structure(content):
+        raise InputError(refusal)
     return content
 
 
@@ -82,19 +82,27 @@ def _is_binary(text: str) -> bool:
     return len(_BINARY.findall(sample)) > max(3, len(sample) // 20)
 
 
-def _refuse_structure(text: str) -> None:
+def _refusal_of_structure(text: str) -> str | None:
     """Markup and codes that are annotated as prose give mentions that nobody wrote."""
     root = xml_root(text)
-    if root and (text.lstrip().startswith("<?xml") or re.search(rf"</(?:\w+:)?{re.escape(root)}>\s*$", text[-300:])):
-        raise InputError(REFUSALS["xml"])
+    if root and text.lstrip().startswith("<?xml"):
+        return REFUSALS["xml"]
+    if root and not is_html_tag(root) and re.search(rf"</(?:\w+:)?{re.escape(root)}>\s*$", text[-300:]):
+        return REFUSALS["xml"]
     if HL7_START.match(text):
-        raise InputError("its text is an HL7 message; save the messages as a file of their own")
+        return "its text is an HL7 message; save the messages as a file of their own"
     if JSON_START.match(text):
-        raise InputError("its text is JSON; save that as a file of its own, or choose another --text-column")
+        return "its text is JSON; save that as a file of its own, or choose another --text-column"
     if text.startswith("%PDF-") or _ENCODED.match(text):
-        raise InputError("its text is a blob, in base64, hexadecimal or raw form; decode it when you export it")
+        return "its text is a blob, in base64, hexadecimal or raw form; decode it when you export it"
     if text[-20:].rstrip("\x00").endswith(_BLOB_END):
-        raise InputError("its text is a compressed Cerner blob; uncompress it when you export it")
+        return "its text is a compressed Cerner blob; uncompress it when you export it"
+    return None
+
+
+def is_structured(text: str) -> bool:
+    """Whether a text is XML, JSON, an HL7 message or an encoded blob."""
+    return _refusal_of_structure(text) is not None
 
 
 def _rtf_text(markup: str) -> str:

@@ -37,7 +37,8 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v", "\
 # An escape that neither a path nor "positive\negative" would have.
 _SURE_ESCAPE = re.compile(r"\\r\\n|\\n(?![a-z])")
 _LIKELY_ESCAPE = re.compile(r"\\[nrt\\]")
-_PATH = re.compile(r"\b[C-H]:\\[a-z]+[\\.]")
+# A path or RTF, with single backslashes.
+_NOT_ESCAPED = re.compile(r"\b[C-H]:\\[a-z]+[\\.]|\{\\rtf")
 
 
 def _split(lines: Iterable[str], delimiter: str) -> list[Header]:
@@ -195,8 +196,8 @@ class _RowParser:
             return self._plain(line)
         if row is None:
             raise InputError("its quotes do not pair up; if quotes are part of the notes, give --dialect plain")
-        if self._has_quotes is None and (further or '""' in line or len(row) != len(self._plain(line))):
-            self._has_quotes = True
+        if self._has_quotes is None:
+            self._has_quotes = _shows_quoting(row, self._plain(line), self.delimiter)
         return row
 
     def _are_quotes_text(self, line: str, row: list[str] | None, further: list[str]) -> bool:
@@ -261,8 +262,18 @@ class _RowParser:
             yield number, [*cells, "".join(pieces).rstrip().removesuffix(_REPORT_END).strip("\r\n")]
 
 
+def _shows_quoting(row: list[str], plain: list[str], delimiter: str) -> bool | None:
+    """Takes a row as it reads with quotes and without. Returns None if that does not show how it was written."""
+    if row == plain:
+        # A program that quotes cells would have quoted one with a quote in it.
+        return False if delimiter in "\t|" else None
+    return True if any(mark in cell for cell in row for mark in ('"', "\n", "\r", delimiter)) else None
+
+
 def _has_only_escapes(text: str) -> bool:
-    return all(letter in _ESCAPED or letter == "N" for letter in _ESCAPE.findall(text)) and not _PATH.search(text)
+    if _NOT_ESCAPED.search(text):
+        return False
+    return all(letter in _ESCAPED or letter in ("N", ".") for letter in _ESCAPE.findall(text))
 
 
 def _unescaped(

@@ -27,6 +27,7 @@ _DOCUMENT_START = re.compile(
 _BLOCK_START = re.compile(rf"(?i)\s*+<(?:{_BLOCK_NAME})[\s>]")
 _SIGN_OF_HTML = re.compile(rf"(?i)<(?:br\s*+/?|p|li|/(?:{_TAG_NAME}))>|&(?:nbsp|amp|lt|gt|quot|#\d{{2,5}});")
 _NOT_A_TAG = re.compile(rf"(?i)<(?!!--|{_TAG})")
+_SPACED_BLOCK_TAG = re.compile(rf"(?i)(?:(?<!\s)\s++)?(</?(?:br|td|th|{_BLOCK_NAME})\b[^<>]*+>)\s*+")
 _HIDING_STYLE = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden|line-through")
 _KEEPING_STYLE = re.compile(r"(?i)white-space\s*:\s*(?:pre|break-spaces)")
 _SPACES = re.compile(r"[ \t\r\n\f]+")
@@ -78,8 +79,9 @@ class TextBuilder:
         elif tag in _BLOCKS:
             self._end_line()
         elif tag == "br" and not self._is_cell_empty:
+            ends_block = self._gap == "\n" and self._pieces and not self._pieces[-1].endswith("\n")
+            self._pieces.append("\n\n" if ends_block else "\n")
             self._gap = ""
-            self._pieces.append("\n")
         elif tag == "sup" and not self._gap and self._pieces and self._pieces[-1][-1].isdigit():
             # Or 10 to the power of 3 would become 103.
             self._gap = "^"
@@ -142,6 +144,10 @@ def starts_like_html(text: str) -> bool:
     return bool(_BLOCK_START.match(text) and _SIGN_OF_HTML.search(text))
 
 
+def is_html_tag(name: str) -> bool:
+    return bool(re.fullmatch(_TAG_NAME, name.lower()))
+
+
 def holds_html(text: str) -> bool:
     """Whether a table's cell has tags or entities anywhere, as what is typed into a web form has."""
     return ("<" in text or "&" in text) and bool(_SIGN_OF_HTML.search(text))
@@ -160,6 +166,6 @@ def html_text(markup: str, *, keeps_spaces: bool = False) -> str:
     if not _DOCUMENT_START.match(markup) and not _BLOCK_START.match(markup):
         markup = _NOT_A_TAG.sub("&lt;", markup)
         # Typed text with a few tags in it has lines of its own.
-        keeps_spaces = keeps_spaces or not re.search(rf"(?i)<(?:br|{_BLOCK_NAME})[\s/>]", markup)
+        markup, keeps_spaces = _SPACED_BLOCK_TAG.sub(r"\1", markup), True
     parser = etree.HTMLParser(target=TextBuilder(keeps_spaces=keeps_spaces), encoding="utf-8", huge_tree=True)  # type: ignore[call-overload]
     return str(etree.fromstring(markup.encode(errors="replace") or b" ", parser))

@@ -6,6 +6,7 @@ from typing import Any
 from clinicas.errors import InputError
 from clinicas.readers.cells import identifier, is_null
 from clinicas.readers.columns import Header, find_columns, header_of, is_line_name
+from clinicas.readers.content import is_structured
 from clinicas.readers.markup import holds_html
 from clinicas.readers.note import Item, Problem
 from clinicas.readers.records import Record, notes_of
@@ -92,16 +93,15 @@ def table_notes(source: Source, records: Iterable[Record | Problem]) -> Iterator
     def marked() -> Iterator[Record | Problem]:
         for record in join_split_notes(source, records):
             if isinstance(record, Record) and isinstance(record.content, str) and not record.content_format:
-                record.content_format = _format_of_cell(record.content, source)
+                record.content_format = _format_of_cell(record.content)
             yield record
 
     return notes_of(source, marked())
 
 
-def _format_of_cell(text: str, source: Source) -> str | None:
-    if source.options.dialect == "plain":
-        return "text"
-    return "html" if holds_html(text) and not text.lstrip().startswith(("<?xml", "MSH", '{"')) else None
+def _format_of_cell(text: str) -> str | None:
+    """XML has entities and tags too, and is known by its start."""
+    return "html" if holds_html(text) and not is_structured(text) else None
 
 
 def read_grid(source: Source, header: Header, rows: NumberedRows) -> Iterator[Item]:

@@ -1,0 +1,58 @@
+"""Times the reading of each input format, at two sizes, beside the `fast` pipeline on the same notes."""
+
+import argparse
+import time
+from collections.abc import Callable
+from functools import partial
+from io import BytesIO
+from itertools import cycle, islice
+from pathlib import Path
+
+import clinicas
+from benchmarks.sample_files import WRITERS
+from clinicas.readers.files import read_notes
+from clinicas.readers.options import ReadOptions
+from training.corpora.notes import read_mtsamples
+
+_SIZES = (1, 30, 300)
+_N_ROUNDS = 3
+
+
+def _seconds(run: Callable[[], object]) -> float:
+    started = time.process_time()
+    run()
+    return time.process_time() - started
+
+
+def _read(name: str, data: bytes) -> None:
+    options = ReadOptions()
+    for note in read_notes(BytesIO(data), name, options):
+        note.to_document(options)
+
+
+def _n_words(notes: list[str]) -> int:
+    return sum(len(note.split()) for note in notes)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    notes = list(read_mtsamples(parser.parse_args().data, "dev").values())
+    samples = [list(islice(cycle(notes), size)) for size in _SIZES]
+    fast = clinicas.load("fast")
+    # The second pass finds every word in the caches, so `fast` is at its quickest.
+    annotating = min(_seconds(lambda: [fast(note).to_xmi() for note in samples[1]]) for _ in range(2))
+    annotating *= 1e6 / _n_words(samples[1])
+    print(f"`fast`, with XMI: {annotating:.1f} CPU microseconds a word. Words: {list(map(_n_words, samples))}\n")
+    print("| File | " + " | ".join(f"{size} notes" for size in _SIZES) + " | Time at ten times the size | Share |")
+    print("|---" * (len(_SIZES) + 3) + "|")
+    for name, write in WRITERS.items():
+        runs = [partial(_read, name, write(sample)) for sample in samples]
+        seconds = [min(_seconds(run) for _ in range(_N_ROUNDS)) for run in runs]
+        rates = [1e6 * own / _n_words(sample) for own, sample in zip(seconds, samples, strict=True)]
+        growth, share = 10 * rates[-1] / rates[-2], max(rates) / (max(rates) + annotating)
+        print(f"| `{name}` | " + " | ".join(f"{rate:.2f}" for rate in rates) + f" | {growth:.1f} | {share:.0%} |")
+
+
+if __name__ == "__main__":
+    main()
