@@ -60,7 +60,7 @@ _BINARY_STARTS = {
     "database": re.compile(rb"SQLite format 3\x00|PGDMP\x01|HEADER RECORD\*{7}"),
 }
 # A captured feed has a framing character before each message.
-HL7_START = re.compile(r"[\s\x1c]*+(?:MSH|FHS|BHS)([^\w\s])[^\w\s]{2,5}?\1")
+HL7_START = re.compile(r"[\s\x1c]*+(?:MSH|FHS|BHS)([^\w\s])(?:(?!\1)[^\w\s]){2,5}\1")
 JSON_START = re.compile(r'\s*+(?:\[\s*+)?\{\s*+"[^"\n]++"\s*+:')
 _TEXT_STARTS = {
     "hl7": HL7_START,
