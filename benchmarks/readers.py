@@ -1,6 +1,7 @@
 """Times the reading of each input format, at two sizes, beside the `fast` pipeline on the same notes."""
 
 import argparse
+import gc
 import time
 from collections.abc import Callable
 from functools import partial
@@ -39,6 +40,8 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     notes = list(read_mtsamples(parser.parse_args().data, "dev").values())
     samples = [list(islice(cycle(notes), size)) for size in _SIZES]
+    # As in a worker.
+    gc.set_threshold(50_000)
     fast = clinicas.load("fast")
     # The second pass finds every word in the caches, so `fast` is at its quickest.
     annotating = min(_seconds(lambda: [fast(note).to_xmi() for note in samples[1]]) for _ in range(2))

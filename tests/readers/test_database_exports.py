@@ -28,6 +28,7 @@ seeds = pytest.mark.parametrize("seed", range(20))
         "EVENT_ID|PERSON_ID|EVENT_END_DT_TM|BLOB_SEQ_NUM|BLOB_CONTENTS\n5.00|7.00|31-JAN-2024 08:00|1|No fever.",
         "note_id,person_id,note_date,note_datetime,note_title,note_text,note_source_value\n"
         "5,7,2024-01-31,,Note,No fever.,Report",
+        "note_id| mrn| line| note_date| text\n5| 7| 1E+00| 2024-01-31| No fever.\nTotal| | 1| |\n",
         "TIUDocumentSID,PatientSID,ReferenceDateTime,ReportText\n5,7,Jan 31 2024  8:00AM,No fever.",
         "note_id,mrn,note_date,text\n-------,---,---------,----\n5,7,2024-01-31,No fever.\n\n(1 rows affected)\n",
         "note_id|mrn|note_date|text\n5|7|Wed Jan 31 08:00:00 EST 2024|No fever.\n(1 row)\n",
@@ -88,6 +89,7 @@ def test_an_unknown_table_is_not_prose(content):
         "MRN: 123 | Date: 1/2/24 | Note\nNo fever.",
         "1\tAspirin\n2\tInsulin\n",
         "fever,cough,rash\nSeen today, and well.",
+        "Patient, Note\nDate, Text\n",
         "[**Name**] has gout.",
         "<PERSON> lives at <ADDRESS>, K <LLN.",
         "<ADDRESS> is home. Has <b>gout</b>.",

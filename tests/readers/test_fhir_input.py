@@ -59,6 +59,7 @@ def test_the_patient(subject, expected):
         reference(date=LATER, context={"encounter": [{"reference": "Encounter/e/_history/1"}]}),
         reference(date=LATER, context=[{"reference": "urn:uuid:0"}]),
         reference(attachment(creation=DAY), date=LATER, context={"period": {"start": "2024"}}),
+        reference(date="1/31/2024"),
         reference(indexed=LATER, created=DAY),
         {"resourceType": "DiagnosticReport", "conclusion": "x", "effectiveDateTime": DAY, "issued": LATER},
         {

@@ -111,4 +111,5 @@ def test_other_messages_are_counted():
 
 
 def test_text_outside_a_message_is_refused():
+    assert "must start with MSH" in refusal("a.hl7", "MSH||||SECRET")
     assert "must start with MSH" in refusal("a.hl7", f"{PID}\r{obx('SECRET')}")

@@ -26,11 +26,12 @@ from clinicas.readers.tables import read_grid
 from clinicas.text_files import decode, stream_lines
 
 _DELIMITERS = "\t|,;"
-_BARE_DELIMITER = re.compile(rf"\S[{_DELIMITERS}]\S")
+# Prose has a space after each comma, and no names with underscores.
+_SIGN_OF_TABLE = re.compile(rf"\S[{_DELIMITERS}]\S|[A-Za-z]_[A-Za-z]++ *+[{_DELIMITERS}]|\S[\t|] \S")
 _DATABASE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.]*")
 _PLAIN_ID = re.compile(r"[A-Za-z]{0,4}[-_]?\d+")
-# What psql, sqlcmd and SQL*Plus print around the rows.
-_NOT_A_ROW = re.compile(r"(?:\(\d+ rows?(?: affected)?\)|\d+ rows? selected\.|\\\.|--++(?:[-+,;|\t ]|-)*+)\s*+")
+# What psql, sqlcmd and SQL*Plus print around the rows, and the end of a block in Markdown.
+_NOT_A_ROW = re.compile(r"(?:\(\d+ rows?(?: affected)?\)|\d+ rows? selected\.|```|\\\.|--++(?:[-+,;|\t ]|-)*+)\s*+")
 _REPORT_END = "[report_end]"
 _ESCAPE = re.compile(r"(?s)\\(.?)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v", "\\": "\\", "|": "|"}
@@ -50,8 +51,7 @@ def _split(lines: Iterable[str], delimiter: str) -> list[Header]:
 def starts_like_table(start: bytes, options: ReadOptions) -> bool:
     """Whether a file whose name says nothing is a table. Read as one note, it would mix patients."""
     lines = [line for line in re.split(r"\r\n?|\n", decode(start[:BUFFER]), maxsplit=20)[:20] if line.strip()]
-    # Prose has a space after each comma.
-    top = [line[:2000] for line in lines[:4] if _BARE_DELIMITER.search(line, 0, 2000) or " | " in line[:100]]
+    top = [line[:2000] for line in lines[:4] if _SIGN_OF_TABLE.search(line, 0, 2000)]
     for delimiter in (mark for mark in _DELIMITERS if any(mark in line for line in top)):
         for row in _split(top, delimiter):
             if len(roles := roles_in(row, options)) > 1 and "text" in roles:
@@ -64,12 +64,14 @@ def starts_like_table(start: bytes, options: ReadOptions) -> bool:
 def _is_unknown_table(lines: Sequence[str], delimiter: str, options: ReadOptions) -> bool:
     """Whether the lines are rows under a database's column names, or rows that each open with an id."""
     rows = _split(lines, delimiter)
-    if len(rows) < 2 or len(rows[0]) < 2 or f"{delimiter} " in lines[0][:20]:
+    if len(rows) < 2 or len(rows[0]) < 2:
         return False
     first = rows[0]
     if all(map(_DATABASE_NAME.fullmatch, first)):
         has_database_names = any("_" in name for name in first) or roles_in(first, options) & {"id", "patient"}
         return bool(has_database_names) and len(rows[1]) > 1
+    if f"{delimiter} " in lines[0][:20]:
+        return False
     if (options.text_column or "").isdecimal():
         return len(first) == usual_width(rows)
     return len(first) > 2 and all(len(row) >= len(first) and _PLAIN_ID.fullmatch(row[0]) for row in rows)

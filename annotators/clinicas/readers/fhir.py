@@ -18,7 +18,7 @@ _NOTE_TYPES = ("DocumentReference", "DiagnosticReport", "Composition")
 _WITHDRAWN = ("superseded", "entered-in-error", "cancelled", "deprecated")
 _VERSION = re.compile(r"/_history/[^/]*$")
 _CONDITIONAL = re.compile(r"Patient\?identifier=([^&]+)")
-_FULL_DATE = len("2024-01-31")
+_PARTIAL_DATE = re.compile(r"\d{4}(?:-\d\d)?")
 _MAX_DEPTH = 20
 # What reading a resource raises when one of its elements is missing or of the wrong type.
 _MALFORMED = (KeyError, IndexError, TypeError, AttributeError)
@@ -167,7 +167,7 @@ class _Resource:
             created,
             *map(resource.get, ("created", "date", "issued", "indexed")),
         ]
-        return next((date for date in dates if date and len(date) >= _FULL_DATE), None)
+        return next((date for date in dates if date and not _PARTIAL_DATE.fullmatch(date)), None)
 
 
 def _as_list(value: Any) -> list[Json]:

@@ -21,6 +21,8 @@ from clinicas.readers.treebanks import read_treebank
 from clinicas.text_files import decode
 
 _ARCHIVES = ("zip", "tar", *archives.DECOMPRESSORS)
+# Spark writes an empty file for a partition without rows.
+_MAY_BE_EMPTY = ("text", "html", "xmi", "treebank", "csv", "jsonl", "hl7")
 _MAX_NESTING = 4
 _NO_NOTES = "it holds no notes"
 # What file managers, UIMA tools and Spark leave beside notes.
@@ -85,6 +87,8 @@ def _read(source: Source) -> Iterator[Item]:
     kind = "text"
     try:
         kind = _kind(source)
+        if kind not in _MAY_BE_EMPTY and not source.stream.peek(1):
+            raise InputError("it is empty; export it again")
         if kind in formats.REFUSALS:
             raise InputError(formats.REFUSALS[kind])
         if kind in _ARCHIVES and source.depth >= _MAX_NESTING:

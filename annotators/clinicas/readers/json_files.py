@@ -54,7 +54,7 @@ def _lines(text: TextIOWrapper, options: ReadOptions) -> Values:
         if line.isspace():
             continue
         try:
-            value = _DECODER.decode(line.lstrip("\ufeff"))
+            value = _DECODER.decode(line.lstrip("\ufeff").rstrip(", \r\n"))
             if not isinstance(value, dict):
                 value = InputError(_NOT_AN_OBJECT)
         except RecursionError:

@@ -44,7 +44,9 @@ class RowReader:
             _fill(record, cells)
         except InputError as error:
             record.fault = str(error)
-        yield record
+        is_total = not record.content and not record.fault and (record.id or "").lower() in ("total", "grand total")
+        if not is_total:
+            yield record
 
     def _check_lines_need_no_id(self, header: Header, columns: dict[str, int], cells: dict[str, Any]) -> None:
         if "line" not in columns:
@@ -71,8 +73,11 @@ class RowReader:
 
 def _line(cells: dict[str, Any]) -> int | None:
     """A column called `line` may hold something else, such as a service line."""
-    text = str(cells["line"]).strip().removesuffix(".0")
-    return int(text) if text.isdecimal() and len(text) < 12 else None
+    try:
+        number = float(str(cells["line"]).replace(",", "."))
+    except ValueError:
+        return None
+    return int(number) if number.is_integer() and 0 <= number < 1e12 else None
 
 
 def _fill(record: Record, cells: dict[str, Any]) -> None:

@@ -31,6 +31,7 @@ def test_a_table_adds_and_removes_cues(tmp_path, fast, encoding, retype):
     "content",
     [
         '# mine,,,\r\neffect,reach,groups,phrases\r\n,,,\r\nnegated,forward,"problem, drug",zero; bereft of,\r\n',
+        "Our cues,,,,\n\nPhrases,Groups,Reach,Effect,Remarks\nzero; bereft of,problem,forward,negated,ward 4\n",
         '\ufeffsep=;\nnegated;forward;problem;"zero; bereft of"\n',
         '"negated","forward","-","zero"\n"negated", "forward", "-", "bereft of"\n',
     ],

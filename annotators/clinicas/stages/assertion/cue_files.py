@@ -12,6 +12,7 @@ from clinicas.stages.assertion.cues import CueIndex, Rule
 from clinicas.stages.assertion.vocabulary import EFFECTS, REACHES, groups_named
 from clinicas.text_files import numbered_user_rules
 
+_COLUMNS = ("effect", "reach", "groups", "phrases")
 _ALTERNATIVES = re.compile(r"\(([^()]*\|[^()]*)\)")
 # Removing a phrase as a negation also removes it as a sign that something has ended, and so on.
 _FINER_EFFECTS = {"negated": ("resolved", "stopped"), "family": ("other",)}
@@ -32,7 +33,13 @@ def load_cues(user_files: tuple[Path, ...]) -> CueIndex:
 
 
 def _add_table(index: CueIndex, path: Path) -> None:
-    for number, cells in numbered_user_rules(path):
+    rows = list(numbered_user_rules(path))
+    # Below a header, the columns may be in any order, and among others.
+    headers = (place for place, (_, cells) in enumerate(rows) if set(_COLUMNS) <= set(map(str.lower, cells)))
+    if (header := next(headers, None)) is not None:
+        order = list(map([name.lower() for name in rows[header][1]].index, _COLUMNS))
+        rows = [(number, [cells[i] for i in order if i < len(cells)]) for number, cells in rows[header + 1 :]]
+    for number, cells in rows:
         try:
             if [cell.lower() for cell in cells[:2]] != ["effect", "reach"]:
                 _add_line(index, cells)
