@@ -43,8 +43,8 @@ def word_run(text: str) -> str:
     return f'<w:r><w:t xml:space="preserve">{escape(text)}</w:t></w:r>'
 
 
-def pdf_file(pages: Sequence[Sequence[str] | None]) -> bytes:
-    """Takes each page's lines, or None for a page that is one picture."""
+def pdf_file(pages: Sequence[Sequence[str] | str]) -> bytes:
+    """Takes each page's lines, or else its drawing operators, for which the font is /F."""
     kids = " ".join(f"{4 + 2 * number} 0 R" for number in range(len(pages)))
     objects = [
         "<</Type/Catalog/Pages 2 0 R>>",
@@ -52,8 +52,8 @@ def pdf_file(pages: Sequence[Sequence[str] | None]) -> bytes:
         "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>",
     ]
     for lines in pages:
-        if lines is None:
-            content = "612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
+        if isinstance(lines, str):
+            content = lines
         else:
             shown = (f"<{line.encode('windows-1252', 'replace').hex()}> Tj T*" for line in lines)
             content = f"BT /F 10 Tf 14 TL 40 750 Td {' '.join(shown)} ET"

@@ -49,6 +49,7 @@ def test_the_tables_of_record_systems(name, content):
         "author,kind,words\nPatient,Text,SECRET\n",
         "Z1,Report,SECRET\nZ2,Addendum,SECRET\n",
         "SECRET,Report,SECRET positive\nAnn,Report,Has gout\n",
+        "Bob,Report,SECRET positive\nAnn,Addendum,Has gout\n",
         "1,Note,SECRET\n",
     ],
 )
@@ -58,6 +59,8 @@ def test_a_row_of_data_is_never_the_header(content):
 
 def test_cells_that_look_like_names_are_notes():
     assert texts("a.csv", "author,kind,text\nPatient,Note,Gout\nDocument,Report,Text\n") == ["Gout", "Text"]
+    assert texts("a.csv", "Pt. name,Smoker?,Note\nAnn Lee,No,Gout\n") == ["Gout"]
+    assert texts("a.csv", "2023,text\n4,Gout\n", header="yes") == ["Gout"]
     assert texts("a.csv", "text\nNote\nReport\n") == ["Note", "Report"]
 
 

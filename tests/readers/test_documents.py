@@ -70,7 +70,7 @@ def test_word():
         paragraph(
             "Den", "ies ", f"<w:ins>{word_run('fever')}</w:ins><w:del><w:r><w:delText>TB</w:delText></w:r></w:del>"
         ),
-        "<w:p/>",
+        "<w:p><w:r><w:rPr><w:vanish/></w:rPr><w:t>Type here</w:t></w:r></w:p><w:p/>",
         paragraph(
             "A<b>", "<w:r><w:tab/></w:r>", "B", "<w:r><w:cr/></w:r>", "C", '<w:r><w:br w:type="page"/></w:r>', "D"
         ),
@@ -86,6 +86,15 @@ def test_word():
 def test_pdf():
     pages = [["ROS:", "Denies café fever and non-", "tender cough"], [], ["Has gout."]]
     assert texts("note.pdf", pdf_file(pages)) == ["ROS:\nDenies café fever and non-\ntender cough\n\nHas gout."]
+
+
+SCAN = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
+
+
+def test_a_form_drawn_labels_first_on_a_picture():
+    placed = [(50, 600, "Fever:"), (50, 580, "Cough:"), (150, 600, "No"), (150, 580, "Yes"), (400, 600, "Ward 4")]
+    page = SCAN + "".join(f" BT /F 10 Tf {x} {y} Td ({text}) Tj ET" for x, y, text in placed)
+    assert texts("form.pdf", pdf_file([page])) == ["Fever: No\nCough: Yes\nWard 4"]
 
 
 def cda(body, header=""):
@@ -153,8 +162,8 @@ def test_the_first_release_of_cda_as_ctakes_has_it():
 
 SECRET = sections("<text>SECRET</text>")
 REFUSED = [
-    ("scan.pdf", pdf_file([None]), "page 1 of its PDF is a scan"),
-    ("fax.pdf", pdf_file([["SECRET"], None]), "page 2 of its PDF is a scan"),
+    ("scan.pdf", pdf_file([SCAN]), "page 1 of its PDF is a scan"),
+    ("fax.pdf", pdf_file([["SECRET"], f"{SCAN} BT /F 8 Tf 9 780 Td (FAX 1) Tj ET"]), "page 2 of its PDF is a scan"),
     ("blank.pdf", pdf_file([[]]), "no text layer"),
     ("short.pdf", pdf_file([["SECRET"]])[:200], "damaged"),
     ("text.pdf", "SECRET", "not a PDF"),

@@ -168,13 +168,13 @@ def test_a_sheet_without_notes_is_told_of():
 @pytest.mark.parametrize(
     "text",
     "2024-01-31|20240131|2024-01-31T23:59:00-05:00|2024/1/31 8:00|1/31/2024 8:00 PM|31.01.2024|1/31/24|31-Jan-24|"
-    "January 31, 2024|31JAN2024:08:00:00|202401310800".split("|"),
+    "January 31, 2024|31JAN2024:08:00:00|202401310800|20240131.0".split("|"),
 )
 def test_clear_dates(text):
     assert parse_date(text, None) == date(2024, 1, 31)
 
 
-@pytest.mark.parametrize(("text", "order"), [("1/2/2024", None), ("31/1/2024", "mdy"), ("2024", None), ("23406", None)])
+@pytest.mark.parametrize(("text", "order"), [("1/2/2024", None), ("31/1/2024", "mdy"), ("2024", None), ("23406", None), ("24-01-48", None)])
 def test_no_date_is_guessed(text, order):
     with pytest.raises(InputError):
         parse_date(text, order)

@@ -65,7 +65,9 @@ _NAMES = {
 }
 # The last resort for the text, such as `impression_text`.
 _ENDS_IN_TEXT = re.compile(r"(?i:.*[\W_](?:text|txt))|.*[a-z]Text")
-_NAME_LIKE = re.compile(r"(?![\d\W]+$)(?:[^\s.,;!?]|\.\w){1,60}(?: [^\s,;!]{1,30}){0,5}(?<!\.)|#")
+# A number, a date, a sentence, or more words than a name has.
+_DATA_LIKE = re.compile(r"(?s)\W*+\d[\d\W]*+|\S++\s.*[.!]|(?:\S++\s++){8}.*|.{81,}")
+_PHRASE = re.compile(r"\S++ [a-z]")
 
 
 def _key(name: str) -> str:
@@ -165,7 +167,7 @@ def _n_filled(row: Header) -> int:
 
 def _could_be_names(row: Header, below: Sequence[Header]) -> bool:
     """A row of data has numbers or sentences, or values like those below it."""
-    if not all(_NAME_LIKE.fullmatch(cell) for cell in row if cell):
+    if any(map(_DATA_LIKE.fullmatch, row)):
         return False
     for other in below:
         if other != row and len(other) == len(row) > 1:
@@ -186,10 +188,20 @@ def _is_header(rows: Sequence[Header], index: int, options: ReadOptions) -> bool
     without_words = tuple(cell for cell in row if cell.lower() not in ("document", "patient"))
     if roles_in(without_words, options) & {"id", "patient"}:
         return True
-    is_plainly_named = options.text_column in row or not _NAMES["text"][0].isdisjoint(_keys(row))
-    if is_plainly_named and not any(map(any, rows[:index])) and not (options.text_column or "").isdecimal():
-        return True
-    return is_below_titles and _could_be_names(row, rows[index + 1 :])
+    is_chosen = options.text_column in row and not (options.text_column or "").isdecimal()
+    if is_chosen or options.header == "yes" or not _NAMES["text"][0].isdisjoint(_keys(row)):
+        return not any(map(any, rows[:index])) or (is_below_titles and _could_be_names(row, []))
+    below = [other for other in rows[index + 1 :] if len(other) == len(row)]
+    return is_below_titles and _could_be_names(row, below) and not _is_kind_of_note(row, below)
+
+
+def _is_kind_of_note(row: Header, below: Sequence[Header]) -> bool:
+    """Whether "Report" heads a column of single words such as "Addendum", beside a column that is all phrases."""
+    if len(row) < 3 or not below or not (columns := _named(row, "text", None)) or row[columns[0]].islower():
+        return False
+    if not all(other[columns[0]].isalpha() and not other[columns[0]].islower() for other in below):
+        return False
+    return any(all(_PHRASE.match(other[index]) for other in (row, *below)) for index in range(len(row)))
 
 
 def find_named_header(rows: Sequence[Header], options: ReadOptions) -> int | None:

@@ -8,6 +8,7 @@ from typing import Any
 from clinicas.errors import InputError
 
 _MAX_LENGTH = 80
+_EARLIEST_SHORT_YEAR = 1950
 _MONTH_NAMES = "january february march april may june july august september october november december".split()
 _MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES, 1) for size in (3, 4, 9)}
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s*")
@@ -18,7 +19,7 @@ _BETWEEN = r"(?:[-/.,\s]++(?:of\s)?)?+"
 # A zone, or a time in any form. It is dropped.
 _TIME = r"z|[+-]\d\d:?\d\d|(?:[t:_-]|,?\s+(?:at |@ ?|- )?)\d.*"
 _DATE = re.compile(rf"{_PART}{_BETWEEN}{_PART}{_BETWEEN}{_PART}(?:{_TIME})?")
-_COMPACT = re.compile(r"((?:18|19|20|21)\d\d|0001|9999)(\d\d)(\d\d)(?:[t _-]?\d\d[\d:.]*)?(?:z|[+-][\d:]{4,5})?")
+_COMPACT = re.compile(r"((?:18|19|20|21)\d\d|0001|9999)(\d\d)(\d\d)(?:[t _-]?\d\d[\d:.]*|\.0+)?(?:z|[+-][\d:]{4,5})?")
 _NUMBER = re.compile(r"(\d+)(?:[.,]\d+)?")
 _EXCEL_START, _SAS_START, _UNIX_START = date(1899, 12, 30), date(1960, 1, 1), date(1970, 1, 1)
 _SECONDS_A_DAY = 86_400
@@ -106,6 +107,9 @@ def _date(year: str, month: str, day: str) -> date | None:
         number = int(year)
         if len(year) == 2:
             number = _latest_year() - (_latest_year() - number) % 100
+            # It is more likely the day of a date that starts with its year, as in 24-01-31.
+            if number < _EARLIEST_SHORT_YEAR:
+                return None
         return date(number, _MONTHS.get(month) or int(month), int(day))
     except (ValueError, OverflowError):
         return None

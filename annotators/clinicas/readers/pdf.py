@@ -2,6 +2,7 @@
 
 import re
 from contextlib import closing
+from itertools import accumulate
 from typing import Any
 
 from clinicas.errors import InputError
@@ -13,6 +14,11 @@ _WRONG_PASSWORD = 4
 _LINE_END_HYPHEN = re.compile("[\x02\ufffe]")
 # What a font without a table of its characters gives.
 _UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+# The share of a page's height, at its top and at its foot, where a fax machine or an archive stamps a scan.
+_MARGIN = 0.08
+_MAX_STAMP_LENGTH = 300
+# In points: how far a value may be to the right of its label, and above or below it.
+_MAX_GAP, _MAX_RISE = 150, 5
 _RUN_OCR = "run OCR on it first"
 
 
@@ -48,20 +54,53 @@ def _pages(document: Any, options: ReadOptions) -> list[str]:
             with closing(document[index]) as page:
                 page.flatten()
         with closing(document[index]) as page:
-            text = page.get_textpage().get_text_range(errors="replace")
-            if not text.strip() and _is_scanned(page):
+            layer = page.get_textpage()
+            text = _page_text(layer)
+            if _is_scanned(page, layer):
                 raise InputError(f"page {index + 1} of its PDF is a scan without a text layer; {_RUN_OCR}")
-        texts.append(_LINE_END_HYPHEN.sub("-\n", text.replace("\r\n", "\n")).replace("\xa0", " "))
+        texts.append(_LINE_END_HYPHEN.sub("-\n", text).replace("\xa0", " "))
         n_characters += len(texts[-1])
         if n_characters > options.max_characters:
             raise options.too_long()
     return texts
 
 
-def _is_scanned(page: Any) -> bool:
-    """Whether pictures cover half of the page."""
+def _page_text(layer: Any) -> str:
+    """Returns the lines in the order that they were drawn, but for a form's values, which follow their labels."""
+    text: str = layer.get_text_range(errors="replace")
+    lines = text.split("\r\n")
+    if len(text) != layer.count_chars() or not any(line.rstrip().endswith(":") for line in lines):
+        return "\n".join(lines)
+    kept: list[str] = []
+    # By the height of its foot, each label's place in `kept` and its right edge.
+    labels: dict[int, tuple[int, float]] = {}
+    for line, start in zip(lines, accumulate((len(line) + 2 for line in lines), initial=0), strict=False):
+        if not line.strip():
+            kept.append(line)
+            continue
+        left, foot, _, _ = layer.get_charbox(start + len(line) - len(line.lstrip()), loose=True)
+        heights = range(round(foot) - _MAX_RISE, round(foot) + _MAX_RISE + 1)
+        beside = [height for height in heights if height in labels and 0 <= left - labels[height][1] <= _MAX_GAP]
+        if line.rstrip().endswith(":"):
+            labels[round(foot)] = len(kept), layer.get_charbox(start + len(line.rstrip()) - 1)[2]
+        elif beside:
+            kept[labels.pop(beside[0])[0]] += f" {line}"
+            continue
+        kept.append(line)
+    return "\n".join(kept)
+
+
+def _is_scanned(page: Any, layer: Any) -> bool:
+    """Whether pictures cover half of the page, and it has no text but in its margins."""
     from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
 
+    left, bottom, right, top = page.get_bbox()
+    margin = _MARGIN * (top - bottom)
+    if (
+        layer.count_chars() > _MAX_STAMP_LENGTH
+        or layer.get_text_bounded(left, bottom + margin, right, top - margin).strip()
+    ):
+        return False
     boxes = (image.get_bounds() for image in page.get_objects(filter=[FPDF_PAGEOBJ_IMAGE]))
     area = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
     return bool(area >= page.get_width() * page.get_height() / 2)

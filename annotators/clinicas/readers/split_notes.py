@@ -29,6 +29,7 @@ def join_split_notes(source: Source, records: Iterable[Record | Problem]) -> Ite
 
 def _join_rest(source: Source, records: Iterator[Record | Problem]) -> Iterator[Record | Problem]:
     incomplete = Tally("notes that lack some of their line numbers are read without those lines")
+    is_any_split = False
     with closing(Spool[Record]()) as spool:
         for record in records:
             if isinstance(record, Record) and record.line is not None:
@@ -37,10 +38,13 @@ def _join_rest(source: Source, records: Iterator[Record | Problem]) -> Iterator[
                 yield record
         for group in spool.groups():
             for rows in _notes_with_one_id(group, source):
-                if len(rows) > 1 and any(_gaps(rows)):
+                is_any_split = is_any_split or len(rows) > 1
+                if any(_gaps(rows)):
                     incomplete.add(rows[0].where)
                 yield _joined(rows)
-    yield from incomplete.notices(source)
+    # Otherwise the column may only count the rows.
+    if is_any_split:
+        yield from incomplete.notices(source)
 
 
 def _notes_with_one_id(group: Iterator[Record], source: Source) -> Iterator[list[Record]]:

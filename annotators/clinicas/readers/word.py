@@ -11,9 +11,10 @@ from clinicas.readers.options import MEGABYTE, ReadOptions
 # Mammoth holds the XML as a tree, many times its size, so the XML gets a part of the limit on the file.
 _XML_SHARE = 5
 _STYLE_MAP = "br[type='page'] => br\nbr[type='column'] => br"
-# Mammoth drops simple fields, such as those of a mail merge, and carriage returns. It reads these in their place.
-_RENAMED = {b"fldSimple": b"smartTag", b"cr": b"br"}
-_TO_RENAME = re.compile(rb"(</?w:)(fldSimple|cr)\b")
+# Mammoth drops simple fields, such as those of a mail merge, and carriage returns. It also keeps hidden text.
+# Under these names it treats them as Word does, since text that is struck out is left out.
+_RENAMED = {b"fldSimple": b"smartTag", b"cr": b"br", b"vanish": b"strike", b"dstrike": b"strike"}
+_TO_RENAME = re.compile(rb"(</?w:)(fldSimple|cr|vanish|dstrike)\b(?! w:val=.(?:0|false))")
 # The links between a footnote and its mark.
 _BACK_LINK = re.compile(r' <a href="#[^"<>]*">↑</a>')
 
