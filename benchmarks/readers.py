@@ -1,4 +1,4 @@
-"""Times the reading of each input format, at two sizes, beside the `fast` pipeline on the same notes."""
+"""Times the reading of each input format, at three sizes, beside the `fast` pipeline on the same notes."""
 
 import argparse
 import gc

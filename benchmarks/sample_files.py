@@ -148,7 +148,7 @@ def _bundle(notes: Sequence[str]) -> bytes:
 
 def _split_rows(notes: Sequence[str]) -> bytes:
     rows = [[*keys, line, number] for *keys, note in _rows(notes) for number, line in enumerate(_lines(note), 1)]
-    return csv_file([[*_HEADER, "line"], *sorted(rows, key=lambda row: -row[-1])])
+    return csv_file([[*_HEADER, "line"], *sorted(rows, key=lambda row: row[-1], reverse=True)])
 
 
 def _postgres(notes: Sequence[str]) -> bytes:

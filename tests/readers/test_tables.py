@@ -174,7 +174,9 @@ def test_clear_dates(text):
     assert parse_date(text, None) == date(2024, 1, 31)
 
 
-@pytest.mark.parametrize(("text", "order"), [("1/2/2024", None), ("31/1/2024", "mdy"), ("2024", None), ("23406", None), ("24-01-48", None)])
+@pytest.mark.parametrize(
+    ("text", "order"), [("1/2/2024", None), ("31/1/2024", "mdy"), ("2024", None), ("23406", None), ("24-01-48", None)]
+)
 def test_no_date_is_guessed(text, order):
     with pytest.raises(InputError):
         parse_date(text, order)

@@ -142,6 +142,13 @@ def test_fhir_keeps_the_words_of_a_dosage(nlp):
     assert json.loads(files)["dosage"] == [{"text": "500 mg by mouth twice a day"}]
 
 
+def test_fhir_keeps_the_system_of_a_patients_identifier(nlp):
+    document = nlp("Has asthma.")
+    document.patient = "urn:oid:1.2.3|007"
+    condition = json.loads(b"".join(FORMATS["fhir"].render(document)))
+    assert condition["subject"]["identifier"] == {"system": "urn:oid:1.2.3", "value": "007"}
+
+
 def test_fhir(out):
     found = set()
     for resource in (resource for path in (out / "fhir").iterdir() for resource in lines(path)):

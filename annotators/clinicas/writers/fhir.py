@@ -155,6 +155,8 @@ def _patient(document: Document) -> Json:
         return {"type": "Patient", "display": f"The patient of {_plain(document.name)}"}
     if _PATIENT_REFERENCE.fullmatch(document.patient):
         return {"reference": document.patient}
+    if qualified := re.fullmatch(r"((?:https?|urn):[^\s|]+)\|(.+)", document.patient):
+        return {"type": "Patient", "identifier": {"system": qualified[1], "value": _plain(qualified[2])}}
     return {"type": "Patient", "identifier": {"value": _plain(document.patient)}}
 
 
