@@ -1,4 +1,5 @@
 import random
+import time
 
 import pytest
 
@@ -174,3 +175,13 @@ def test_any_jumble_gives_spans_that_survive_xmi(rules, seed):
     assert all(text[a.begin : a.end] == a.text for m in document.mentions for a in m.attributes)
     load_strictly(document.to_xmi())
     assert summary(read_xmi(document.to_xmi())) == summary(document)
+
+
+@pytest.mark.parametrize("piece", ["aspirin-", "5 mg daily and ", "K/", "K  1  2\n", "smoker 1 ppd ", "ALL: latex "])
+def test_time_is_linear(rules, piece):
+    def seconds(count):
+        start = time.process_time()
+        rules("aspirin " + piece * count)
+        return time.process_time() - start
+
+    assert seconds(1500) < 25 * seconds(150) + 0.05

@@ -67,6 +67,9 @@ def test_headings_in_lower_case_follow_one_on_the_same_line():
         ("PLAN:\n# ALL: dasatinib\n# Allergies: cetirizine", "Plan=# ALL: dasatinib\n# Allergies: cetirizine"),
         ("Plan: rest. Seasonal Allergies: cetirizine", "Plan=rest. Seasonal Allergies: cetirizine"),
         ("A man with a\nPMH of gout.", "SIMPLE_SEGMENT=A man with a\nPMH of gout."),
+        ("FH 36 cm\nBg 120", "SIMPLE_SEGMENT=FH 36 cm\nBg 120"),
+        ("FHx: gout\nExam shows a rash", "Family Medical History=gout|SIMPLE_SEGMENT=Exam shows a rash"),
+        ("FHx: gout.\nplan\nrest", "Family Medical History=gout.|Plan=rest"),
         ("All is well.\nA - fib", "SIMPLE_SEGMENT=All is well.\nA - fib"),
     ],
 )

@@ -23,6 +23,8 @@ _TIME_OF_DAY = re.compile(
 )
 _VAGUE_ROUTES = ("injection", "infusion")
 _LOOK_BACK = 24
+# The longest taper has fewer, and the bound keeps time linear.
+_MAX_PARTS = 60
 
 
 def combine_parts(text: str, parts: Sequence[Attribute]) -> list[Attribute]:
@@ -36,6 +38,7 @@ def combine_parts(text: str, parts: Sequence[Attribute]) -> list[Attribute]:
         text: The note.
         parts: In text order.
     """
+    parts = parts[:_MAX_PARTS]
     kept: list[Attribute] = []
     aside_end = -1
     for part in parts:

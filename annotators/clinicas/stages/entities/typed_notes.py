@@ -43,6 +43,7 @@ _HEADING_WORDS = frozenset(
 _PLACES = (" ER", " ED", " Hospital", " Medical Center")
 _PLACE_BEFORE = re.compile(r"(?i)\b(?:to|at|from) (?:the )?\Z")
 _COMBINED_STRENGTH = re.compile(r" [\d.]+ ?(?:mg)?[/-]\d")
+_MAX_PRODUCT_NAME = 80
 _OTHER_NAME = re.compile(r" ?\([A-Za-z][A-Za-z ,/-]{1,40}\)")
 _NON = re.compile(r"-(?<=\b(?:[Nn]on|NON)-)([A-Za-z]{4,20})\b(?![ -](?:cell|type))")
 # What stands before the name of a body part that is none.
@@ -179,7 +180,7 @@ def _is_false(text: str, mention: Mention, previous: Mention | None) -> bool:
 
 def _joined(text: str, first: Mention, second: Mention, dictionaries: Dictionaries) -> Mention | None:
     """Returns one mention for "furosemide (LASIX)" or "oxycodone-acetaminophen", and None for two drugs."""
-    if first.group != "drug":
+    if first.group != "drug" or len(first.text) > _MAX_PRODUCT_NAME:
         return None
     gap = text[first.end : second.begin]
     if gap == "-" or (gap == "/" and _COMBINED_STRENGTH.match(text, second.end)):

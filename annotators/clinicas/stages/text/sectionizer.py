@@ -26,15 +26,21 @@ _AFTER_SENTENCE = re.compile(r"(?:[.!?,;] |  |\t|\.,|[A-Za-z\d)][.!?])\Z")
 _REMARK = re.compile(r" \([^()]*\)$")
 _SPACE = re.compile(rf"[{BLANKS}]*")
 _AFTER_BLANK_LINE = re.compile(r"(?:\n[ \t\r]*\n|\r[ \t]*\r|\f)\Z")
-_AFTER_OPEN_LINE = re.compile(r"(?i)(?:,|\b(?:a|an|the|her|his|and|or|of|with|w/|no|per|home|on|any|has|her))\s+\Z")
+_AFTER_STOP = re.compile(r"(?:\.\s*[\r\n]|\n[ \t\r]*\n)\Z")
+_AFTER_OPEN_LINE = re.compile(r"(?i)(?:,|\b(?:a|an|the|her|his|and|or|of|with|w/|no|per|home|on|any|has))\s+\Z")
 # "P: 72" is a pulse and "PE: ruled out" an embolism.
 _VALUE = re.compile(r"[ \t]*(?:\d+(?![\d.)/-]| ?(?:y|day|week|month))|(?:yes|no|ruled out)[ \t.]*(?:[\r\n]|\Z))", re.I)
 # These are headings even with nothing but a space after them, unless a sentence goes on.
 _SHORTHAND = re.compile(
-    r"(?i:pmhx?|pshx?|[fsd]hx|hp[ic]|ros|meds|allergies|a/p|imp|o/e|(?-i:[FS]H|PC|Bg))(?=[ \t]++"
+    r"(?i:pmhx?|pshx?|[fsd]hx|hp[ic]|ros|meds|allergies|a/p|imp|o/e|hopc|(?-i:[FS]H|PC|Bg))(?=[ \t]++"
     r"(?!(?i:is|are|was|were|of|and|as|to|for|that|sig\w*|notable|includ\w+|s/f|reviewed|reconciled|given|"
     r"per|have)\b)\w)"
 )
+# A line that opens with one of these is no longer part of a history, even if they are only its first words.
+_OPENING = re.compile(
+    r"(?i)(?:plan|assessment|disposition|labs|bloods|obs|vitals|(?:on |physical )?exam(?:ination)?)(?= \w)"
+)
+_STATUS_ROLES = ("family", "history", "allergies", "stopped", "past_drugs")
 _BEFORE_GAP = re.compile(r"[A-Z][A-Za-z/&]{3,}(?: [A-Za-z/&]+){0,4}(?=  |\t)")
 _COLUMN_NAMES = ("diagnosis", "procedure", "medication", "problems", "results", "data")
 # "Seasonal allergies: loratadine" and "# ALL: dasatinib" head a problem's plan.
@@ -67,7 +73,7 @@ class _Label(NamedTuple):
     start: int
     end: int
     title: str
-    # What ends it: `colon`, `dash`, `stop`, `space` or `line`.
+    # What ends it: `colon`, `dash`, `stop`, `space` or `line`. An `opening` is only the first words of a sentence.
     ending: str
     is_inline: bool = False
 
@@ -113,10 +119,13 @@ def _line_labels(text: str) -> Iterator[_Label]:
         title = " ".join(match["title"].split())
         is_alone = match.end() == len(text) or text[match.end()] in "\r\n"
         ending = match.lastgroup if match.lastgroup != "title" else "line" if is_alone else None
-        shorthand = _SHORTHAND.match(text, match.start("title")) or _known_title_before_gap(text, match)
-        if shorthand and not (ending and _heading(title)):
+        if ending and _heading(title):
+            yield _Label(match.start(), match.end(), title, ending)
+        elif shorthand := _SHORTHAND.match(text, match.start("title")) or _known_title_before_gap(text, match):
             yield _Label(match.start(), shorthand.end(), shorthand[0], "space")
-        elif ending:
+        elif ending != "colon" and (opening := _OPENING.match(text, match.start("title"))):
+            yield _Label(match.start(), opening.end(), opening[0], "opening")
+        elif ending == "colon":
             yield _Label(match.start(), match.end(), title, ending)
 
 
@@ -142,7 +151,7 @@ def _section_starts(text: str) -> Iterator[FoundSection]:
     for label in merge(_line_labels(text), _inline_labels(text), key=lambda label: label.start):
         if label.start < done:
             continue
-        known = _heading(label.title)
+        known = _heading(label.title) if label.ending != "opening" else None
         if known and _opens_section(text, label, known[1], current):
             space = _SPACE.match(text, label.end)
             current = FoundSection(label.start, space.end() if space else label.end, len(text), *known)
@@ -158,7 +167,7 @@ def _opens_section(text: str, label: _Label, role: str, current: FoundSection) -
     """Whether a known title is a heading in this place."""
     title, before = label.title, text[max(0, label.start - 16) : label.start]
     is_short = len(title) <= _MAX_ABBREVIATION
-    if is_short and label.ending != "space" and _VALUE.match(text, label.end):
+    if is_short and _VALUE.match(text, label.end):
         return False
     if current.role == "systems" and _is_subheading(title):
         return False
@@ -168,7 +177,9 @@ def _opens_section(text: str, label: _Label, role: str, current: FoundSection) -
         return _is_inline_heading(text, label, role, current)
     match label.ending:
         case "line":
-            return title[0].isupper() and (not is_short or title in ("PC", "FH", "SH", "Ix", "VS"))
+            return (title[0].isupper() or bool(_AFTER_STOP.search(before))) and (
+                not is_short or title in ("PC", "FH", "SH", "Ix", "VS")
+            )
         case "colon":
             return True
         case "stop":
@@ -197,7 +208,7 @@ def _is_inline_heading(text: str, label: _Label, role: str, current: FoundSectio
     line_start = max(current.start, label.start - _MAX_LINE)
     follows_heading = current.name != UNTITLED and not _LINE_END.search(text, line_start, label.start)
     if _AFTER_SENTENCE.search(before) or before[-1:].islower():
-        changes_status = not {role, current.role}.isdisjoint(("family", "history", "allergies", "stopped"))
+        changes_status = not {role, current.role}.isdisjoint(_STATUS_ROLES)
         return len(label.title) > 1 and (label.title.isupper() or follows_heading or changes_status)
     if len(label.title) <= _MAX_ABBREVIATION or not before.endswith(" ") or label.start <= current.begin:
         return False
@@ -207,6 +218,10 @@ def _is_inline_heading(text: str, label: _Label, role: str, current: FoundSectio
 
 def _ends_section(text: str, label: _Label, current: FoundSection, after_capitals: bool) -> bool:
     """An unknown label counts if it opens a paragraph and is written like the heading before it."""
+    if label.ending == "opening":
+        return current.role in _STATUS_ROLES and not _AFTER_OPEN_LINE.search(
+            text, max(0, label.start - 16), label.start
+        )
     if current.name == UNTITLED or label.ending != "colon" or not label.title[0].isupper():
         return False
     if current.role == "allergies" and _ALLERGY_ENTRY.match(text, label.end - len(label.title) - 1):
