@@ -62,6 +62,9 @@ class Document:
     time_links: list[Relation] = field(default_factory=list)
     timeline: list[Happening] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)
+    # Whether the patient smokes tobacco: `current`, `former` or `never`. None if the note does not say.
+    smoking: str | None = field(default=None, kw_only=True)
+    pack_years: float | None = field(default=None, kw_only=True)
     # The fields of the job's template, by their columns.
     case: dict[str, Finding] = field(default_factory=dict)
     # What plugins found, by their names. It goes into JSON.
