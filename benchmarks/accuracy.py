@@ -13,6 +13,7 @@ from benchmarks.concept_scores import concept_scores
 from benchmarks.ctakes.peer import Peer, start_peer
 from benchmarks.fact_scores import fact_scores
 from benchmarks.frame_scores import frame_scores, labeller_scores
+from benchmarks.note_relation_scores import note_relation_scores
 from benchmarks.note_scores import note_scores
 from benchmarks.scoring import system_of
 from benchmarks.semantic_scores import relation_scores, semantic_scores
@@ -41,6 +42,7 @@ _TASKS = {
     "assertion": assertion_scores,
     "semantics": semantic_scores,
     "relations": relation_scores,
+    "note-relations": note_relation_scores,
     "time": time_scores,
     "coreference": coreference_scores,
     "templates": template_scores,

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
 from benchmarks import concept_sets
 from benchmarks.concept_sets import Gold, Item
@@ -135,8 +134,5 @@ def concept_scores(settings: Settings, data: Path, split: str, peer: Peer | None
     for corpus in ("maccrobat", "ncbi-disease", "bc5cdr"):
         name, score = _corpus_score(_ours(settings, corpus), data, corpus, split)
         yield f"own_engine_{name}", score
-    if split == "test":
-        with patch("clinicas.stages.entities.stage.compose", lambda *arguments: (arguments[3], [])):
-            yield "uncomposed_gold_cui_recall", next(_mention_scores(_ours(settings, "default"), data, split))[1]
     for prefix, system in _systems(settings, peer):
         yield from ((prefix + name, score) for name, score in _mention_scores(system, data, split))

@@ -131,7 +131,7 @@ def test_the_output_folder_is_never_read(notes):
         ("empty -o out", "no notes found"),
         ("in/ward -o in/a.txt", "-o takes a folder"),
         ("in/ward -o out --stages postags", "there is no stage 'postags'"),
-        ("in/ward -o out -p slow", "nor one of the pipelines default, fast"),
+        ("in/ward -o out -p slow", "nor one of the pipelines clinical, default, fast"),
         ("in/ward -o out -p in/a.txt.xmi", "No matching global declaration"),
     ],
 )

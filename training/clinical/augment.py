@@ -3,7 +3,7 @@
 import re
 import string
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate
@@ -12,12 +12,15 @@ from random import Random
 from clinicas.config.settings import EMBEDDED
 from clinicas.terminology.dictionary import AMBIGUOUS, CAPITALS, Dictionary
 from clinicas.terminology.opening import open_dictionary
-from training.notes.markup import MarkedMention, MarkedNote
+from training.notes.markup import Detail, MarkedMention, MarkedNote
 
 # Replaces the text from the first offset to the second.
 Edit = tuple[int, int, str]
 _SWAPPED_GROUPS = ("disorder", "finding", "drug", "lab", "procedure")
 _SWAP, _FROM_DICTIONARY, _MISSPELL, _RENUMBER = 0.2, 0.35, 0.02, 0.3
+_WORD = re.compile(r"\b[A-Za-z]{4,}\b")
+# A word in at most this many notes is seldom a cue, so another can take its place.
+_RARE, _REWORD = 2, 0.35
 _UPPER_CASE, _LOWER_CASE, _REWRAP, _JOIN_LINES, _RESPACE_LINES = 0.06, 0.07, 0.12, 0.08, 0.08
 
 
@@ -43,7 +46,10 @@ def edited(note: MarkedNote, edits: Iterable[Edit]) -> MarkedNote:
 class Augmenter:
     """Holds the names that can stand for each other: those of the training notes, and the dictionary's."""
 
-    def __init__(self, notes: Iterable[MarkedNote]) -> None:
+    def __init__(self, notes: list[MarkedNote], everyday: list[str]) -> None:
+        uses = Counter(word for note in notes for word in set(_WORD.findall(note.text.lower())))
+        self._common = {word for word, count in uses.items() if count > _RARE}
+        self._everyday = {is_name: [w for w in everyday if w.istitle() == is_name] for is_name in (True, False)}
         names: dict[str, dict[str, MarkedMention]] = defaultdict(dict)
         for note in notes:
             for mention in note.mentions:
@@ -62,6 +68,8 @@ class Augmenter:
 
     def vary(self, note: MarkedNote, random: Random) -> MarkedNote:
         note = self._renamed(note, random)
+        if "labels" not in note.header:
+            note = edited(note, self._other_words(note, random))
         if random.random() < _RENUMBER:
             note = replace(note, text=re.sub(r"(?<=[\d.])[1-9]", lambda _: random.choice("123456789"), note.text))
         note = edited(note, _layout_edits(note, random))
@@ -85,6 +93,16 @@ class Augmenter:
                 edits.append((mention.begin, mention.end, name))
             mentions.append(mention if name == old else replace(mention, values={}))
         return edited(replace(note, mentions=mentions), edits)
+
+    def _other_words(self, note: MarkedNote, random: Random) -> Iterator[Edit]:
+        """Replaces rare unmarked words, such as names, to show that a word is no mention merely for being new."""
+        spans: list[MarkedMention | Detail] = [*note.mentions, *note.details]
+        marked = {offset for span in spans for offset in range(span.begin, span.end)}
+        for match in _WORD.finditer(note.text):
+            is_rare = match[0].lower() not in self._common and marked.isdisjoint(range(*match.span()))
+            if is_rare and random.random() < _REWORD:
+                word = random.choice(self._everyday[match[0][0].isupper()])
+                yield *match.span(), word.upper() if match[0].isupper() else word
 
     def _other_name(self, old: str, group: str, random: Random) -> str:
         if random.random() < _FROM_DICTIONARY:

@@ -15,17 +15,16 @@ from clinicas.models.word_features import ROOT, WordFeatures
 from clinicas.stages.assertion.cue_files import load_cues
 from clinicas.stages.assertion.evidence import find_evidence
 from clinicas.stages.clinical import inputs
-from clinicas.stages.clinical.labels import LINKS, SPAN_LABELS, STATUSES, TAGS
+from clinicas.stages.clinical.labels import LINKS, SPAN_LABELS, STATUSES, TAGS, group_of
+from clinicas.stages.clinical.lexicon import sense_key
 from clinicas.stages.clinical.pairs import find_pairs
-from clinicas.stages.clinical.senses import sense_key
-from training.clinical.senses import full_name
+from training.clinical.lexicon import Senses
 from training.notes.markup import Detail, MarkedMention, MarkedNote
 
 # How often a feature is hidden, so that the network also learns to do without it.
 _HIDE_TERM, _HIDE_RULES, _HIDE_WORD = 0.1, 0.3, 0.01
 # Of two accepted statuses the first is better, and this is how much the second counts.
 _SECOND_CHOICE = 0.3
-_GROUPS_FOR_RULES = {"organism": "finding", "habit": "finding", "normal": "finding"}
 
 
 @dataclass
@@ -52,7 +51,7 @@ class Example:
 
 
 class ExampleMaker:
-    def __init__(self, word_features: WordFeatures, senses: dict[str, list[str]], sense_names: list[str]) -> None:
+    def __init__(self, word_features: WordFeatures, senses: Senses, sense_names: list[str]) -> None:
         self._word_features = word_features
         self._senses = senses
         self._sense_numbers = {name: number for number, name in enumerate(sense_names)}
@@ -78,8 +77,7 @@ class ExampleMaker:
         if random:
             _hide(shown, context, spans, random)
         tags = _tag_weights(len(words), ranges, labels)
-        if note.header.get("labels") == "status":
-            tags[:], pairs.possible[:] = 0, False
+        _forget_unlabelled(note.header.get("labels"), tags, pairs.possible)
         return Example(
             features=self._word_features.rows([ROOT, *shown]),
             context=np.pad(context, ((1, 0), (0, 0))),
@@ -98,9 +96,11 @@ class ExampleMaker:
 
     def _sense_choices(self, note: MarkedNote, n_spans: int) -> NDArray[np.int8]:
         choices = np.zeros((n_spans, len(self._sense_numbers)), np.int8)
-        for row, mention in enumerate(note.mentions):
+        # Only the corpus' own labels give full names.
+        for row, mention in enumerate([] if "labels" in note.header else note.mentions):
             key = mention.groups and sense_key(note.text[mention.begin : mention.end], mention.groups[0])
-            if len(names := self._senses.get(key or "", [])) > 1 and (name := full_name(note, mention)) in names:
+            names = [name for name in self._senses.by_key.get(key or "", []) if name in self._sense_numbers]
+            if len(names) > 1 and (name := self._senses.full_name(note, mention)) and name in names:
                 choices[row, [self._sense_numbers[other] for other in names]] = 1
                 choices[row, self._sense_numbers[name]] = 2
         return choices
@@ -148,6 +148,19 @@ def _joined(examples: list[Example]) -> Example:
     return Example(**{name: np.concatenate(arrays) for name, arrays in parts.items()})
 
 
+def _forget_unlabelled(labels: str | None, tags: NDArray[np.float32], possible_links: NDArray[np.bool_]) -> None:
+    """Takes the weight from what a source does not label. `labels` is the field of that name in a note's header."""
+    if labels in ("none", "status"):
+        tags[:] = 0
+    if labels == "marks":
+        tags[:, 0] = 0
+    if labels in ("status", "marks"):
+        possible_links[:] = False
+    if labels == "pattern":
+        # The owners of details are marked, and relations are not.
+        possible_links[:, 1:] = False
+
+
 def _hide(words: list[str], context: NDArray[np.int32], spans: list[LabelledSpan], random: Random) -> None:
     for start, stop, _ in spans:
         if random.random() < _HIDE_TERM:
@@ -184,9 +197,9 @@ def _rule_features(note: MarkedNote, n_spans: int, random: Random | None) -> NDA
         return features
     rows = [row for row, mention in enumerate(note.mentions) if mention.groups]
     mentions = [
-        Mention(m.begin, m.end, note.text[m.begin : m.end], _GROUPS_FOR_RULES.get(m.groups[0], m.groups[0]))
+        Mention(m.begin, m.end, note.text[m.begin : m.end], group_of(m.groups[0]))
         for m in map(note.mentions.__getitem__, rows)
     ]
-    for row, evidence in zip(rows, find_evidence(note.text, mentions, load_cues(()), None), strict=True):
+    for row, evidence in zip(rows, find_evidence(note.text, mentions, load_cues(())), strict=True):
         features[row] = inputs.describe_rules(evidence)
     return features

@@ -11,6 +11,7 @@ from training.clinical.examples import Example
 from training.encoder.network import NORM_EPSILON, WIDTH, Layer, Pair, Size, WordEmbedding, dropout
 
 SPAN_WIDTH, PAIR_WIDTH = 256, 96
+DECISIONS_IN_BATCH = 500
 _DROPOUT = 0.2
 _SMOOTHING = 0.02
 
@@ -43,52 +44,54 @@ class ClinicalNetwork(nn.Module):
             nn.init.normal_(table.weight, std=0.3)
         nn.init.constant_(self.links.bias, -4)
 
-    def encode(self, features: Tensor, context: Tensor, window: int, n_rows: int) -> Tensor:
+    def encode(self, batch: Example, window: int, n_rows: int) -> Tensor:
         """Returns a vector for each word of `n_rows` equal rows, each a whole number of windows."""
-        places = torch.arange(len(features))
-        words = self.embedding(features, places, places % window)
-        words = words + functional.embedding_bag(
-            context + torch.tensor(inputs.COLUMN_OFFSETS), self.context_rows.weight, mode="sum"
-        )
+        places = torch.arange(len(batch.features))
+        words = self.embedding(torch.tensor(batch.features), places, places % window)
+        rows = torch.tensor(batch.context) + torch.tensor(inputs.COLUMN_OFFSETS)
+        words = words + functional.embedding_bag(rows, self.context_rows.weight, mode="sum")
         if torch.is_autocast_enabled("cpu"):
             words = words.bfloat16()
         for layer in self.layers:
             words = layer(words, [(len(words) // window, window)])
-        states = self.context(self._drop(words).unflatten(0, (n_rows, -1)))[0].flatten(0, 1)
-        return self._drop(self.context_norm(words + states))
+        states = self.context(self.drop(words).unflatten(0, (n_rows, -1)))[0].flatten(0, 1)
+        vectors: Tensor = self.context_norm(words + states)
+        return vectors
 
-    def scores(self, batch: Example, window: int, n_rows: int) -> dict[str, Tensor]:
-        given = {name: torch.from_numpy(values.copy()) for name, values in vars(batch).items()}
-        vectors = self.encode(given["features"], given["context"].long(), window, n_rows)
-        edges = torch.cat([vectors.index_select(0, given[edge]) for edge in ("firsts", "lasts")], 1)
-        spans = self.span_edges(edges) + self.span_labels(given["labels"])
-        ends = (self.link_edges(edges) + self.link_labels(given["labels"])).relu()
-        layout = functional.embedding_bag(given["pair_features"].long(), self.pair_rows.weight, mode="sum")
-        pairs = (self.pair(self._drop(ends), *given["pair_ends"].T) + layout).relu()
-        scores = {
-            "tags": self.tags(vectors),
-            "statuses": self.statuses(self._drop((spans + self.rules(given["rules"])).relu()))
-            + self.rule_statuses(given["rules"]),
-            "senses": self.senses(spans.relu()),
-            "links": self.links(self.pair_hidden(pairs).relu()),
-        }
-        return {name: values.float() for name, values in scores.items()}
+    def mention_scores(self, vectors: Tensor, batch: Example) -> dict[str, Tensor]:
+        """Scores the statuses and senses of each of the batch's spans."""
+        spans = self.span_edges(_edges(vectors, batch)) + self.span_labels(torch.tensor(batch.labels))
+        rules = torch.tensor(batch.rules)
+        statuses = self.statuses(self.drop((spans + self.rules(rules)).relu())) + self.rule_statuses(rules)
+        return {"statuses": statuses.float(), "senses": self.senses(spans.relu()).float()}
 
-    def losses(self, batch: Example, window: int, n_rows: int) -> dict[str, Tensor]:
+    def link_scores(self, vectors: Tensor, batch: Example) -> Tensor:
+        ends = (self.link_edges(_edges(vectors, batch)) + self.link_labels(torch.tensor(batch.labels))).relu()
+        layout = functional.embedding_bag(torch.tensor(batch.pair_features).long(), self.pair_rows.weight, mode="sum")
+        pairs = (self.pair(self.drop(ends), *torch.tensor(batch.pair_ends).T) + layout).relu()
+        scores: Tensor = self.links(self.pair_hidden(pairs).relu()).float()
+        return scores
+
+    def losses(self, vectors: Tensor, batch: Example) -> dict[str, Tensor]:
         """Every loss is a sum over its decisions, divided by the same constant, so that each decision counts alike."""
-        scores = self.scores(batch, window, n_rows)
-        senses, links = torch.from_numpy(batch.senses), torch.from_numpy(batch.links)
-        link_weights = torch.from_numpy(batch.possible_links).float()
+        vectors = self.drop(vectors)
+        scores, senses = self.mention_scores(vectors, batch), torch.tensor(batch.senses)
+        links = self.link_scores(vectors, batch), torch.tensor(batch.links), torch.tensor(batch.possible_links).float()
         losses = {
-            "tags": _choice_loss(scores["tags"], torch.from_numpy(batch.tags), _SMOOTHING),
-            "statuses": 2 * _choice_loss(scores["statuses"], torch.from_numpy(batch.statuses), _SMOOTHING),
+            "tags": _choice_loss(self.tags(vectors).float(), torch.tensor(batch.tags), _SMOOTHING),
+            "statuses": 2 * _choice_loss(scores["statuses"], torch.tensor(batch.statuses), _SMOOTHING),
             "senses": _choice_loss(scores["senses"].masked_fill(senses == 0, -1e4), (senses == 2).float(), 0),
-            "links": functional.binary_cross_entropy_with_logits(scores["links"], links, link_weights, reduction="sum"),
+            "links": functional.binary_cross_entropy_with_logits(*links, reduction="sum"),
         }
-        return {name: loss / 500 for name, loss in losses.items()}
+        return {name: loss / DECISIONS_IN_BATCH for name, loss in losses.items()}
 
-    def _drop(self, values: Tensor) -> Tensor:
+    def drop(self, values: Tensor) -> Tensor:
         return dropout(values, _DROPOUT, self.training)
+
+
+def _edges(vectors: Tensor, batch: Example) -> Tensor:
+    """Joins the vectors of each span's first and last word."""
+    return torch.cat([vectors.index_select(0, torch.tensor(words)) for words in (batch.firsts, batch.lasts)], 1)
 
 
 def _choice_loss(scores: Tensor, weights: Tensor, smoothing: float) -> Tensor:

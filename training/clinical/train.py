@@ -1,85 +1,74 @@
-"""Trains the clinical model, and writes its folder.
+"""Trains the clinical model, as a teacher or as a teacher's student, and writes its folder.
 
-python -m training.clinical.train DATA FOLDER --steps N
+python -m training.clinical.train DATA FOLDER --steps N [--teacher FOLDER]
 """
 
 import argparse
 import json
+import shutil
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from random import Random
 
 import torch
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 
 from clinicas.config.settings import EMBEDDED, Settings
 from clinicas.models.word_features import N_PIECES, WordFeatures
 from clinicas.stages.clinical.inputs import split_words
-from clinicas.stages.clinical.labels import STATUSES
-from clinicas.stages.clinical.model import FORMAT_VERSION, SHORTEST_ROW, WINDOW
+from clinicas.stages.clinical.model import FORMAT_VERSION
 from clinicas.terminology.opening import plain_terms
-from training.clinical.augment import Augmenter
+from training.clinical.batches import batches, case_reports, everyday_words
+from training.clinical.distillation import load_network, student_losses
 from training.clinical.examples import Example, ExampleMaker
 from training.clinical.export import export
-from training.clinical.network import ClinicalNetwork
-from training.clinical.passages import lone_sentences, passages
-from training.clinical.senses import gather_senses
-from training.corpora.entities import read_brat
-from training.corpora.splits import split_of
-from training.encoder.graph import read_weights
-from training.encoder.network import Size, bert_layers
-from training.loop import Training
+from training.clinical.lexicon import Senses, write_lexicon
+from training.clinical.network import SPAN_WIDTH, ClinicalNetwork
+from training.encoder.network import Size, pretrained_weights
+from training.encoder.shrinking import shrink
+from training.loop import CHECKPOINT, Training
 from training.notes.corpus import labelled_notes, written_notes
-from training.notes.markup import MarkedMention, MarkedNote
+from training.notes.markup import MarkedNote
 from training.notes.sources import source_texts
 
-_LONG_ROW, _WORDS_IN_BATCH = 3 * WINDOW, 12 * WINDOW
-# The share of batches that hold lone sentences, and of case reports that each pass reads.
-_SHORT_BATCHES, _CASE_REPORTS = 0.15, 0.12
 _HEAD_RATE = 2e-3
+# The examples, the length of their windows, and their number of rows.
+Batch = tuple[Example, int, int]
 
 
-def case_reports(data: Path) -> Iterator[MarkedNote]:
-    """Yields MACCROBAT's training reports, of whose labels only the negation of problems is learnt."""
-    groups = {"Sign_symptom": "finding", "Disease_disorder": "disorder"}
-    affirmed = [status for status in STATUSES if status not in ("negated", "resolved", "normal")]
-    for case in read_brat(data / "clinical/maccrobat/all.tar.xz"):
-        if split_of("maccrobat", case.name) == "train":
-            note = MarkedNote(case.name, case.text, {"labels": "status"})
-            for key, (begin, end, kind) in sorted(case.spans.items(), key=lambda item: item[1]):
-                if kind in groups and (not note.mentions or note.mentions[-1].end <= begin):
-                    statuses = ["negated", "resolved"] if case.polarities.get(key) == "NEG" else affirmed
-                    note.mentions.append(MarkedMention(begin, end, [groups[kind]], statuses, False, {}))
-            yield note
+def _read_pieces(folder: Path) -> list[str]:
+    return (folder / "vocab.txt").read_text(encoding="utf-8").rstrip("\n").split("\n")
 
 
-def used_pieces(texts: Iterable[str]) -> list[int]:
-    """Numbers the encoder's word pieces that these texts use, and the shortest ones, which can spell any word."""
-    vocabulary = Settings().encoder / "vocab.txt"
+def used_pieces(texts: Iterable[str]) -> list[str]:
+    """Lists the encoder's word pieces that these texts use, and the shortest ones, which can spell any word."""
     words = {word for text in texts for word in split_words(text).words}
-    used = set(WordFeatures(vocabulary).rows(words)[:, :N_PIECES].ravel().tolist())
-    pieces = vocabulary.read_text(encoding="utf-8").split("\n")
-    short = {number for number, piece in enumerate(pieces) if piece.isascii() and 0 < len(piece.removeprefix("##")) < 4}
-    return sorted(used | short | {pieces.index("[CLS]"), pieces.index("[UNK]")})
+    used = set(WordFeatures(Settings().encoder / "vocab.txt").rows(words)[:, :N_PIECES].ravel().tolist())
+    return [
+        piece
+        for number, piece in enumerate(_read_pieces(Settings().encoder))
+        if number in used or piece in ("[CLS]", "[UNK]") or (piece.isascii() and len(piece.removeprefix("##")) < 4)
+    ]
 
 
-def new_network(base: str | None, n_layers: int, pieces: list[int], n_senses: int) -> ClinicalNetwork:
-    """Starts from the shipped encoder, or from the lowest layers of `base`, a 384-wide BERT model."""
-    weights = {name: torch.tensor(values) for name, values in read_weights(Settings().encoder / "encoder.onnx").items()}
-    if base:
-        source = load_file(hf_hub_download(base, "model.safetensors"))
-        segment = source["embeddings.token_type_embeddings.weight"][0]
-        weights = bert_layers(source, n_layers) | {
-            "embedding.pieces.weight": source["embeddings.word_embeddings.weight"],
-            "embedding.positions": source["embeddings.position_embeddings.weight"] + segment,
-            **{f"embedding.norm.{part}": source[f"embeddings.LayerNorm.{part}"] for part in ("weight", "bias")},
-        }
+def new_teacher(base: str, n_layers: int, folder: Path, n_senses: int) -> ClinicalNetwork:
+    """Starts from the lowest layers of `base`, a 384-wide BERT model, with the word pieces that `folder` lists."""
+    weights = pretrained_weights(base, n_layers)
+    numbers = {piece: number for number, piece in enumerate(_read_pieces(Settings().encoder))}
+    pieces = [numbers[piece] for piece in _read_pieces(folder)]
     weights["embedding.pieces.weight"] = weights["embedding.pieces.weight"][pieces]
-    size = Size(n_layers=n_layers, hidden_width=len(weights["layers.0.expand.bias"]))
-    network = ClinicalNetwork(size, len(pieces), n_senses)
+    network = ClinicalNetwork(Size(n_layers=n_layers), len(pieces), n_senses)
     network.load_state_dict(weights, strict=False)
+    return network
+
+
+def new_student(teacher: Path, size: Size, n_senses: int, sample: Iterator[Batch]) -> ClinicalNetwork:
+    """Starts from the teacher's own weights, cut down to `size`. Its senses are learnt anew."""
+    network = load_network(teacher)
+    network.eval()
+    shrink(network.layers, size, lambda: [network.encode(*batch) for batch in islice(sample, 12)])
+    network.senses = torch.nn.Linear(SPAN_WIDTH, n_senses)
     return network
 
 
@@ -97,32 +86,13 @@ def _optimizers(network: ClinicalNetwork, rate: float) -> list[torch.optim.Optim
     ]
 
 
-def batches(
-    notes: list[MarkedNote], reports: list[MarkedNote], maker: ExampleMaker, random: Random
-) -> Iterator[tuple[Example, int, int]]:
-    """Yields batches without end, each with its window's length and its number of rows."""
-    augmenter = Augmenter(notes)
-    sentences = [sentence for note in notes for sentence in lone_sentences(note) if sentence.text.strip()]
-    sentences += (note for note in notes if len(note.text) < 8 * SHORTEST_ROW)
-
-    def long_examples() -> Iterator[Example]:
-        while True:
-            chosen = notes + random.sample(reports, int(_CASE_REPORTS * len(reports)))
-            parts = [part for note in chosen for part in passages(note, _LONG_ROW - 24, random)]
-            random.shuffle(parts)
-            yield from (maker.example(augmenter.vary(part, random), random) for part in parts)
-
-    def short_examples() -> Iterator[Example]:
-        while True:
-            yield maker.example(augmenter.vary(random.choice(sentences), random), random)
-
-    long_batches = maker.packed_batches(long_examples(), _LONG_ROW, _WORDS_IN_BATCH // _LONG_ROW)
-    short_batches = maker.padded_batches(short_examples(), SHORTEST_ROW, _WORDS_IN_BATCH // SHORTEST_ROW)
-    while True:
-        if random.random() < _SHORT_BATCHES:
-            yield next(short_batches), SHORTEST_ROW, _WORDS_IN_BATCH // SHORTEST_ROW
-        else:
-            yield next(long_batches), WINDOW, _WORDS_IN_BATCH // _LONG_ROW
+def write_inventories(folder: Path, senses: Senses, notes: list[MarkedNote], texts: list[str]) -> None:
+    """Writes all of a model's folder but its graphs. `texts` are further notes, which need no labels."""
+    write_lexicon(folder, senses, notes, texts)
+    inventory = {"format": FORMAT_VERSION, "sense_names": senses.ambiguous}
+    (folder / "model.json").write_text(json.dumps(inventory, separators=(",", ":")) + "\n", encoding="utf-8")
+    pieces = used_pieces([*(note.text for note in notes), *texts, *plain_terms((EMBEDDED,))])
+    (folder / "vocab.txt").write_text("".join(f"{piece}\n" for piece in pieces), encoding="utf-8")
 
 
 def train(options: argparse.Namespace) -> None:
@@ -131,22 +101,34 @@ def train(options: argparse.Namespace) -> None:
     notes = [*written_notes("train"), *labelled_notes(options.data)]
     notes = [note for note in notes if Random(note.header.get("author", note.name)).random() < options.share]
     print(f"{len(notes):,} notes, {sum(len(note.text.split()) for note in notes):,} words", flush=True)
-    senses = gather_senses(notes)
-    sense_names = sorted({name for names in senses.values() if len(names) > 1 for name in names})
-    inventory = {"format": FORMAT_VERSION, "senses": senses, "sense_names": sense_names}
-    (folder / "model.json").write_text(json.dumps(inventory, separators=(",", ":")) + "\n", encoding="utf-8")
-    pieces = used_pieces([*(n.text for n in notes), *source_texts(options.data).values(), *plain_terms((EMBEDDED,))])
-    vocabulary = (Settings().encoder / "vocab.txt").read_text(encoding="utf-8").split("\n")
-    (folder / "vocab.txt").write_text("".join(f"{vocabulary[number]}\n" for number in pieces), encoding="utf-8")
+    senses, texts = Senses(notes), source_texts(options.data)
+    if not (folder / CHECKPOINT).exists():
+        write_inventories(folder, senses, notes, list(texts.values()))
+        if options.teacher:
+            shutil.copy(options.teacher / "vocab.txt", folder)
+    sense_names = json.loads((folder / "model.json").read_bytes())["sense_names"]
+    maker = ExampleMaker(WordFeatures(folder / "vocab.txt"), senses, sense_names)
+    others = [list(case_reports(options.data))]
+    if options.teacher:
+        others.append([MarkedNote(name, text, {"labels": "none"}) for name, text in texts.items()])
+    make_batches = partial(batches, notes, others, everyday_words(options.data), maker)
 
     torch.manual_seed(options.seed)
-    network = new_network(options.base, options.layers, pieces, len(sense_names))
-    maker = ExampleMaker(WordFeatures(folder / "vocab.txt"), senses, sense_names)
+    teacher = load_network(options.teacher) if options.teacher else None
+    if teacher:
+        size = Size(n_layers=options.layers, hidden_width=options.hidden_width)
+        network = new_student(options.teacher, size, len(sense_names), make_batches(Random(0)))
+    else:
+        network = new_teacher(options.base, options.layers, folder, len(sense_names))
+
+    def losses(batch: Batch) -> dict[str, torch.Tensor]:
+        return student_losses(network, teacher, *batch) if teacher else network.losses(network.encode(*batch), batch[0])
+
     Training(
         network=network,
         optimizers=_optimizers(network, options.rate),
-        batches=partial(batches, notes, list(case_reports(options.data)), maker),
-        losses=lambda batch: network.losses(*batch),
+        batches=make_batches,
+        losses=losses,
         export=partial(export, network, folder),
     ).run(folder, options.steps, options.seed)
 
@@ -156,9 +138,11 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds corpora/ and clinical/")
     parser.add_argument("folder", type=Path, help="where the checkpoint and the exported model go")
     parser.add_argument("--steps", type=int, required=True)
-    parser.add_argument("--base", help="a BERT model of width 384 to start from, in place of the shipped encoder")
-    parser.add_argument("--layers", type=int, default=3)
-    parser.add_argument("--rate", type=float, default=3e-4, help="peak learning rate of the pretrained layers")
+    parser.add_argument("--base", default="sentence-transformers/all-MiniLM-L12-v2", help="what a teacher starts from")
+    parser.add_argument("--teacher", type=Path, help="a trained folder, to make a student of")
+    parser.add_argument("--layers", type=int, default=12)
+    parser.add_argument("--hidden-width", type=int, default=768, help="units that a student keeps in each layer")
+    parser.add_argument("--rate", type=float, default=1.5e-4, help="peak learning rate of the pretrained layers")
     parser.add_argument("--share", type=float, default=1, help="how much of the corpus to use, for a learning curve")
     parser.add_argument("--seed", type=int, default=0)
     train(parser.parse_args())

@@ -245,14 +245,19 @@ class Network(nn.Module):
 
     def load_pretrained(self, name: str) -> None:
         """Takes the embeddings and the lowest layers of a 384-wide BERT model."""
-        source = load_file(hf_hub_download(name, "model.safetensors"))
-        segment = source["embeddings.token_type_embeddings.weight"][0]
-        state = {
-            "embedding.pieces.weight": source["embeddings.word_embeddings.weight"],
-            "embedding.positions": source["embeddings.position_embeddings.weight"] + segment,
-        }
-        state |= {f"embedding.norm.{part}": source[f"embeddings.LayerNorm.{part}"] for part in ("weight", "bias")}
-        self.load_state_dict(state | bert_layers(source, len(self.layers)), strict=False)
+        self.load_state_dict(pretrained_weights(name, len(self.layers)), strict=False)
+
+
+def pretrained_weights(name: str, n_layers: int) -> dict[str, Tensor]:
+    """Downloads a BERT model, and returns its embeddings and lowest layers under the names that they have here."""
+    source = load_file(hf_hub_download(name, "model.safetensors"))
+    segment = source["embeddings.token_type_embeddings.weight"][0]
+    state = {
+        "embedding.pieces.weight": source["embeddings.word_embeddings.weight"],
+        "embedding.positions": source["embeddings.position_embeddings.weight"] + segment,
+    }
+    state |= {f"embedding.norm.{part}": source[f"embeddings.LayerNorm.{part}"] for part in ("weight", "bias")}
+    return state | bert_layers(source, n_layers)
 
 
 def bert_layers(source: dict[str, Tensor], count: int) -> dict[str, Tensor]:

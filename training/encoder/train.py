@@ -3,7 +3,7 @@
 import argparse
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -11,7 +11,6 @@ from random import Random
 
 import torch
 from huggingface_hub import hf_hub_download
-from torch import nn
 
 from clinicas.models.labels import Labels
 from clinicas.models.word_features import WordFeatures
@@ -22,8 +21,9 @@ from training.encoder.augment import augment
 from training.encoder.export import export, load_network
 from training.encoder.gold import training_examples
 from training.encoder.inventory import collect_labels
-from training.encoder.network import WIDTH, Layer, Network, Size
+from training.encoder.network import WIDTH, Network, Size
 from training.encoder.objective import Batch, Objective
+from training.encoder.shrinking import shrink
 from training.encoder.written import written_examples
 from training.loop import Training
 
@@ -81,26 +81,6 @@ def _optimizers(network: Network, rate: float) -> list[torch.optim.Optimizer]:
     return optimizers
 
 
-def _shrink(network: Network, size: Size, objective: Objective, sample: Iterable[Batch]) -> None:
-    """Keeps the lowest layers and, in each, the hidden units whose output varies most."""
-    del network.layers[size.n_layers :]
-    spreads: dict[nn.Module, list[torch.Tensor]] = defaultdict(list)
-    layers = [layer for layer in network.layers if isinstance(layer, Layer)]
-    hooks = [layer.contract.register_forward_pre_hook(lambda m, x: spreads[m].append(x[0])) for layer in layers]
-    with torch.no_grad():
-        for batch in sample:
-            objective.encode(network.eval(), batch)
-        for layer, hook in zip(layers, hooks, strict=True):
-            hook.remove()
-            units, outward = torch.cat(spreads[layer.contract]), layer.contract.weight
-            order = (units.std(0) * outward.norm(dim=0)).argsort(descending=True)
-            kept, dropped = order[: size.hidden_width], order[size.hidden_width :]
-            layer.contract.bias += outward[:, dropped] @ units.mean(0)[dropped]
-            layer.contract.weight = nn.Parameter(outward[:, kept].contiguous())
-            layer.expand.weight = nn.Parameter(layer.expand.weight[kept])
-            layer.expand.bias = nn.Parameter(layer.expand.bias[kept])
-
-
 def read_examples(data: Path, silver: list[Path]) -> tuple[list[Example], Labels]:
     extra = [example for path in silver for example in load_examples(path)]
     examples = LeakFilter(data).keep(training_examples(data) + written_examples() + extra)
@@ -125,7 +105,8 @@ def train(options: argparse.Namespace) -> None:
         network = Network(Size(n_layers=options.layers, n_role_layers=options.role_layers), labels)
         network.load_pretrained(options.base)
     size = Size(n_layers=options.layers, hidden_width=options.hidden_width)
-    _shrink(network, size, objective, islice(batches(examples[::10], Random(0)), 20))
+    sample = islice(batches(examples[::10], Random(0)), 20)
+    shrink(network.layers, size, lambda: [objective.encode(network.eval(), batch) for batch in sample])
     Training(
         network=network,
         optimizers=_optimizers(network, options.rate),

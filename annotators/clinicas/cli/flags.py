@@ -19,7 +19,7 @@ NOTE_OPTIONS = PIPELINE_OPTIONS | {"timeout", "max_characters", "max_xmi_megabyt
 def add_job_flags(parser: argparse.ArgumentParser, only: Container[str] | None = None) -> None:
     """Adds a flag for each of a job's options. One that is not given leaves the job file's value."""
     parser.add_argument(
-        "-p", "--pipeline", default="default", metavar="NAME", help="default, fast, full, none, or a job file"
+        "-p", "--pipeline", default="default", metavar="NAME", help="default, clinical, fast, full, none, or a job file"
     )
     parser.add_argument(
         "--engine", action="append", default=[], metavar="STAGE=NAME", help="such as entities=ctakes or assertion=negex"

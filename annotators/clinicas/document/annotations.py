@@ -107,6 +107,8 @@ class Mention(Span):
     attributes: tuple[Attribute, ...] = ()
     # XMI has no place for this, so a status that was read from XMI has none.
     evidence: tuple[Evidence, ...] = field(default=(), compare=False)
+    # How its codes were reached: `term`, `abbreviation`, `spelling`, `parts`, `broader` or `site`. Not in XMI either.
+    coded_by: str | None = field(default=None, compare=False)
 
     def attribute(self, kind: str) -> Attribute | None:
         """Returns the first attribute of that kind, or None if the mention has none."""

@@ -18,10 +18,8 @@ from clinicas.learning.relations import Related, fit_relations, link
 from clinicas.models.folders import load_classifiers, write_manifest
 from clinicas.models.linear import LinearModel
 from clinicas.pipeline import load
-from clinicas.stages.assertion.cue_files import load_cues
-from clinicas.stages.assertion.evidence import find_evidence
-from clinicas.stages.assertion.learned import EFFECTS, corrected, describe_status, effect_of, fit_status
-from clinicas.stages.assertion.parse_scope import ParseScope
+from clinicas.stages.assertion.site_classifiers import EFFECTS, corrected, describe_status, effect_of, fit_status
+from clinicas.stages.assertion.stage import default_evidence
 from clinicas.stages.frames.trained.model import Design, Labeller
 from clinicas.stages.relations.stage import find_relations
 from clinicas.text_files import decode
@@ -92,9 +90,10 @@ def _save(models: dict[str, LinearModel], folder: Path, kind: str) -> None:
 
 
 def _assessed(document: Document) -> list[tuple[Mention, list[Evidence]]]:
-    """Pairs each mention that has a status with what the rules make of it."""
+    """Pairs each mention that has a status with what the default engine makes of it."""
     mentions = sorted(document.mentions, key=lambda mention: (mention.begin, -mention.end))
-    found = find_evidence(document.text, mentions, load_cues(()), ParseScope(document.tokens))
+    found = default_evidence(document, mentions, Settings())
+    document.scratch.clear()
     return [(mention, evidence) for mention, evidence in zip(mentions, found, strict=True) if mention.polarity]
 
 

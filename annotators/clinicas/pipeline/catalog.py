@@ -8,6 +8,7 @@ from clinicas.models.folders import kind_of
 from clinicas.pipeline.plugins import load_plugin, plugin_names
 from clinicas.stages.assertion import stage as assertion
 from clinicas.stages.attributes.rule_stage import add_rule_attributes
+from clinicas.stages.attributes.learned import add_learned_attributes
 from clinicas.stages.contract import Stage
 from clinicas.stages.coreference.stage import add_coreference, complete_coreference
 from clinicas.stages.entities import corpus_engines, target_rules
@@ -52,8 +53,8 @@ _DEFAULTS = [
     Stage("dependencies", (*_WORDS, "pos", "lemmas"), add_dependencies),
     Stage("constituents", (*_WORDS, "pos"), add_constituents),
     Stage("entities", _WORDS, concepts.add_entities),
-    Stage("assertion", (*_WORDS, "pos", "dependencies", "entities"), assertion.add_assertion),
-    Stage("attributes", ("entities", "assertion"), add_rule_attributes),
+    Stage("assertion", ("entities",), assertion.add_assertion),
+    Stage("attributes", ("entities", "assertion"), add_learned_attributes),
     Stage("roles", _PARSE, add_roles, complete=complete_roles),
     Stage("relations", (*_PARSE, "entities", "roles"), add_relations, complete=add_facts),
     Stage(
@@ -126,7 +127,8 @@ def find_stage(name: str, engine: str = DEFAULT_ENGINE) -> Stage:
 def trained_stage(folder: Path) -> Stage | None:
     """Returns the stage that applies a trained model, if the pipeline's own might not."""
     if kind_of(folder) == "assertion":
-        return find_stage("assertion")
+        # Its classifiers read the parse.
+        return Stage("assertion", (*_PARSE, "entities"), assertion.add_assertion)
     return labeller_stage(folder) if kind_of(folder) in ("frames", "roles") else None
 
 

@@ -106,7 +106,7 @@ def load(pipeline: str | Path = "default", *, engines: Mapping[str, str] | None 
     """Returns a pipeline. Its models are read when a note first needs them.
 
     Args:
-        pipeline: `default`, `fast`, `full`, or the path of a job file.
+        pipeline: `default`, `clinical`, `fast`, `full`, or the path of a job file.
         engines: For a stage's name, the engine to use in place of the pipeline's.
         **options: The options of `clinicas annotate` that decide how a note is annotated, such as
             `stages=["entities"]`, `cues=["cues.tsv"]`, `dictionaries=["embedded", "local"]` or `extensions=True`.

@@ -7,7 +7,6 @@ from itertools import chain, pairwise
 
 from clinicas.document.annotations import Evidence, Mention
 from clinicas.stages.assertion.cues import LIMITS, Cue, CueIndex, Matches, Sentence
-from clinicas.stages.assertion.parse_scope import ParseScope
 from clinicas.stages.assertion.pronouns import relative_meant
 from clinicas.stages.assertion.remarks import find_remarks, has_result
 from clinicas.stages.assertion.scope import Scopes, Target
@@ -19,14 +18,12 @@ _LIFT = "lift"
 _REACH_NO_MENTION = (*LIMITS, "ignore")
 _MAY_BE_DROPPED = frozenset([*CANCELS, "planned"])
 _PARAGRAPH_GAP = re.compile(r"\n\s*\n|\r[^\S\n]*\r")
-_MAX_SUBJECT_DISTANCE = 200
 
 
 def find_evidence(
     text: str,
     mentions: Sequence[Mention],
     index: CueIndex,
-    parse: ParseScope | None = None,
     layout: Layout | None = None,
 ) -> list[list[Evidence]]:
     """Returns, for each mention, the cues and headings that apply to it.
@@ -35,7 +32,6 @@ def find_evidence(
         text: The note.
         mentions: In text order.
         index: The cues.
-        parse: Corrects the scopes that the words give.
         layout: The text's layout, if it has been found already. A document's own sections and sentences are not
             used, as those of cTAKES are too coarse and too fine.
     """
@@ -47,7 +43,7 @@ def find_evidence(
         if here := mentions[first:last]:
             from_heading = list(section_effects(text, section, here))
             implied = {evidence.effect for _, evidence in from_heading}
-            from_cues = _in_sentences(text, layout.sentences(section.begin, section.end), here, index, parse, implied)
+            from_cues = _in_sentences(text, layout.sentences(section.begin, section.end), here, index, implied)
             for number, evidence in chain(from_heading, from_cues):
                 found[first + number].append(evidence)
     for number, evidence in find_remarks(text, mentions):
@@ -81,7 +77,6 @@ def _in_sentences(
     spans: list[tuple[int, int]],
     mentions: Sequence[Mention],
     index: CueIndex,
-    parse: ParseScope | None,
     implied: Set[str],
 ) -> Iterator[tuple[int, Evidence]]:
     """Yields the evidence of a section's cues. `implied` holds the effects that its heading has."""
@@ -104,7 +99,7 @@ def _in_sentences(
             continue
         scopes = Scopes(sentence, [Target(*sentence.overlapping(m.begin, m.end), m.group) for m in here], matches)
         cues = [cue for cue in scopes.cues if cue.rule.effect in effects]
-        for number, evidence in _in_sentence(sentence, scopes, cues, here, parse):
+        for number, evidence in _in_sentence(sentence, scopes, cues):
             yield first + number, evidence
         if carried and not scopes.is_list_item():
             carried = []
@@ -144,19 +139,12 @@ def _evidence(sentence: Sentence, cue: Cue) -> Evidence:
 
 
 def _in_sentence(
-    sentence: Sentence, scopes: Scopes, cues: list[Cue], mentions: Sequence[Mention], parse: ParseScope | None
+    sentence: Sentence, scopes: Scopes, cues: list[Cue]
 ) -> Iterator[tuple[int, Evidence]]:
-    begins = [mention.begin for mention in mentions]
     seen: set[tuple[int, str]] = set()
     for cue in cues:
         evidence, rule = _evidence(sentence, cue), cue.rule
         # The first cue of an effect is reason enough.
         numbers = [number for number in scopes.reached(cue) if (number, rule.effect) not in seen]
-        if parse and rule.reach == "forward" and rule.effect in ("negated", "uncertain", "history"):
-            numbers = [number for number in numbers if not parse.separates(evidence, mentions[number])]
-        elif parse and rule.reach == "backward" and not numbers and rule.effect in ("negated", "resolved", "uncertain"):
-            earlier = range(*(bisect_left(begins, evidence.begin - back) for back in (_MAX_SUBJECT_DISTANCE, 0)))
-            candidates = (n for n in earlier if mentions[n].group in rule.groups and (n, rule.effect) not in seen)
-            numbers = [number for number in candidates if parse.is_subject_of(evidence, mentions[number])]
         seen.update((number, rule.effect) for number in numbers if rule.reach != _LIFT)
         yield from ((number, evidence) for number in numbers)

@@ -1,65 +1,76 @@
-"""A site's own assertion classifiers, which correct the rules."""
+"""The clinical model's decision on each mention's status, with the cues that bear it out."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Sequence
 
 from clinicas.document.annotations import Evidence, Mention
-from clinicas.document.tokens import Tokens
-from clinicas.models.linear import LinearModel, fit
+from clinicas.stages.clinical.context import as_found
+from clinicas.stages.clinical.labels import STATUSES
+from clinicas.stages.clinical.model import Reading
 
-# Each effect that can be learnt, and whether a mention has it.
-EFFECTS: dict[str, Callable[[Mention], object]] = {
-    "negated": lambda mention: mention.negated,
-    "uncertain": lambda mention: mention.uncertainty,
-    "history": lambda mention: mention.history,
-    "conditional": lambda mention: mention.conditional,
-    "generic": lambda mention: mention.generic,
-    "family": lambda mention: mention.subject == "family_member",
+# The effect behind each status, in the order in which `Mention.status` ranks them.
+_EFFECTS = {
+    "negated": "negated",
+    "family": "family",
+    "other_person": "other",
+    "hypothetical": "conditional",
+    "generic": "generic",
+    "uncertain": "uncertain",
+    "allergy": "allergy",
+    "stopped": "stopped",
+    "planned": "planned",
+    "resolved": "resolved",
+    "normal": "normal",
+    "past": "history",
+    "current": "affirmed",
 }
-_WINDOW = 6
-# The rules' answer is given this many times, so that a small training set must have good reason to overrule it.
-_RULE_WEIGHT = 4
-# And this many made-up examples of each answer agree with the rules, which protects a status that is rare in the set.
-_N_AGREEING = 10
+_RANKS = {effect: rank for rank, effect in enumerate(_EFFECTS.values())}
+# These can hold beside a status that outranks them, as in "her mother had no history of stroke".
+_COMPATIBLE = {"family", "other", "conditional", "uncertain", "allergy", "history"}
+_PROBLEMS = ("disorder", "finding", "other")
+_ONLY_FOR = {"allergy": ("drug",), "stopped": ("drug",), "resolved": _PROBLEMS, "normal": _PROBLEMS}
 
 
-def effect_of(item: Evidence) -> str:
-    """A drug that was stopped, or a problem that has resolved, is history."""
-    return "history" if item.effect in ("stopped", "resolved") else item.effect
+def model_evidence(
+    reading: Reading, mentions: Sequence[Mention], by_rule: list[list[Evidence]]
+) -> list[list[Evidence]]:
+    """Returns the evidence for the status that the model gives each mention.
+
+    Args:
+        reading: The model's reading of the note.
+        mentions: The mentions to assess. An anatomical site keeps what the rules say.
+        by_rule: What our cues and sections say of each. The model weighs it, and what agrees is kept. Where nothing
+            does, the evidence is the mention itself.
+    """
+    evidence = list(by_rule)
+    numbers = [number for number, mention in enumerate(mentions) if mention.group != "anatomy"]
+    if not numbers or not len(reading.words):
+        return evidence
+    found = as_found(reading, [mentions[number] for number in numbers])
+    rows = reading.status_probabilities(found, [by_rule[number] for number in numbers]).tolist()
+    for number, row in zip(numbers, rows, strict=True):
+        mention = mentions[number]
+        evidence[number] = _evidence_for(
+            _likeliest(mention, dict(zip(STATUSES, row, strict=True))), mention, by_rule[number]
+        )
+    return evidence
 
 
-def _rule_features(holds: bool) -> list[str]:
-    return [f"rules {holds} {copy}" for copy in range(_RULE_WEIGHT)]
+def _likeliest(mention: Mention, chances: dict[str, float]) -> str:
+    possible = [status for status in STATUSES if mention.group in _ONLY_FOR.get(status, (mention.group,))]
+    best = max(possible, key=chances.__getitem__)
+    # These two are often both right, and then share their probability.
+    if chances["current"] + chances["past"] > chances[best]:
+        return max("current", "past", key=chances.__getitem__)
+    return best
 
 
-def fit_status(rows: list[list[str]], answers: list[bool]) -> LinearModel:
-    agreeing = [True, False] * _N_AGREEING
-    return fit([*rows, *map(_rule_features, agreeing)], [*answers, *agreeing], 1.0)
-
-
-def describe_status(tokens: Tokens, mention: Mention, evidence: list[Evidence], effect: str) -> list[str]:
-    own = tokens.overlapping(mention)
-    cues = [item.text.lower() for item in evidence if effect_of(item) == effect]
-    features = _rule_features(bool(cues)) + [f"cue {cue}" for cue in cues]
-    features += [f"group {mention.group}", *(f"other {item.effect}" for item in evidence if item.effect != effect)]
-    for side, indices in (("before", range(own.start - 1, -1, -1)), ("after", range(own.stop, len(tokens)))):
-        words: list[str] = []
-        for index in indices[:_WINDOW]:
-            if tokens.words[index] in (".", ";"):
-                break
-            words.append(tokens.lemma(index))
-        features += [f"{side} {word}" for word in words] + [f"{side} next {' '.join(words[:size])}" for size in (1, 2)]
-    if own:
-        features += [f"above {tokens.lemma(index)}" for index in tokens.ancestors(tokens.head_of(own))[1:4]]
-    return list(dict.fromkeys(features))
-
-
-def corrected(
-    tokens: Tokens, mention: Mention, evidence: list[Evidence], models: Mapping[str, LinearModel]
-) -> list[Evidence]:
-    """Where a classifier finds an effect that no cue gave, the evidence is the mention itself."""
-    holds = {
-        effect: model.score(describe_status(tokens, mention, evidence, effect)) > 0 for effect, model in models.items()
-    }
-    kept = [item for item in evidence if holds.get(item.effect, True)]
-    added = (effect for effect, is_found in holds.items() if is_found and effect not in map(effect_of, kept))
-    return kept + [Evidence(mention.begin, mention.end, mention.text, effect, "model") for effect in added]
+def _evidence_for(status: str, mention: Mention, by_rule: list[Evidence]) -> list[Evidence]:
+    effect = _EFFECTS[status]
+    kept = [
+        item
+        for item in by_rule
+        if item.effect == effect or (item.effect in _COMPATIBLE and _RANKS[item.effect] > _RANKS[effect])
+    ]
+    if status == "current" or any(item.effect == effect for item in kept):
+        return kept
+    return [*kept, Evidence(mention.begin, mention.end, mention.text, effect, "model")]

@@ -11,25 +11,35 @@ from clinicas.models.folders import folders_of, load_classifiers
 from clinicas.stages.assertion import spacy_engines
 from clinicas.stages.assertion.cue_files import load_cues
 from clinicas.stages.assertion.evidence import find_evidence
-from clinicas.stages.assertion.learned import corrected
-from clinicas.stages.assertion.parse_scope import ParseScope
+from clinicas.stages.assertion.learned import model_evidence
+from clinicas.stages.assertion.site_classifiers import corrected
+from clinicas.stages.clinical.model import read_note
 from clinicas.stages.text.layout import layout_of
 
 
 def add_assertion(document: Document, settings: Settings) -> None:
+    """The default engine: the clinical model, which a user's cues and then a site's classifiers can overrule."""
     models = ChainMap(*map(load_classifiers, folders_of(settings.models, "assertion")[::-1]))
 
-    def engine(text: str, mentions: Sequence[Mention]) -> list[list[Evidence]]:
-        found = find_evidence(
-            text, mentions, load_cues(settings.cues), ParseScope(document.tokens), layout_of(document)
-        )
-        return (
-            [corrected(document.tokens, *pair, models) for pair in zip(mentions, found, strict=True)]
-            if models
-            else found
-        )
+    def engine(_: str, mentions: Sequence[Mention]) -> list[list[Evidence]]:
+        found = default_evidence(document, mentions, settings)
+        if not models:
+            return found
+        return [corrected(document.tokens, *pair, models) for pair in zip(mentions, found, strict=True)]
 
     _assess(document, engine)
+
+
+def default_evidence(document: Document, mentions: Sequence[Mention], settings: Settings) -> list[list[Evidence]]:
+    """Returns the evidence for the status of each of the mentions, which are in text order."""
+    by_rule = partial(find_evidence, document.text, mentions, layout=layout_of(document))
+    ours = by_rule(load_cues(()))
+    decided = model_evidence(read_note(document, settings), mentions, ours)
+    if not settings.cues:
+        return decided
+    # Wherever the user's cues change what the rules find, the rules' answer stands.
+    theirs = by_rule(load_cues(settings.cues))
+    return [model if own == shipped else own for model, shipped, own in zip(decided, ours, theirs, strict=True)]
 
 
 def add_rule_assertion(document: Document, settings: Settings) -> None:

@@ -100,6 +100,8 @@ def _quality(hit: Hit, words: Tokens) -> int:
 def describe_rules(evidence: Iterable[Evidence]) -> list[float]:
     """Tells which effects the rules found for a mention, those of cues apart from those of sections."""
     features = [0.0] * N_RULE_FEATURES
+    # No section affirms, so that place tells the rules' silence from their not having been asked.
+    features[2 * RULE_EFFECTS.index("affirmed") + 1] = 1.0
     for item in evidence:
         if item.effect in RULE_EFFECTS:
             features[2 * RULE_EFFECTS.index(item.effect) + (item.source == "section")] = 1.0

@@ -48,6 +48,11 @@ RELATIONS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
 LINKS = ("owner", *RELATIONS)
 
 
+def group_of(label: str) -> str:
+    """Returns the group of a mention that has this label. cTAKES has none for organisms, habits and normal findings."""
+    return "finding" if label in ("organism", "habit", "normal") else label
+
+
 def family(label: str) -> str:
     """Returns `problem` for the labels that careful readers often confuse, and any other label as it is."""
     return "problem" if label in _CONDITIONS else label

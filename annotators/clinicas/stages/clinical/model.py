@@ -1,7 +1,8 @@
 """Runs the clinical model over a note, once, and answers each stage's questions from that pass."""
 
 import json
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -17,9 +18,9 @@ from clinicas.models.runtime import open_session
 from clinicas.models.tags import LabelledSpan
 from clinicas.models.word_features import ROOT, WordFeatures
 from clinicas.stages.clinical import inputs
-from clinicas.stages.clinical.labels import LINKS, SPAN_LABELS, TAGS, family
+from clinicas.stages.clinical.labels import LINKS, SPAN_LABELS, family
+from clinicas.stages.clinical.lexicon import Lexicon, sense_key
 from clinicas.stages.clinical.pairs import find_pairs
-from clinicas.stages.clinical.senses import sense_key
 
 FORMAT_VERSION = 1
 # Attention sees at most this many words, and a short note is padded to `SHORTEST_ROW`.
@@ -28,8 +29,9 @@ WINDOW, SHORTEST_ROW = 96, 32
 _BLOCK, _MARGIN = 2000, 100
 _SPANS_AT_ONCE, _SPAN_MARGIN = 1500, 60
 _LEAST_LINK = 0.1
-_FAMILIES = sorted({family(label) for label in SPAN_LABELS})
-_IN_FAMILY = np.array([[family(label) == name for name in _FAMILIES] for label in SPAN_LABELS], np.float32)
+# The labels that vote as one, and for each label, the first of its family.
+_PROBLEMS = [number for number, label in enumerate(SPAN_LABELS) if family(label) == "problem"]
+_FAMILIES = np.array([_PROBLEMS[0] if number in _PROBLEMS else number for number in range(len(SPAN_LABELS))])
 Floats = NDArray[np.float32]
 
 
@@ -58,7 +60,7 @@ class ClinicalModel:
         inventory = json.loads((folder / "model.json").read_bytes())
         if inventory["format"] != FORMAT_VERSION:
             raise ResourceError(f"the model in {folder} has format {inventory['format']}; upgrade clinicas to use it")
-        self.senses: dict[str, list[str]] = inventory["senses"]
+        self.lexicon = Lexicon(folder)
         self.sense_numbers = {name: number for number, name in enumerate(inventory["sense_names"])}
         self.word_features = WordFeatures(folder / "vocab.txt")
         self.session = cache(lambda graph: open_session(folder / f"{graph}.onnx"))
@@ -109,9 +111,8 @@ class Reading:
 
     def word_range(self, span: Span | Found) -> range:
         """Returns the words that a span touches or, if it covers only blanks, the next word."""
-        words = self.words.overlapping(Span(span.begin, span.end))
-        start = min(words.start, len(self.words) - 1)
-        return range(start, max(words.stop, start + 1))
+        start = min(bisect_right(self.words.ends, span.begin), len(self.words) - 1)
+        return range(start, max(bisect_left(self.words.begins, span.end), start + 1))
 
     def label_probabilities(self, span: Span | Found) -> dict[str, float]:
         """Returns, for each label, the mean probability that the span's words have it."""
@@ -125,22 +126,28 @@ class Reading:
 
     def full_names(self, mentions: Sequence[Found]) -> list[tuple[str | None, float]]:
         """Returns what each mention stands for, if it is a known abbreviation, and the probability of that."""
-        choices = [self.model.senses.get(sense_key(self.text[m.begin : m.end], m.label), []) for m in mentions]
+        choices = [self.model.lexicon.senses.get(sense_key(self.text[m.begin : m.end], m.label), []) for m in mentions]
         names = [(options[0] if options else None, 1.0) for options in choices]
         if unclear := [number for number, options in enumerate(choices) if len(options) > 1]:
             no_rules = [inputs.describe_rules(())] * len(unclear)
             rows = self._run_mentions("senses", [mentions[number] for number in unclear], no_rules)
             for number, scores in zip(unclear, rows, strict=True):
                 scores = scores[[self.model.sense_numbers[name] for name in choices[number]]]
-                names[number] = choices[number][scores.argmax()], float(1 / np.exp(scores - scores.max()).sum())
+                names[number] = (
+                    choices[number][scores.argmax()],
+                    min(0.999, float(1 / np.exp(scores - scores.max()).sum())),
+                )
         return names
 
-    def links(self, spans: Sequence[Found]) -> list[Link]:
-        """Scores the links among spans that are in text order, and returns those that are not very unlikely."""
+    def links(self, spans: Sequence[Found], labels: Collection[str] = SPAN_LABELS) -> list[Link]:
+        """Scores the links among spans that are in text order, and returns those that are not very unlikely.
+
+        Only the links that start at a span with one of the `labels` are scored.
+        """
         found = []
         for start in range(0, len(spans), _SPANS_AT_ONCE):
             offset = max(0, start - _SPAN_MARGIN)
-            links = self._links_among(spans[offset : start + _SPANS_AT_ONCE + _SPAN_MARGIN])
+            links = self._links_among(spans[offset : start + _SPANS_AT_ONCE + _SPAN_MARGIN], labels)
             found += [
                 Link(name, first + offset, second + offset, probability)
                 for name, first, second, probability in links
@@ -148,25 +155,27 @@ class Reading:
             ]
         return found
 
-    def _links_among(self, spans: Sequence[Found]) -> list[Link]:
+    def _links_among(self, spans: Sequence[Found], labels: Collection[str]) -> list[Link]:
         ranges = list(map(self.word_range, spans))
         seen = slice(ranges[0].start, max(words.stop for words in ranges))
         labelled: list[LabelledSpan] = [
             (words.start - seen.start, words.stop - seen.start, span.label)
             for words, span in zip(ranges, spans, strict=True)
         ]
-        pairs = find_pairs(labelled, self.words.words[seen], self._context[seen])
+        pairs = find_pairs(labelled, self.words.words[seen], self._context[seen], labels)
         if not len(pairs.firsts):
             return []
-        given = self._span_inputs(spans) | {"firsts": pairs.firsts, "seconds": pairs.seconds}
+        given = self._span_inputs(spans, ranges) | {"firsts": pairs.firsts, "seconds": pairs.seconds}
         (probabilities,) = self.model.session("links").run(None, given | {"features": pairs.features})
         rows, columns = ((probabilities > _LEAST_LINK) & pairs.possible).nonzero()
         names = [LINKS[column] for column in columns]
         ends = pairs.firsts[rows].tolist(), pairs.seconds[rows].tolist()
         return list(map(Link, names, *ends, probabilities[rows, columns].tolist()))
 
-    def _span_inputs(self, spans: Sequence[Found]) -> dict[str, NDArray[np.float32 | np.int32]]:
-        edges = [(words.start, words.stop - 1) for words in map(self.word_range, spans)]
+    def _span_inputs(
+        self, spans: Sequence[Found], ranges: Iterable[range] = ()
+    ) -> dict[str, NDArray[np.float32 | np.int32]]:
+        edges = [(words.start, words.stop - 1) for words in ranges or map(self.word_range, spans)]
         labels = np.array([SPAN_LABELS.index(span.label) for span in spans], np.int32)
         return {"edges": self.vectors[np.array(edges)].reshape(len(spans), -1), "labels": labels}
 
@@ -181,8 +190,7 @@ def decode_spans(tags: Floats) -> list[tuple[int, int, str, float]]:
 
     Labels of one family vote together, so a problem is found even if the model cannot tell a disorder from a finding.
     """
-    assert tags.shape[1] == len(TAGS)
-    opens, continues = tags[:, 1::2] @ _IN_FAMILY, tags[:, 2::2] @ _IN_FAMILY
+    opens, continues = _by_family(tags[:, 1::2]), _by_family(tags[:, 2::2])
     totals = opens + continues
     families, rows = totals.argmax(1), np.arange(len(tags))
     best = totals[rows, families]
@@ -192,12 +200,19 @@ def decode_spans(tags: Floats) -> list[tuple[int, int, str, float]]:
     if not len(starts):
         return []
     stops = np.append(starts[1:], len(tags))
-    votes = np.add.reduceat(tags[:, 1::2] + tags[:, 2::2], starts) * _IN_FAMILY.T[families[starts]]
+    votes = np.add.reduceat(tags[:, 1::2] + tags[:, 2::2], starts) * (families[starts, None] == _FAMILIES)
     probabilities = np.add.reduceat(best, starts) / (stops - starts)
     is_span = families[starts] >= 0
     labels = [SPAN_LABELS[label] for label in votes[is_span].argmax(1)]
     columns = starts[is_span].tolist(), stops[is_span].tolist(), labels, probabilities[is_span].tolist()
     return list(zip(*columns, strict=True))
+
+
+def _by_family(probabilities: Floats) -> Floats:
+    summed = probabilities.copy()
+    summed[:, _PROBLEMS] = 0
+    summed[:, _PROBLEMS[0]] = probabilities[:, _PROBLEMS].sum(1)
+    return summed
 
 
 @cache

@@ -1,6 +1,6 @@
 """Lists the pairs of spans that the clinical model may link, and describes how each pair lies in the note."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -44,19 +44,25 @@ class Pairs(NamedTuple):
     possible: NDArray[np.bool_]
 
 
-def find_pairs(spans: Sequence[LabelledSpan], words: Sequence[str], context: NDArray[np.int32]) -> Pairs:
+def find_pairs(
+    spans: Sequence[LabelledSpan],
+    words: Sequence[str],
+    context: NDArray[np.int32],
+    wanted: Collection[str] = SPAN_LABELS,
+) -> Pairs:
     """Pairs each span with the nearby ones that it could be linked to.
 
     Args:
         spans: Mentions, details and headings in text order, as ranges of `words`.
         words: The note's words.
         context: Their description, from `describe_words`.
+        wanted: The labels that the first span of a pair may have.
     """
     starts, stops = (np.array([span[edge] for span in spans], np.intp) for edge in (0, 1))
     labels = np.array([SPAN_LABELS.index(span[2]) for span in spans], np.intp)
     steps = np.r_[-_MAX_SPANS_APART:0, 1 : _MAX_SPANS_APART + 1]
-    firsts = np.arange(len(spans)).repeat(len(steps))
-    seconds = firsts + np.tile(steps, len(spans))
+    chosen = np.array([number for number, span in enumerate(spans) if span[2] in wanted], np.intp)
+    firsts, seconds = chosen.repeat(len(steps)), (chosen[:, None] + steps).ravel()
     is_kept = (seconds >= 0) & (seconds < len(spans))
     is_kept &= _CAN_LINK[labels[firsts], labels.take(seconds, mode="clip")] if len(spans) else False
     firsts, seconds = firsts[is_kept], seconds[is_kept]

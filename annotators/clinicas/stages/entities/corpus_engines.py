@@ -10,7 +10,7 @@ from clinicas.document import Document
 from clinicas.models.decoding import best_bio
 from clinicas.models.shared import encode, load_encoder
 from clinicas.models.tags import bio_inventory, spans_from_bio
-from clinicas.stages.entities.learned import LEARNED
+from clinicas.stages.entities.matches import LEARNED
 from clinicas.stages.entities.stage import add_mentions, dictionary_hits
 from clinicas.terminology.dictionary import LOOSE, Entry, Hit
 from clinicas.terminology.normalization import STOP_WORDS

@@ -1,101 +1,161 @@
-"""Decides which of the entity head's spans become mentions."""
+"""Combines the clinical model's mentions with the dictionaries' terms.
 
-from collections.abc import Iterable, Iterator
+The model says which words are a mention, and of which group. The dictionaries give codes, longer terms and body sites.
+"""
 
-from clinicas.config.settings import RESOURCES, Settings
-from clinicas.document import Document
-from clinicas.models.linear import load_linear_model
-from clinicas.models.shared import encode, load_encoder
-from clinicas.models.word_features import WordFeatures
-from clinicas.stages.attributes.prescriptions import find_parts
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from clinicas.document.annotations import Span
+from clinicas.document.tokens import Tokens
+from clinicas.stages.clinical.labels import MENTION_LABELS, OWNERS, family, group_of
+from clinicas.stages.clinical.model import Found, Reading
+from clinicas.stages.entities.linking import Linker
+from clinicas.stages.entities.matches import COORDINATED, IN_RUN, LEARNED, USERS_TERM
 from clinicas.stages.entities.senses import ambiguous_key
-from clinicas.terminology.dictionary import Entry, Hit
-from clinicas.terminology.groups import family
-from clinicas.terminology.normalization import plain_form
+from clinicas.terminology.dictionary import NO_GROUP, Entry, Hit
 
-# A hit's flag, beside those of the dictionary.
-LEARNED = 256
-MODEL = RESOURCES / "mentions/filter.json"
-_MIN_CONFIDENCE = 0.6
-_MIN_SCORE = 0.0
-
-
-def learned_hits(document: Document, settings: Settings) -> list[tuple[Hit, float]]:
-    return [
-        (Hit(start, stop, Entry(group, ()), LEARNED), confidence)
-        for (start, stop, group), confidence in encode(document, settings).entities()
-        if group != "severity"
-    ]
+# A dictionary's term is kept without the model's mention if the model gives it at least this probability.
+_LEAST_FOR_TERM, _LEAST_FOR_SITE = 0.25, 0.05
+_SURE_SITE = 0.8
+_SITE_LABELS = ("site", "side", "section", *MENTION_LABELS)
+# These sites are common in figures of speech, so the model must agree that they are meant.
+_FIGURATIVE = frozenset("arm back body eye face foot hand head heart".split())
+_TESTS = {"lab", "procedure"}
 
 
-def groups_by_token(learned: list[tuple[Hit, float]], n_tokens: int) -> list[str]:
-    groups = [""] * n_tokens
-    for hit, _ in learned:
-        groups[hit.start : hit.stop] = [hit.entry.group] * (hit.stop - hit.start)
+@dataclass(frozen=True)
+class Predicted:
+    """One of the model's mentions, widened to whole tokens."""
+
+    start: int
+    stop: int
+    found: Found
+
+    @property
+    def group(self) -> str:
+        return group_of(self.found.label)
+
+
+def predicted_mentions(reading: Reading, tokens: Tokens) -> list[Predicted]:
+    """Returns them in text order. Of two that lie in one token, the first is kept."""
+    mentions: list[Predicted] = []
+    for found in reading.spans:
+        indices = tokens.overlapping(Span(found.begin, found.end))
+        if found.label in MENTION_LABELS and indices and not (mentions and indices.start < mentions[-1].stop):
+            mentions.append(Predicted(indices.start, indices.stop, found))
+    return mentions
+
+
+def groups_by_token(reading: Reading, predicted: list[Predicted], tokens: Tokens) -> list[str]:
+    """Returns the group that the model gives each token, or "" for none."""
+    groups = [""] * len(tokens)
+    for found in reading.spans:
+        if found.label == "site":
+            indices = tokens.overlapping(Span(found.begin, found.end))
+            groups[indices.start : indices.stop] = ["anatomy"] * len(indices)
+    for mention in predicted:
+        groups[mention.start : mention.stop] = [mention.group] * (mention.stop - mention.start)
     return groups
 
 
-def describe(hit: Hit, words: list[str], tags: list[str], features: WordFeatures) -> list[str]:
-    """Lists what tells a concept from the rest. Its own words count only as a whole, or as the head of several."""
-    own = [word.lower() for word in words[hit.start : hit.stop]]
-    head, written = own[-1], words[hit.stop - 1]
-    is_rare = features.is_rare(written)
-    shape = "short capitals" if written.isupper() and len(written) < 6 else "short" if len(head) < 5 else "long"
-    following = "".join(words[hit.stop : hit.stop + 1])[:1]
-    facts = [
-        f"words {min(len(own), 4)} rare {is_rare}",
-        f"{shape} rare {is_rare}",
-        f"rare before {any(map(features.is_rare, words[hit.start : hit.stop - 1]))}",
-        f"last tag {tags[hit.stop - 1]} alone {len(own) == 1}",
-        f"first tag {tags[hit.start]}",
-        f"number follows {following.isdigit()}",
-        f"has digit {any(character.isdigit() for word in own for character in word)}",
-        *(f"ends {head[-size:]}" for size in (2, 3, 4) if len(head) > size + 2),
-        *([f"head {plain_form(head)}"] if len(own) > 1 else []),
-    ]
-    return [*(f"{family(hit.entry.group)}: {fact}" for fact in facts), *facts[:5], hit.entry.group]
+class Merger:
+    """Decides one note's mentions."""
+
+    def __init__(self, reading: Reading, tokens: Tokens, predicted: list[Predicted], linker: Linker) -> None:
+        self._reading, self._tokens, self._linker = reading, tokens, linker
+        self._predicted = predicted
+        self._at = {index: mention for mention in predicted for index in range(mention.start, mention.stop)}
+        names = reading.full_names([mention.found for mention in predicted])
+        self._full_names = dict(zip(predicted, names, strict=True))
+
+    def merge(self, terms: list[Hit]) -> list[Hit]:
+        """Takes the terms that lookup chose, and returns the note's mentions."""
+        mentions, settled = [], set()
+        inside: dict[Predicted, list[Hit]] = {}
+        for term in terms:
+            touched = list(dict.fromkeys(self._at[i] for i in range(term.start, term.stop) if i in self._at))
+            if term.flags & (USERS_TERM | IN_RUN) or self._stands(term, touched):
+                mentions.append(term)
+                settled.update(touched if term.entry.group != "anatomy" else self._covered(term, touched))
+            elif len(touched) == 1:
+                inside.setdefault(touched[0], []).append(term)
+        for mention in self._predicted:
+            terms_inside = inside.get(mention, [])
+            if mention in settled:
+                mentions += (term for term in terms_inside if _is_same_kind(term.entry.group, mention.group))
+            else:
+                mentions += self._coded(mention, terms_inside)
+        return [*mentions, *self._further_sites(mentions)]
+
+    def _further_sites(self, mentions: list[Hit]) -> Iterator[Hit]:
+        """Yields the model's sites that hold no term, such as "RLE"."""
+        taken = {index for hit in mentions for index in range(hit.start, hit.stop)}
+        for found in self._reading.spans:
+            indices = self._tokens.overlapping(Span(found.begin, found.end)) if found.label == "site" else range(0)
+            if indices and taken.isdisjoint(indices):
+                phrase = self._reading.text[found.begin : found.end]
+                entry, flags = self._linker.link(phrase, "anatomy", None, None, 0, [])
+                if entry or found.probability > _SURE_SITE:
+                    yield Hit(indices.start, indices.stop, entry or Entry("anatomy", ()), flags if entry else LEARNED)
+                    taken.update(indices)
+
+    def _covered(self, term: Hit, touched: list[Predicted]) -> list[Predicted]:
+        return [m for m in touched if term.flags & USERS_TERM and term.start <= m.start and m.stop <= term.stop]
+
+    def _stands(self, term: Hit, touched: list[Predicted]) -> bool:
+        """Whether a term is a mention as it is, in place of the model's mentions that it touches."""
+        group = term.entry.group
+        if group == NO_GROUP:
+            return False
+        if group == "anatomy":
+            is_whole_mention = any(term.start <= m.start and m.stop <= term.stop for m in touched)
+            is_in_drug = any(mention.group in ("drug", "lab") for mention in touched)
+            is_figure = self._tokens.words[term.start].lower() in _FIGURATIVE and term.stop - term.start == 1
+            is_meant = not is_figure or self._chance(term, _SITE_LABELS) > _LEAST_FOR_SITE
+            return is_meant and not is_whole_mention and not is_in_drug
+        if not touched:
+            labels = [label for label in MENTION_LABELS if _is_same_kind(group_of(label), group)]
+            return self._chance(term, labels) > _LEAST_FOR_TERM
+        first, last = touched[0], touched[-1]
+        if term.flags & COORDINATED:
+            return _is_same_kind(last.group, group)
+        is_longer = term.start <= first.start and last.stop <= term.stop and term[:2] != (first.start, first.stop)
+        if not is_longer or not _is_same_kind(last.group, group) or self._holds_value(term):
+            return False
+        # "Nausea and vomiting" is two mentions, though a dictionary may have it as one term.
+        return len(touched) == 1
+
+    def _holds_value(self, term: Hit) -> bool:
+        return term.entry.group in ("drug", "lab") and self._chance(term, list(OWNERS)) > _LEAST_FOR_TERM
+
+    def _chance(self, term: Hit, labels: list[str] | tuple[str, ...]) -> float:
+        probabilities = self._reading.label_probabilities(self._tokens.span(term.start, term.stop))
+        return sum(probabilities[label] for label in labels)
+
+    def _coded(self, mention: Predicted, terms: list[Hit]) -> Iterator[Hit]:
+        alike = [term for term in terms if _is_same_kind(term.entry.group, mention.group)]
+        whole = next((term for term in alike if term[:2] == (mention.start, mention.stop)), None)
+        if mention.found.label == "normal":
+            # A normal finding is worth a mention only where a dictionary would take it for a problem.
+            yield from (term for term in terms if family(term.entry.group) == "problem")
+        elif mention.group != "drug" and not whole and self._is_list_of(mention, alike):
+            yield from alike
+        else:
+            found = mention.found
+            phrase = self._reading.text[found.begin : found.end]
+            inner = [term.entry for term in alike if term.start >= mention.start and term.stop <= mention.stop]
+            # The inventory of ambiguous words knows more senses than the corpus shows.
+            name, chance = (None, 0.0) if whole and ambiguous_key(phrase) else self._full_names[mention]
+            entry, flags = self._linker.link(phrase, mention.group, whole.entry if whole else None, name, chance, inner)
+            yield Hit(mention.start, mention.stop, entry or Entry(mention.group, ()), flags if entry else LEARNED)
+
+    def _is_list_of(self, mention: Predicted, terms: list[Hit]) -> bool:
+        """Whether the model ran several terms together, as in "nausea/vomiting"."""
+        covered = {index for term in terms for index in range(term.start, term.stop)}
+        rest = [self._tokens.words[index] for index in range(mention.start, mention.stop) if index not in covered]
+        return len(terms) > 1 and bool(rest) and all(word.lower() in ("/", ",", "and", "or", "&") for word in rest)
 
 
-def accepted(learned: list[tuple[Hit, float]], hits: list[Hit], document: Document, settings: Settings) -> list[Hit]:
-    """The head learnt from case reports, where every word of an examination is marked, so its spans are filtered."""
-    words = document.tokens.words
-    if not (candidates := list(unknown_to_dictionary(learned, hits, words))):
-        return []
-    model, features = load_linear_model(MODEL), load_encoder(settings.encoder).features
-    tags = encode(document, settings).pos()
-    return [
-        hit
-        for hit in candidates
-        if model.score([*describe(hit, words, tags, features), identity(hit, words)]) > _MIN_SCORE
-    ]
-
-
-def identity(hit: Hit, words: list[str]) -> str:
-    return "is " + " ".join(map(plain_form, words[hit.start : hit.stop]))
-
-
-def unknown_to_dictionary(learned: list[tuple[Hit, float]], hits: list[Hit], words: list[str]) -> Iterator[Hit]:
-    """A longer finding may be built around a coded site, but nothing else overlaps a hit."""
-    sites = _covered(hit for hit in hits if hit.entry.group == "anatomy")
-    others = _covered(hit for hit in hits if hit.entry.group != "anatomy")
-    for hit, confidence in learned:
-        indices = range(hit.start, hit.stop)
-        is_free = others.isdisjoint(indices) and (
-            sites.isdisjoint(indices) or (hit.entry.group != "anatomy" and not sites.issuperset(indices))
-        )
-        # A word with known senses has no hit only if it means none of them here.
-        is_free &= not (len(indices) == 1 and ambiguous_key(words[hit.start]))
-        if is_free and confidence >= _MIN_CONFIDENCE and _is_well_formed(words[hit.start : hit.stop]):
-            yield hit
-
-
-def _covered(hits: Iterable[Hit]) -> set[int]:
-    return {index for hit in hits for index in range(hit.start, hit.stop)}
-
-
-def _is_well_formed(words: list[str]) -> bool:
-    has_letters = sum(character.isalpha() for word in words for character in word) > 1
-    # "88mcg" and "Discontinue" stand where a drug might.
-    if len(words) == 1 and any(part.text == words[0] for part in find_parts(words[0], 0, len(words[0]))):
-        return False
-    return has_letters and words[0][:1].isalnum() and words[-1][:1].isalnum() and words.count("(") == words.count(")")
+def _is_same_kind(first: str, second: str) -> bool:
+    return family(first) == family(second) or {first, second} <= _TESTS

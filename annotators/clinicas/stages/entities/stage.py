@@ -1,15 +1,20 @@
-"""The `entities` stage, where dictionary hits and the encoder's entity head combine, and the `norms` stage."""
+"""The `entities` stage, where the clinical model and the dictionaries combine, and the `norms` stage."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from clinicas.config.settings import EMBEDDED, Settings
 from clinicas.document import Document
-from clinicas.document.annotations import Mention
-from clinicas.models.shared import encode
-from clinicas.stages.entities.composition import SITED, compose
+from clinicas.document.annotations import Mention, Span
+from clinicas.stages.clinical.context import link_mentions
+from clinicas.stages.clinical.lexicon import Lexicon
+from clinicas.stages.clinical.model import Reading, read_note
+from clinicas.stages.entities.composition import EVENT_GROUPS, with_sites
 from clinicas.stages.entities.coordination import shortened_terms, slash_lists
 from clinicas.stages.entities.definitions import Definitions, apply_definitions, find_definitions
-from clinicas.stages.entities.learned import LEARNED, accepted, groups_by_token, learned_hits
+from clinicas.stages.entities.learned import Merger, groups_by_token, predicted_mentions
+from clinicas.stages.entities.linking import Linker
+from clinicas.stages.entities.matches import COORDINATED, IN_RUN, NOT_LOOKED_UP, USERS_TERM, method_of
 from clinicas.stages.entities.senses import disambiguate
 from clinicas.stages.entities.substances import settle_substances
 from clinicas.stages.entities.typed_notes import correct_mentions
@@ -18,20 +23,48 @@ from clinicas.terminology import lookup
 from clinicas.terminology.ctakes_dictionary import CtakesDictionary
 from clinicas.terminology.dictionary import LOOSE, NO_GROUP, Hit
 from clinicas.terminology.normalization import singular, spelling
-from clinicas.terminology.opening import open_dictionaries
+from clinicas.terminology.opening import Dictionaries, open_dictionaries
 from clinicas.word_cache import word_cache
 
 DICTIONARY_LOOKUP, ANNOTATOR = 1, 3
 
 
 def add_entities(document: Document, settings: Settings, definitions: Definitions | None = None) -> None:
-    learned = learned_hits(document, settings)
-    hits = dictionary_hits(document, settings, predicted := groups_by_token(learned, len(document.tokens)))
-    hits += accepted(learned, hits, document, settings)
-    dictionaries, encoding = open_dictionaries(settings.dictionaries), encode(document, settings)
-    hits, document.scratch[SITED] = compose(dictionaries, document.tokens.words, encoding, hits, predicted)
-    add_mentions(document, hits, definitions)
-    _correct_for_typed_notes(document, settings)
+    """The default engine: the clinical model's mentions, coded by the dictionaries."""
+    reading, tokens = read_note(document, settings), document.tokens
+    dictionaries = open_dictionaries(settings.dictionaries)
+    predicted = predicted_mentions(reading, tokens)
+    terms = dictionary_hits(document, settings, groups_by_token(reading, predicted, tokens))
+    if settings.dictionaries != (EMBEDDED,):
+        terms = _with_users_terms_marked(document, settings, terms)
+    hits = Merger(reading, tokens, predicted, _linker(dictionaries, reading.model.lexicon)).merge(terms)
+    add_mentions(document, _composed(document, reading, dictionaries, lookup.in_text_order(hits)), definitions)
+
+
+@lru_cache(maxsize=4)
+def _linker(dictionaries: Dictionaries, lexicon: Lexicon) -> Linker:
+    return Linker(dictionaries, lexicon)
+
+
+def _with_users_terms_marked(document: Document, settings: Settings, terms: list[Hit]) -> list[Hit]:
+    own = open_dictionaries(tuple(path for path in settings.dictionaries if path != EMBEDDED))
+    sentences = lookup.unwrapped_sentences(document)
+    spans = {hit[:2] for dictionary in own for hit in dictionary.search(document.tokens, sentences)}
+    return [term._replace(flags=term.flags | USERS_TERM) if term[:2] in spans else term for term in terms]
+
+
+def _composed(document: Document, reading: Reading, dictionaries: Dictionaries, hits: list[Hit]) -> list[Hit]:
+    """Gives each finding and procedure the finer concept that its site makes of it."""
+    hits = [hit for hit in hits if hit.entry.group != NO_GROUP]
+    if not any(span.label == "site" for span in reading.spans):
+        return hits
+    sites: dict[int, list[range]] = {}
+    for detail, number in link_mentions(reading, list(_mentions(document, hits)), ["site"]).details:
+        if hits[number].entry.group in EVENT_GROUPS:
+            sites.setdefault(number, []).append(document.tokens.overlapping(Span(detail.begin, detail.end)))
+    for number, places in sites.items():
+        hits[number] = with_sites(dictionaries, document.tokens.words, hits[number], filter(None, places))
+    return hits
 
 
 def add_dictionary_entities(document: Document, settings: Settings) -> None:
@@ -67,12 +100,13 @@ def dictionary_hits(document: Document, settings: Settings, predicted: list[str]
     by_span = lookup.search(dictionaries, tokens, sentences, groups)
     disambiguate(dictionaries, tokens.words, by_span, predicted)
     for hit in slash_lists(dictionaries, tokens):
-        by_span[hit[:2]] = [hit]
+        by_span[hit[:2]] = [hit._replace(flags=IN_RUN)]
         # The dictionary may have "H&H" as one term, but each half has its own result.
         by_span.pop((hit.start, hit.start + 3), None)
     settle_substances(tokens.words, by_span)
     hits = lookup.choose(by_span, groups)
-    return hits + list(shortened_terms(dictionaries, tokens.words, hits, {sentence.start for sentence in sentences}))
+    shortened = shortened_terms(dictionaries, tokens.words, hits, {sentence.start for sentence in sentences})
+    return hits + [hit._replace(flags=COORDINATED) for hit in shortened]
 
 
 def add_mentions(document: Document, hits: list[Hit], definitions: Definitions | None = None) -> None:
@@ -85,8 +119,9 @@ def _mentions(document: Document, hits: Iterable[Hit]) -> Iterator[Mention]:
     for start, stop, entry, flags in lookup.in_text_order(hits):
         if entry.group != NO_GROUP:
             begin, end = document.tokens.begins[start], document.tokens.ends[stop - 1]
-            discovery = ANNOTATOR if flags & LEARNED else DICTIONARY_LOOKUP
-            yield Mention(begin, end, document.text[begin:end], entry.group, entry.concepts, discovery)
+            discovery = ANNOTATOR if flags & NOT_LOOKED_UP else DICTIONARY_LOOKUP
+            method = method_of(flags) if entry.concepts else None
+            yield Mention(begin, end, document.text[begin:end], entry.group, entry.concepts, discovery, coded_by=method)
 
 
 def add_norms(document: Document, _: Settings) -> None:

@@ -1,8 +1,8 @@
 """Decides whether a stated relation is negated, uncertain or hypothetical."""
 
-from clinicas.document.annotations import Mention, Relation
+from clinicas.document.annotations import Mention, Relation, Span
 from clinicas.document.tokens import Tokens
-from clinicas.stages.relations.pairs import Argument
+from clinicas.stages.relations.pairs import ARGUMENT_GROUPS, Argument
 from clinicas.stages.relations.statements import Statement
 
 _DENIALS = frozenset("not no never neither nor without none unlikely".split())
@@ -16,6 +16,15 @@ _CHECKS = frozenset(["check"])
 _CLAUSES = frozenset("xcomp ccomp acomp attr oprd infmod".split())
 # Here the problem is absent because the relation holds: "pain resolved with morphine".
 _ABOUT_ABSENCE = frozenset(["treats", "prevents", "contraindicates"])
+
+
+def relation_of_mentions(category: str, first: Span, second: Span) -> Relation:
+    """Returns a relation that no word states, with the status that its mentions give it."""
+    ends = [first] if category in _ABOUT_ABSENCE else [first, second]
+    mentions = [] if category in ARGUMENT_GROUPS else [end for end in ends if isinstance(end, Mention)]
+    is_negated = any(mention.negated for mention in mentions)
+    is_uncertain = not is_negated and any(mention.uncertainty for mention in mentions)
+    return Relation(category, first, second, is_negated, is_uncertain, any(mention.conditional for mention in mentions))
 
 
 def stated_relation(

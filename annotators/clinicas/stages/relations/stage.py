@@ -1,5 +1,6 @@
 """The `relations` stage: sites, severities, and the UMLS relations that a sentence states."""
 
+import math
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from functools import cache, partial
@@ -9,11 +10,11 @@ from clinicas.document import Document
 from clinicas.document.annotations import Modifier, Relation, Span
 from clinicas.models.folders import folders_of, load_classifiers
 from clinicas.models.linear import LinearModel
-from clinicas.models.shared import encode
-from clinicas.stages.entities.composition import SITED
+from clinicas.stages.clinical.model import read_note
 from clinicas.stages.relations.facts import add_facts
-from clinicas.stages.relations.pairs import Argument, as_arguments, describe, find_pairs
-from clinicas.stages.relations.relation_status import stated_relation
+from clinicas.stages.relations.learned import model_relations
+from clinicas.stages.relations.pairs import ARGUMENT_GROUPS, Argument, as_arguments, describe, find_pairs
+from clinicas.stages.relations.relation_status import relation_of_mentions, stated_relation
 from clinicas.stages.relations.statements import describe_statement, find_statements, roles_by_head
 
 Classifiers = Mapping[str, LinearModel]
@@ -23,6 +24,8 @@ _SEVERITY_WORDS = frozenset(
 )
 # In log odds. Below 0, since the corpora leave many stated relations unmarked.
 _LEAST_STATED = -0.5
+_LIKELY = 0.5
+_SURE = [2.0, 1.0]
 _RANGE_WORDS = frozenset(["to", "-"])
 
 
@@ -34,10 +37,37 @@ def add_relations(document: Document, settings: Settings) -> None:
 
 
 def find_relations(document: Document, spans: list[tuple[Span, str]], settings: Settings) -> list[Relation]:
-    """Takes the spans to relate, each with its group."""
+    """Relates spans, each given with its group, and returns the relations in text order.
+
+    The clinical model and the classifiers over the parse decide together. For a category that a site has trained, its
+    own classifier decides alone.
+    """
     arguments, models = as_arguments(document.tokens, spans), classifiers(settings)
-    relations = [*_described(document, arguments, models), *_stated(document, arguments, models)]
-    return sorted(relations, key=lambda relation: relation.first.begin)
+    trained = {name.partition("-")[0] for f in folders_of(settings.models, "relations") for name in load_classifiers(f)}
+    learned = model_relations(read_note(document, settings), arguments) if arguments else {}
+    chances = {
+        (category, id(arguments[first].span), id(arguments[second].span)): chance
+        for (category, first, second), chance in learned.items()
+    }
+    by_pair: dict[tuple[int, int], Relation] = {}
+    for (category, first, second), chance in sorted(learned.items(), key=lambda item: item[1]):
+        if chance > _LIKELY and category not in trained:
+            ends = arguments[first].span, arguments[second].span
+            by_pair[_pair_key(*ends)] = relation_of_mentions(category, *ends)
+    for relation, score in [*_described(document, arguments, models), *_stated(document, arguments, models)]:
+        key = _pair_key(relation.first, relation.second)
+        chance = chances.get((relation.category, id(relation.first), id(relation.second)), 0)
+        is_unopposed = key not in by_pair or by_pair[key].category == relation.category
+        if relation.category in trained or (
+            is_unopposed and (chance or score > _SURE[relation.category in ARGUMENT_GROUPS])
+        ):
+            by_pair[key] = relation
+    return sorted(by_pair.values(), key=lambda r: (r.first.begin, r.second.begin, r.second.end, r.category))
+
+
+def _pair_key(first: Span, second: Span) -> tuple[int, int]:
+    """Two spans have one relation at most, in either direction."""
+    return min(id(first), id(second)), max(id(first), id(second))
 
 
 def classifiers(settings: Settings) -> Classifiers:
@@ -49,23 +79,20 @@ def classifier_name(category: str, is_forward: bool) -> str:
     return f"{category}-{'forward' if is_forward else 'backward'}"
 
 
-def _described(document: Document, arguments: list[Argument], models: Classifiers) -> Iterator[Relation]:
-    pairs, composed = list(find_pairs(document, arguments)), set(document.scratch.get(SITED, ()))
+def _described(document: Document, arguments: list[Argument], models: Classifiers) -> Iterator[tuple[Relation, float]]:
+    pairs = list(find_pairs(document, arguments))
     # The site in "chest pain" is that pain's, and no neighbour's.
     claimed = {id(pair.second) for pair in pairs if pair.is_nested}
     for pair in pairs:
         if id(pair.second) in claimed:
-            is_related = pair.is_nested
+            score = math.inf if pair.is_nested else -math.inf
         else:
-            is_composed = (
-                pair.category == "location_of" and (pair.first.indices[-1], pair.second.indices[-1]) in composed
-            )
-            is_related = is_composed or models[pair.category].score(describe(document.tokens, pair)) > 0
-        if is_related:
-            yield Relation(pair.category, pair.first.span, pair.second.span)
+            score = models[pair.category].score(describe(document.tokens, pair))
+        if score > 0:
+            yield Relation(pair.category, pair.first.span, pair.second.span), score
 
 
-def _stated(document: Document, arguments: list[Argument], models: Classifiers) -> Iterator[Relation]:
+def _stated(document: Document, arguments: list[Argument], models: Classifiers) -> Iterator[tuple[Relation, float]]:
     tokens = document.tokens
     roles, children = cache(partial(roles_by_head, document)), cache(tokens.children)
     for statement in find_statements(document, [argument for argument in arguments if argument.group != "severity"]):
@@ -74,16 +101,16 @@ def _stated(document: Document, arguments: list[Argument], models: Classifiers) 
             score, (category, is_forward) = max((models[classifier_name(*r)].score(features), r) for r in readings)
             if score > _LEAST_STATED:
                 ends = (statement.left, statement.right)[:: 1 if is_forward else -1]
-                yield stated_relation(tokens, children(), statement, category, *ends)
+                yield stated_relation(tokens, children(), statement, category, *ends), score
 
 
 def _severity_modifiers(document: Document, settings: Settings) -> Iterator[Modifier]:
-    """Takes the plain severity words and those that the entity head finds. "Mild to moderate" is one."""
+    """Takes the plain severity words and those that the clinical model finds. "Mild to moderate" is one."""
     tokens = document.tokens
     indices = {index for index, word in enumerate(tokens.words) if word.lower() in _SEVERITY_WORDS}
-    for (start, stop, group), _ in encode(document, settings).entities():
-        if group == "severity":
-            indices.update(range(start, stop))
+    for span in read_note(document, settings).spans:
+        if span.label == "severity":
+            indices.update(tokens.overlapping(Span(span.begin, span.end)))
     runs: list[list[int]] = []
     for index in sorted(indices):
         gap = tokens.words[runs[-1][-1] + 1 : index][:4] if runs else None

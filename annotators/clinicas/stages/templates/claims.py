@@ -130,9 +130,7 @@ class Report:
             )
             mention = Mention(match.start() - begin, match.end() - begin, match[0], "finding")
             evidence = (
-                find_evidence(text[begin : match.end() + _CONTEXT], [mention], cues, None)[0]
-                if rule.is_assessed
-                else []
+                find_evidence(text[begin : match.end() + _CONTEXT], [mention], cues)[0] if rule.is_assessed else []
             )
             effects.append({item.effect for item in evidence})
         return effects

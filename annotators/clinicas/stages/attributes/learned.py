@@ -1,0 +1,87 @@
+"""The default engine of the `attributes` stage. The clinical model says which words are a detail, and whose."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from clinicas.config.settings import Settings
+from clinicas.document import Document
+from clinicas.document.annotations import Attribute, Mention
+from clinicas.stages.attributes.normal_forms import read_attributes
+from clinicas.stages.clinical.context import link_mentions
+from clinicas.stages.clinical.labels import OWNERS
+from clinicas.stages.clinical.model import Found, read_note
+
+# Sites and severities are relations, dates are the time stage's, and an earlier value is no longer true.
+_LINKED = {"drug", *OWNERS} - {"site", "severity", "date", "earlier"}
+# These are repeated for each step of a split dose or taper.
+_STEPS = ("strength", "dose", "frequency", "duration", "rate")
+_AS_NEEDED = "as needed"
+_LIKELY = 0.5
+
+
+def add_learned_attributes(document: Document, settings: Settings) -> None:
+    reading, mentions = read_note(document, settings), document.mentions
+    if not len(reading.words):
+        return
+    linked = link_mentions(reading, mentions, _LINKED)
+    details: dict[int, list[Found]] = defaultdict(list)
+    for detail, number in linked.details:
+        details[number].append(detail)
+    problems: dict[int, list[Attribute]] = defaultdict(list)
+    for name, first, second, probability in linked.relations:
+        if probability > _LIKELY and (kind := _kind_of_problem(name, mentions[first])):
+            problems[first].append(_covering(mentions[second], kind))
+    for number, mention in enumerate(mentions):
+        found = [*_attributes(document.text, mention, details[number]), *problems[number]]
+        given = {attribute.kind for attribute in mention.attributes}
+        new = (attribute for attribute in found if attribute.kind not in given)
+        mention.attributes = tuple(sorted([*mention.attributes, *new], key=lambda attribute: attribute.begin))
+
+
+def _kind_of_problem(relation: str, first: Mention) -> str | None:
+    if first.group != "drug":
+        return None
+    if first.allergy:
+        return "reaction" if relation in ("reaction", "causes") else None
+    return "indication" if relation in ("treats", "prevents") else None
+
+
+def _covering(problem: Mention, kind: str) -> Attribute:
+    name = next((concept.name for concept in problem.concepts if concept.name), " ".join(problem.text.split()))
+    return Attribute(problem.begin, problem.end, problem.text, kind, name)
+
+
+def _attributes(text: str, mention: Mention, details: list[Found]) -> list[Attribute]:
+    if mention.allergy:
+        details = [detail for detail in details if detail.label == "relative"]
+    elif mention.group == "lab" and (mention.conditional or mention.planned):
+        # A goal or threshold is no result.
+        details = []
+    parts = [part for detail in details for part in read_attributes(text, detail.begin, detail.end, detail.label)]
+    if mention.subject in (None, "patient"):
+        parts = [part for part in parts if part.kind != "relative"]
+    parts = _with_as_needed(parts)
+    parts = [*(part for part in parts if part.kind != "change"), *_change(mention, parts)]
+    distinct: dict[tuple[str, str], Attribute] = {}
+    for part in parts:
+        distinct.setdefault((part.kind, part.normal if part.kind in _STEPS else ""), part)
+    return list(distinct.values())
+
+
+def _with_as_needed(parts: list[Attribute]) -> list[Attribute]:
+    """Joins "as needed" to the schedule, where there is one."""
+    schedules = [part for part in parts if part.kind == "frequency" and part.unit]
+    if not schedules or not any(part.kind == "frequency" and part.value == _AS_NEEDED for part in parts):
+        return parts
+    last = schedules[-1]
+    joined = last if _AS_NEEDED in last.normal else replace(last, unit=f"{last.unit} {_AS_NEEDED}")
+    return [joined if part is last else part for part in parts if part.value != _AS_NEEDED]
+
+
+def _change(mention: Mention, parts: list[Attribute]) -> list[Attribute]:
+    """Returns the last change that agrees with the drug's status: "hold if" and "held, then restarted" are no stop."""
+    if mention.negated:
+        return []
+    changes = [part for part in parts if part.kind == "change" and (part.value == "stop") == mention.stopped]
+    cues = [item for item in mention.evidence if item.effect == "stopped" and item.source == "cue"]
+    return changes[-1:] or [Attribute(cue.begin, cue.end, cue.text, "change", "stop") for cue in cues[:1]]

@@ -1,0 +1,60 @@
+"""What the corpus taught of words: the names behind abbreviations, and which words are spelt right."""
+
+import json
+import re
+from bisect import bisect_left
+from functools import cached_property
+from pathlib import Path
+
+from clinicas.stages.clinical.labels import family
+
+_IGNORED = re.compile(r"[\s.'’-]+")
+_SHORTEST_CLIPPED, _SHORTEST_MISSPELT, _MAX_COMPLETIONS = 4, 6, 12
+
+
+def sense_key(text: str, label: str) -> str:
+    """Returns a key that is the same for "H.R.", "hr" and "HR" as a lab, and another for a problem of that name."""
+    return f"{family(label)} {_IGNORED.sub('', text.lower())}"
+
+
+class Lexicon:
+    """Reads `lexicon.json` and `words.txt` in a model's folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        content = json.loads((folder / "lexicon.json").read_bytes())
+        # By `sense_key`, the names that a whole mention can stand for, the commonest first.
+        self.senses: dict[str, list[str]] = content["senses"]
+        # What one word of a mention can stand for, as "fx" does for "fracture".
+        self._expansions: dict[str, list[str]] = content["expansions"]
+
+    @cached_property
+    def _words(self) -> list[str]:
+        """Every word of the dictionary and every common word of notes, in order."""
+        return (self._folder / "words.txt").read_text(encoding="utf-8").split()
+
+    def _starting_with(self, prefix: str) -> list[str]:
+        return self._words[bisect_left(self._words, prefix) : bisect_left(self._words, f"{prefix}\U0010ffff")]
+
+    def _is_word(self, word: str) -> bool:
+        place = bisect_left(self._words, word)
+        return self._words[place : place + 1] == [word]
+
+    def expansions(self, word: str, group: str, *, is_alone: bool) -> list[str]:
+        """Lists what a word in lower case may be short for. A word that stands alone must be the start of another."""
+        known = [] if is_alone else [*self._expansions.get(word, ()), *self.senses.get(sense_key(word, group), ())]
+        if known or len(word) < _SHORTEST_CLIPPED + is_alone or self._is_word(word):
+            return list(dict.fromkeys(known))
+        completions = self._starting_with(word)
+        return completions if len(completions) <= _MAX_COMPLETIONS else []
+
+    def corrections(self, word: str, n_edits: int) -> list[str]:
+        """Lists the words with the same first letter that are at most `n_edits` slips from an unknown word."""
+        if len(word) < _SHORTEST_MISSPELT or not word.isalpha() or self._is_word(word):
+            return []
+        # It takes a while to import, and many runs never need it.
+        from rapidfuzz import distance, process
+
+        rivals = self._starting_with(word[0])
+        found = process.extract(word, rivals, scorer=distance.OSA.distance, score_cutoff=n_edits, limit=None)
+        return [other for other, _, _ in found]

@@ -1,0 +1,17 @@
+"""The flags that the `entities` stage gives a hit, beside the dictionary's, and what they say of its codes."""
+
+# Only a model found the words, and they have no code.
+LEARNED = 1 << 8
+# The term is from a dictionary of the user's.
+USERS_TERM = 1 << 9
+# It is one item of a known run such as "n/v/d", or is shortened by a list, as "neck pain" is in "neck and back pain".
+IN_RUN, COORDINATED = 1 << 10, 1 << 11
+ABBREVIATION, SPELLING, PARTS, BROADER, SITE = (1 << bit for bit in range(12, 17))
+_METHODS = {SITE: "site", BROADER: "broader", SPELLING: "spelling", PARTS: "parts", ABBREVIATION: "abbreviation"}
+# With any of these, the words are not a dictionary's term as they stand.
+NOT_LOOKED_UP = LEARNED | ABBREVIATION | SPELLING | PARTS | BROADER
+
+
+def method_of(flags: int) -> str:
+    """Names the least direct step that led to a hit's codes."""
+    return next((method for flag, method in _METHODS.items() if flags & flag), "term")
