@@ -19,6 +19,7 @@ LINES = Path(__file__).with_name("data").joinpath("faults.jsonl").read_text(enco
 CASES = {case["id"]: case for case in map(json.loads, LINES)}
 # Each pipeline, and the cases that it is not expected to get. `fast` knows only the dictionary's words and senses.
 BEYOND = {
+    "default": set(),
     "fast": {"threshold", "smokes", "organism", "rule-out-dissection", "chest-tube", "two-senses-of-cta"},
 }
 GROUPS = {"problem": ("disorder", "finding")}

@@ -7,8 +7,8 @@ from clinicas.errors import UsageError, require
 from clinicas.models.folders import kind_of
 from clinicas.pipeline.plugins import load_plugin, plugin_names
 from clinicas.stages.assertion import stage as assertion
-from clinicas.stages.attributes.rule_stage import add_rule_attributes
 from clinicas.stages.attributes.learned import add_learned_attributes
+from clinicas.stages.attributes.rule_stage import add_rule_attributes
 from clinicas.stages.contract import Stage
 from clinicas.stages.coreference.stage import add_coreference, complete_coreference
 from clinicas.stages.entities import corpus_engines, target_rules

@@ -138,9 +138,7 @@ def _evidence(sentence: Sentence, cue: Cue) -> Evidence:
     return Evidence(begin, end, sentence.text[begin:end], cue.rule.effect, _LIFT if cue.rule.reach == _LIFT else "cue")
 
 
-def _in_sentence(
-    sentence: Sentence, scopes: Scopes, cues: list[Cue]
-) -> Iterator[tuple[int, Evidence]]:
+def _in_sentence(sentence: Sentence, scopes: Scopes, cues: list[Cue]) -> Iterator[tuple[int, Evidence]]:
     seen: set[tuple[int, str]] = set()
     for cue in cues:
         evidence, rule = _evidence(sentence, cue), cue.rule

@@ -1,21 +1,18 @@
 """The default engine of the `attributes` stage. The clinical model says which words are a detail, and whose."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 from clinicas.config.settings import Settings
 from clinicas.document import Document
 from clinicas.document.annotations import Attribute, Mention
 from clinicas.stages.attributes.normal_forms import read_attributes
+from clinicas.stages.attributes.orders import combine_parts
 from clinicas.stages.clinical.context import link_mentions
 from clinicas.stages.clinical.labels import OWNERS
 from clinicas.stages.clinical.model import Found, read_note
 
 # Sites and severities are relations, dates are the time stage's, and an earlier value is no longer true.
 _LINKED = {"drug", *OWNERS} - {"site", "severity", "date", "earlier"}
-# These are repeated for each step of a split dose or taper.
-_STEPS = ("strength", "dose", "frequency", "duration", "rate")
-_AS_NEEDED = "as needed"
 _LIKELY = 0.5
 
 
@@ -47,8 +44,7 @@ def _kind_of_problem(relation: str, first: Mention) -> str | None:
 
 
 def _covering(problem: Mention, kind: str) -> Attribute:
-    name = next((concept.name for concept in problem.concepts if concept.name), " ".join(problem.text.split()))
-    return Attribute(problem.begin, problem.end, problem.text, kind, name)
+    return Attribute(problem.begin, problem.end, problem.text, kind, " ".join(problem.text.split()))
 
 
 def _attributes(text: str, mention: Mention, details: list[Found]) -> list[Attribute]:
@@ -60,22 +56,15 @@ def _attributes(text: str, mention: Mention, details: list[Found]) -> list[Attri
     parts = [part for detail in details for part in read_attributes(text, detail.begin, detail.end, detail.label)]
     if mention.subject in (None, "patient"):
         parts = [part for part in parts if part.kind != "relative"]
-    parts = _with_as_needed(parts)
-    parts = [*(part for part in parts if part.kind != "change"), *_change(mention, parts)]
-    distinct: dict[tuple[str, str], Attribute] = {}
-    for part in parts:
-        distinct.setdefault((part.kind, part.normal if part.kind in _STEPS else ""), part)
-    return list(distinct.values())
-
-
-def _with_as_needed(parts: list[Attribute]) -> list[Attribute]:
-    """Joins "as needed" to the schedule, where there is one."""
-    schedules = [part for part in parts if part.kind == "frequency" and part.unit]
-    if not schedules or not any(part.kind == "frequency" and part.value == _AS_NEEDED for part in parts):
-        return parts
-    last = schedules[-1]
-    joined = last if _AS_NEEDED in last.normal else replace(last, unit=f"{last.unit} {_AS_NEEDED}")
-    return [joined if part is last else part for part in parts if part.value != _AS_NEEDED]
+    distinct = {(part.kind, part.normal, part.begin): part for part in sorted(parts, key=lambda part: part.begin)}
+    others = [part for part in distinct.values() if part.kind != "change"]
+    if mention.group == "drug":
+        return [*combine_parts(text, others), *_change(mention, parts)]
+    firsts: dict[tuple[str, str | None], Attribute] = {}
+    for part in others:
+        # "1 ppd" and "30 pack-years" are both kept, and so are two relatives.
+        firsts.setdefault((part.kind, part.normal if part.kind in ("exposure", "relative") else None), part)
+    return list(firsts.values())
 
 
 def _change(mention: Mention, parts: list[Attribute]) -> list[Attribute]:
