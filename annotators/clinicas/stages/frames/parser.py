@@ -1,14 +1,17 @@
-"""A frame parser is four steps, of which any can be replaced. Each takes all of a note's targets at once."""
+"""A frame parser is four steps, of which any can be replaced. Each takes many of a note's targets at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from clinicas.document import Document
 from clinicas.document.annotations import Element, Frame
 from clinicas.errors import UsageError
+from clinicas.models.encoder import MAX_WINDOW
 from clinicas.models.lattice import Candidate, SequenceModel
 from clinicas.stages.frames.inventory import Inventory
+
+_MAX_WORDS_READ = 8000
 
 
 class Target(NamedTuple):
@@ -22,8 +25,19 @@ class Target(NamedTuple):
 Boundary = tuple[range, float]
 
 
-# The steps keep a reading of the whole sentence for each target, so this bounds their memory.
-_TARGETS_AT_ONCE = 400
+def _in_groups(document: Document, targets: list[Target]) -> Iterator[list[Target]]:
+    """The steps keep a reading of its whole sentence for each target, so a long note is done a group at a time."""
+    lengths = [min(len(sentence), MAX_WINDOW) for sentence in document.sentence_ranges() for _ in sentence]
+    group: list[Target] = []
+    n_words = 0
+    for target in targets:
+        group.append(target)
+        n_words += lengths[target.tokens.start]
+        if n_words >= _MAX_WORDS_READ:
+            yield group
+            group, n_words = [], 0
+    if group:
+        yield group
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,8 +58,7 @@ class FrameParser:
 
     def arguments(self, document: Document, targets: list[Target]) -> list[list[Candidate]]:
         lattices: list[list[Candidate]] = []
-        for start in range(0, len(targets), _TARGETS_AT_ONCE):
-            group = targets[start : start + _TARGETS_AT_ONCE]
+        for group in _in_groups(document, targets):
             lattices += self.classify_roles(document, group, self.detect_boundaries(document, group))
         return [self.sequence.best(lattice, t.tokens.start) for t, lattice in zip(targets, lattices, strict=True)]
 
