@@ -76,7 +76,7 @@ def finished():
 
 
 def killed_before_it_recorded_a_note():
-    for path in [Path("run/.clinicas-run.json"), *Path("run").glob("*.csv")]:
+    for path in [Path("run/.clinicas-run.json"), *Path("run").glob("r*.csv")]:
         path.unlink()
     with closing(sqlite3.connect("run/.clinicas-ledger.db")) as database, database:
         for name in ("notes", "parts"):

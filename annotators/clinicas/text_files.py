@@ -8,8 +8,6 @@ from contextlib import suppress
 from io import BufferedReader, TextIOWrapper
 from pathlib import Path
 
-from bs4.dammit import EncodingDetector
-
 from clinicas.errors import InputError
 
 _AS_WINDOWS_1252 = "clinicas-windows-1252"
@@ -27,6 +25,16 @@ def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error(_AS_WINDOWS_1252, _as_windows_1252)
 
 
+def _strip_mark(data: bytes) -> tuple[bytes, str | None]:
+    """Returns the bytes after a byte-order mark, and the encoding that it stands for."""
+    if not data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        return data, None
+    # Few files have a mark, and importing this would be a tenth of every process's start-up.
+    from bs4.dammit import EncodingDetector
+
+    return EncodingDetector.strip_byte_order_mark(data)
+
+
 def _codec(marked: str | None) -> tuple[str, str]:
     if marked is None or marked == "utf-8":
         return "utf-8", _AS_WINDOWS_1252
@@ -40,7 +48,7 @@ def decode(data: bytes, declared: str | None = None) -> str:
         data: UTF-8, Windows-1252, a mixture of the two, or UTF-16 or UTF-32 with a byte-order mark.
         declared: The encoding that the bytes are said to have. It is used if they fit it and have no mark.
     """
-    data, marked = EncodingDetector.strip_byte_order_mark(data)
+    data, marked = _strip_mark(data)
     if declared and not marked:
         with suppress(ValueError, LookupError):
             text = data.decode(declared)
@@ -52,7 +60,7 @@ def decode(data: bytes, declared: str | None = None) -> str:
 def open_text(stream: BufferedReader) -> TextIOWrapper:
     """Decodes a stream as `decode` does, and leaves its line ends as they are."""
     start = stream.peek(4)[:4]
-    rest, marked = EncodingDetector.strip_byte_order_mark(start)
+    rest, marked = _strip_mark(start)
     stream.read(len(start) - len(rest))
     return TextIOWrapper(stream, *_codec(marked), newline="")
 

@@ -1,6 +1,5 @@
 """Runs a job: skips what the folder already holds, annotates the rest, and gathers the tables."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
@@ -12,8 +11,8 @@ from clinicas.batch.note_files import WriteFiles
 from clinicas.batch.progress import tell
 from clinicas.batch.record import Summary
 from clinicas.batch.run_folder import RunFolder
-from clinicas.batch.scratch import Scratch
-from clinicas.errors import OutputError, UsageError
+from clinicas.batch.scratch import Scratch, disk_errors_reported
+from clinicas.errors import UsageError
 from clinicas.pipeline.job import Job
 from clinicas.pipeline.job_file import read_job
 from clinicas.workers.process import for_workers
@@ -86,13 +85,10 @@ def _checked_folder(job: Job, output: Path, overwrite: bool, *, is_quiet: bool =
         raise UsageError("a run needs at least one format")
     if job.omop_vocabulary:
         check_vocabulary(job.omop_vocabulary)
-    try:
-        with ExitStack() as stack:
-            folder = RunFolder(job, output, stack, is_quiet=is_quiet)
-            folder.check(overwrite=overwrite)
-            yield folder
-    except (OSError, sqlite3.Error) as error:
-        raise OutputError(f"cannot write to {output}: {getattr(error, 'strerror', None) or error}") from error
+    with disk_errors_reported(output), ExitStack() as stack:
+        folder = RunFolder(job, output, stack, is_quiet=is_quiet)
+        folder.check(overwrite=overwrite)
+        yield folder
 
 
 def _executor(

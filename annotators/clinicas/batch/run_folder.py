@@ -115,6 +115,8 @@ class RunFolder:
             self._keep_if_done(task)
         if not overwrite:
             check_rerun(manifest, plan, self.job.inputs, self._path, record.unreadable_places(self._path))
+        if self._old_run:
+            self._old_run.add_unrecorded(manifest, plan.tables)
         has_new_notes = plan.count_notes() > self.progress.summary.n_kept
         for name in self._outdated_tables(self._digests_of_run(), has_new_notes=has_new_notes):
             manifest.check(name)

@@ -1,6 +1,7 @@
 """The hidden folder in which a run's files are written, before they are moved into place."""
 
 import shutil
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import IO
 from uuid import uuid4
 
+from clinicas.errors import OutputError
 from clinicas.results.access import create_file, file_mode, make_folder
 
 SCRATCH_PREFIX = ".clinicas-work-"
@@ -32,6 +34,15 @@ class Scratch:
         with self.new_file() as (path, file):
             file.write(data)
         return path
+
+
+@contextmanager
+def disk_errors_reported(output: Path) -> Iterator[None]:
+    """Turns a failure to write, such as a full disk, into an OutputError that names `output`."""
+    try:
+        yield
+    except (OSError, sqlite3.Error) as error:
+        raise OutputError(f"cannot write to {output}: {getattr(error, 'strerror', None) or error}") from error
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from clinicas.batch.progress import Progress
 from clinicas.batch.reading import NoteReader
 from clinicas.batch.record import Summary
 from clinicas.batch.reruns import check_rerun, recorded_inputs
-from clinicas.batch.scratch import open_scratch
+from clinicas.batch.scratch import disk_errors_reported, open_scratch
 from clinicas.errors import UsageError
 from clinicas.pipeline.job import Job
 from clinicas.pipeline.pipeline import build
@@ -42,7 +42,7 @@ def write_tables(job: Job, outputs: Mapping[Path, str], workers: int | None, *, 
         UsageError: The job is wrong, or the run would lose something.
     """
     build(job)
-    with ExitStack() as stack:
+    with disk_errors_reported(next(iter(outputs))), ExitStack() as stack:
         manifests = {path: stack.enter_context(table_manifest(path)) for path in outputs}
         for path, manifest in manifests.items():
             if not path.absolute().parent.is_dir():

@@ -2,7 +2,6 @@
 
 import re
 
-from bs4.dammit import EncodingDetector
 from striprtf.striprtf import rtf_to_text
 
 from clinicas.errors import InputError
@@ -62,6 +61,8 @@ def text_of(content: bytes | str, content_format: str | None, options: ReadOptio
 
 def decode_markup(data: bytes) -> str:
     """Decodes XML or HTML in the encoding that it declares."""
+    from bs4.dammit import EncodingDetector
+
     declared = EncodingDetector.find_declared_encoding(data[:_SAMPLE], is_html=True)
     # A declaration that could be read as ASCII is not in UTF-16, whatever it says.
     return decode(data, None if declared is None or declared.startswith(("utf", "ucs")) else declared)

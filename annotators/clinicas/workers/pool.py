@@ -15,8 +15,14 @@ from clinicas.readers.note import Note
 from clinicas.readers.options import MEGABYTE
 from clinicas.workers.process import Assignment, Outcome
 
-# Ctrl-C is for the command, which then ends its workers.
-_PROGRAM = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); import clinicas.workers.process as w; w.main()"
+# Ctrl-C is for the command, which then ends its workers. Importing makes no garbage, so the collector waits.
+_PROGRAM = """
+import gc, signal
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+gc.disable()
+from clinicas.workers.process import main
+main()
+"""
 _MAX_START_SECONDS = 300
 _MAX_TIMER_SECONDS = 1_000_000
 # A worker may have been killed from outside, so a death is the note's fault only the second time.

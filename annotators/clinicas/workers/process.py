@@ -72,6 +72,8 @@ def main() -> None:
     os.dup2(2, 1)
     # A note makes thousands of objects and hardly a cycle, and each collection walks the large caches.
     gc.set_threshold(50_000)
+    gc.freeze()
+    gc.enable()
 
     def reply(value: Any) -> None:
         pickle.dump(value, replies)
