@@ -2,6 +2,7 @@
 
 import io
 import os
+import random
 import shlex
 import shutil
 import signal
@@ -349,3 +350,17 @@ def test_an_abstract_that_is_killed_leaves_no_text(tmp_path):
         os.killpg(process.pid, signal.SIGKILL)
     assert process.returncode == -signal.SIGKILL
     assert files(".").keys() == before.keys() | {"first.bin"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_after_any_series_of_reruns_a_folder_is_as_if_new(seed):
+    generator = random.Random(seed)
+    for _ in range(4):
+        ids = generator.choices(["1", "2", "a/b", "é", "CON", "a"], k=generator.randint(1, 5))
+        rows = (f"{name},p{generator.randrange(2)},No {generator.choice(['fever', 'gout'])}.\n" for name in ids)
+        write("notes.csv", "id,patient_id,text\n" + "".join(rows))
+        formats = ",".join(generator.sample(["xmi", "csv", "jsonl", "cui-list:lists/cuis"], 2))
+        line = f"annotate notes.csv -p fast --format {formats} --overwrite -o"
+        shutil.rmtree("fresh", ignore_errors=True)
+        assert clinicas(f"{line} out") == clinicas(f"{line} fresh") == 0
+        assert files("out") == files("fresh")
