@@ -10,7 +10,7 @@ from clinicas.stages.attributes.lab_tables import cells_below, latest_column
 from clinicas.stages.attributes.normal_forms import read_attributes
 from clinicas.stages.attributes.numerals import DIGITS
 from clinicas.stages.attributes.phrases import phrase_at
-from clinicas.stages.attributes.results import has_minus_sign, read_number, read_range
+from clinicas.stages.attributes.results import as_written, has_minus_sign, read_number, read_range
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _FULL_DATE = rf"\d\d?/\d\d?/\d{{2,4}}|\d{{4}}-\d\d-\d\d|\[\*\*[^]]{{1,30}}\]|{_MONTH} (?:\d{{4}}|\d\d?(?:,? \d{{4}})?)"
@@ -157,7 +157,7 @@ def _opens_value(excerpt: Excerpt, start: int) -> bool:
 
 def _word_result(excerpt: Excerpt, start: int) -> Attribute | None:
     found = phrase_at(excerpt, start, "value")
-    return found[0] if found and _AFTER_WORD.match(excerpt.text, found[1]) else None
+    return as_written(found[0]) if found and _AFTER_WORD.match(excerpt.text, found[1]) else None
 
 
 def _number(excerpt: Excerpt, start: int) -> tuple[Attribute, int] | None:

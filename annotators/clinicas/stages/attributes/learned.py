@@ -5,15 +5,16 @@ from collections import defaultdict
 from clinicas.config.settings import Settings
 from clinicas.document import Document
 from clinicas.document.annotations import Attribute, Mention
+from clinicas.stages.attributes.lab_values import find_results
 from clinicas.stages.attributes.normal_forms import read_attributes
 from clinicas.stages.attributes.orders import combine_parts
 from clinicas.stages.clinical.context import link_mentions
 from clinicas.stages.clinical.labels import OWNERS
-from clinicas.stages.clinical.model import Found, read_note
+from clinicas.stages.clinical.model import Found, Reading, read_note
 
 # Sites and severities are relations, dates are the time stage's, and an earlier value is no longer true.
 _LINKED = {"drug", *OWNERS} - {"site", "severity", "date", "earlier"}
-_LIKELY = 0.5
+_LIKELY, _POSSIBLE = 0.5, 0.3
 
 
 def add_learned_attributes(document: Document, settings: Settings) -> None:
@@ -28,11 +29,28 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
     for name, first, second, probability in linked.relations:
         if probability > _LIKELY and (kind := _kind_of_problem(name, mentions[first])):
             problems[first].append(_covering(mentions[second], kind))
+    labs = sorted((mention for mention in mentions if mention.group == "lab"), key=lambda lab: lab.begin)
+    by_layout = {id(lab): results for lab, results in find_results(document.text, labs) if results}
     for number, mention in enumerate(mentions):
         found = [*_attributes(document.text, mention, details[number]), *problems[number]]
+        if mention.group == "lab":
+            found = _with_checked_result(reading, found, by_layout.get(id(mention), []))
         given = {attribute.kind for attribute in mention.attributes}
         new = (attribute for attribute in found if attribute.kind not in given)
         mention.attributes = tuple(sorted([*mention.attributes, *new], key=lambda attribute: attribute.begin))
+
+
+def _with_checked_result(reading: Reading, found: list[Attribute], by_layout: list[Attribute]) -> list[Attribute]:
+    """Lets the layout say whose a value is, as in a table or "AST/ALT 52/87", if the model agrees that it is one."""
+    values = [part for part in found if part.kind == "value"]
+    placed = next((part for part in by_layout if part.kind == "value"), None)
+    if placed and reading.label_probabilities(placed)["value"] > _POSSIBLE:
+        same = [part for part in values if (part.begin, part.value) == (placed.begin, placed.value)]
+        if not same:
+            return by_layout
+        values = [placed if placed.unit else same[0]]
+    # Of several values that the layout does not settle, the latest is usually last.
+    return [*values[-1:], *(part for part in found if part.kind != "value")]
 
 
 def _kind_of_problem(relation: str, first: Mention) -> str | None:
@@ -50,7 +68,7 @@ def _covering(problem: Mention, kind: str) -> Attribute:
 def _attributes(text: str, mention: Mention, details: list[Found]) -> list[Attribute]:
     if mention.allergy:
         details = [detail for detail in details if detail.label == "relative"]
-    elif mention.group == "lab" and (mention.conditional or mention.planned):
+    elif mention.group == "lab" and mention.conditional:
         # A goal or threshold is no result.
         details = []
     parts = [part for detail in details for part in read_attributes(text, detail.begin, detail.end, detail.label)]
@@ -63,7 +81,7 @@ def _attributes(text: str, mention: Mention, details: list[Found]) -> list[Attri
     firsts: dict[tuple[str, str | None], Attribute] = {}
     for part in others:
         # "1 ppd" and "30 pack-years" are both kept, and so are two relatives.
-        firsts.setdefault((part.kind, part.normal if part.kind in ("exposure", "relative") else None), part)
+        firsts.setdefault((part.kind, part.normal if part.kind in ("exposure", "relative", "value") else None), part)
     return list(firsts.values())
 
 

@@ -136,7 +136,12 @@ def read_result(note: str, begin: int, end: int) -> Attribute | None:
         return found and _checked(note, replace(found, begin=begin + found.begin, end=begin + found.end), end)
     if word and _DENIAL.search(note, begin, word.begin):
         return None
-    return word or _number_in_words(inside)
+    return as_written(word) if word else _number_in_words(inside)
+
+
+def as_written(word: Attribute) -> Attribute:
+    """Gives a result in words its own words, in lower case, as its value. A sign such as "(-)" keeps its meaning."""
+    return replace(word, value=" ".join(word.text.lower().split())) if any(map(str.isalpha, word.text)) else word
 
 
 def _checked(note: str, found: Attribute, end: int) -> Attribute | None:

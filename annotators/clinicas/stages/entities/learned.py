@@ -17,7 +17,9 @@ from clinicas.terminology.dictionary import NO_GROUP, Entry, Hit
 
 # A dictionary's term is kept without the model's mention if the model gives it at least this probability.
 _LEAST_FOR_TERM, _LEAST_FOR_SITE = 0.25, 0.05
-_SURE_SITE = 0.8
+# A mention that no dictionary knows needs this probability.
+_LEAST_WITHOUT_CODE = 0.6
+_SURE = 0.8
 _SITE_LABELS = ("site", "side", "section", *MENTION_LABELS)
 # These sites are common in figures of speech, so the model must agree that they are meant.
 _FIGURATIVE = frozenset("arm back body eye face foot hand head heart".split())
@@ -96,7 +98,7 @@ class Merger:
             if indices and taken.isdisjoint(indices):
                 phrase = self._reading.text[found.begin : found.end]
                 entry, flags = self._linker.link(phrase, "anatomy", None, None, 0, [])
-                if entry or found.probability > _SURE_SITE:
+                if entry or found.probability > _SURE:
                     yield Hit(indices.start, indices.stop, entry or Entry("anatomy", ()), flags if entry else LEARNED)
                     taken.update(indices)
 
@@ -148,7 +150,12 @@ class Merger:
             # The inventory of ambiguous words knows more senses than the corpus shows.
             name, chance = (None, 0.0) if whole and ambiguous_key(phrase) else self._full_names[mention]
             entry, flags = self._linker.link(phrase, mention.group, whole.entry if whole else None, name, chance, inner)
-            yield Hit(mention.start, mention.stop, entry or Entry(mention.group, ()), flags if entry else LEARNED)
+            if entry:
+                # A test that the model takes for a lab can have a result, whatever the dictionary calls it.
+                is_lab = mention.group == "lab" and found.probability > _SURE and entry.group != "lab"
+                yield Hit(mention.start, mention.stop, Entry("lab", entry.concepts) if is_lab else entry, flags)
+            elif found.probability > _LEAST_WITHOUT_CODE:
+                yield Hit(mention.start, mention.stop, Entry(mention.group, ()), LEARNED)
 
     def _is_list_of(self, mention: Predicted, terms: list[Hit]) -> bool:
         """Whether the model ran several terms together, as in "nausea/vomiting"."""
