@@ -171,11 +171,11 @@ def _hide(words: list[str], context: NDArray[np.int32], spans: list[LabelledSpan
 
 
 def _tag_weights(n_words: int, ranges: list[range], labels: list[list[str]]) -> NDArray[np.float32]:
-    """Words that are neither required nor wrong have no weight at all."""
+    """Vague words, which have no label, are learnt as no mention."""
     weights = np.zeros((n_words, len(TAGS)), np.float32)
     weights[:, 0] = 1
     for words, choices in zip(ranges, labels, strict=True):
-        weights[words.start : words.stop] = 0
+        weights[words.start : words.stop, 0] = not choices
         for label in choices if words else []:
             weights[words.start, TAGS.index(f"B-{label}")] = 1
             weights[words.start + 1 : words.stop, TAGS.index(f"I-{label}")] = 1

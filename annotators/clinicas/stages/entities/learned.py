@@ -23,6 +23,7 @@ _SURE = 0.8
 _SITE_LABELS = ("site", "side", "section", *MENTION_LABELS)
 # These sites are common in figures of speech, so the model must agree that they are meant.
 _FIGURATIVE = frozenset("arm back body eye face foot hand head heart".split())
+_JOINTS = frozenset(["/", "&", "and", "or", "with"])
 _TESTS = {"lab", "procedure"}
 
 
@@ -126,7 +127,7 @@ class Merger:
         if not is_longer or not _is_same_kind(last.group, group) or self._holds_value(term):
             return False
         # "Nausea and vomiting" is two mentions, though a dictionary may have it as one term.
-        return len(touched) == 1
+        return len(touched) == 1 or _JOINTS.isdisjoint(map(str.lower, self._tokens.words[term.start : term.stop]))
 
     def _holds_value(self, term: Hit) -> bool:
         return term.entry.group in ("drug", "lab") and self._chance(term, list(OWNERS)) > _LEAST_FOR_TERM
@@ -161,7 +162,7 @@ class Merger:
         """Whether the model ran several terms together, as in "nausea/vomiting"."""
         covered = {index for term in terms for index in range(term.start, term.stop)}
         rest = [self._tokens.words[index] for index in range(mention.start, mention.stop) if index not in covered]
-        return len(terms) > 1 and bool(rest) and all(word.lower() in ("/", ",", "and", "or", "&") for word in rest)
+        return len(terms) > 1 and bool(rest) and all(word.lower() in _JOINTS or word == "," for word in rest)
 
 
 def _is_same_kind(first: str, second: str) -> bool:
