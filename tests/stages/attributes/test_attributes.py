@@ -38,7 +38,6 @@ def summary(document):
         ("Increase sertraline from 50 to 100 mg.", "sertraline change=increase strength=100 mg"),
         ("Naproxen 500 mg with omeprazole 20 mg.", "Naproxen strength=500 mg; omeprazole strength=20 mg"),
         ("Losartan-HCTZ daily.", "Losartan-HCTZ frequency=1 per day"),
-        ("INR was subtherapeutic at 1.4.", "INR value=1.4"),
         ("Aspirin 81 mg\ndaily.", "Aspirin strength=81 mg frequency=1 per day"),
         ("Aspirin 81 mg atenolol 25 mg", "Aspirin strength=81 mg; atenolol strength=25 mg"),
         ("Took 81 mg aspirin and 25 mg atenolol.", "aspirin strength=81 mg; atenolol strength=25 mg"),
@@ -117,6 +116,11 @@ def test_typed_orders_and_results(rules, text, expected):
 )
 def test_details_of_problems(rules, text, expected):
     assert [f"{a.kind}={a.normal}" for m in rules(text).mentions for a in m.attributes] == expected
+
+
+def test_a_word_of_judgement_does_not_hide_the_value(nlp, rules):
+    for pipeline in (nlp, rules):
+        assert pipeline("INR was subtherapeutic at 1.4.").mentions[0].attribute("value").normal == "1.4"
 
 
 def test_they_are_written_in_ctakes_types(nlp):

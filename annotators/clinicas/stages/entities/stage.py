@@ -7,6 +7,7 @@ from clinicas.config.settings import EMBEDDED, Settings
 from clinicas.document import Document
 from clinicas.document.annotations import Mention, Span
 from clinicas.stages.clinical.context import link_mentions
+from clinicas.stages.clinical.labels import group_of
 from clinicas.stages.clinical.lexicon import Lexicon
 from clinicas.stages.clinical.model import Reading, read_note
 from clinicas.stages.entities.composition import EVENT_GROUPS, with_sites
@@ -121,7 +122,9 @@ def _mentions(document: Document, hits: Iterable[Hit]) -> Iterator[Mention]:
             begin, end = document.tokens.begins[start], document.tokens.ends[stop - 1]
             discovery = ANNOTATOR if flags & NOT_LOOKED_UP else DICTIONARY_LOOKUP
             method = method_of(flags) if entry.concepts else None
-            yield Mention(begin, end, document.text[begin:end], entry.group, entry.concepts, discovery, coded_by=method)
+            yield Mention(
+                begin, end, document.text[begin:end], group_of(entry.group), entry.concepts, discovery, coded_by=method
+            )
 
 
 def add_norms(document: Document, _: Settings) -> None:
