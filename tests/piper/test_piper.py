@@ -131,6 +131,39 @@ def test_a_run_with_writers(capsys):
     assert "SECRET" not in "".join(capsys.readouterr()) + str(files("out") | files("xmi"))
 
 
+def test_a_variable_is_expanded_when_a_component_is_added():
+    first = parsed("set Out=$Root/x Deep=$Out/y\ncli Root=r\nadd First", {"r": "$HOME"}).components[0].parameters
+    assert (first["Out"], first["Deep"]) == ("$HOME/x", "$HOME/x/y")
+    piper = parsed("set Out=$Root/x Root=a\nadd First\nset Root=$Root/z\nadd Second Out=$Out/own")
+    assert [component.parameters["Out"] for component in piper.components] == ["a/x", "a/z/x/own"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("set A=$B B=$A", "by way of itself"),
+        ("\n".join(f"set V{n}x=$V{n + 1}x$V{n + 1}x" for n in range(25)), "longer than 10,000"),
+    ],
+    ids=["circle", "doubling"],
+)
+def test_variables_that_never_end_are_refused(lines, cause):
+    with pytest.raises(UsageError, match=cause):
+        parsed(f"{lines}\nadd First")
+
+
+def test_a_folder_is_named_after_a_variable_that_is_set_later():
+    Path("a.piper").write_text("set OutputDirectory=$Root/xmi\ncli Root=r\nadd SentenceDetector\nwriteXmis")
+    assert main(["piper", "-p", "a.piper", "-i", "notes", "-r", "site"]) == 0
+    assert set(files("site", hidden=False)) == {"xmi/ward/a.txt.xmi"}
+
+
+@pytest.mark.parametrize(("line", "xmi"), [("", ""), ("writeXmis", ""), ("add FileTreeXmiWriter SubDirectory=x", "x/")])
+def test_xmi_out_alone_is_the_output_directory(line, xmi):
+    Path("a.piper").write_text(f"load DefaultTokenizerPipeline\nadd TokenTableFileWriter\n{line}")
+    assert main(["piper", "-p", "a.piper", "-i", "notes", "--xmiOut", "out"]) == 0
+    assert set(files("out", hidden=False)) == {f"{xmi}ward/a.txt.xmi", "ward/a_table.BSV"}
+
+
 def test_a_stray_argument_is_not_shown(capsys):
     assert main(["piper", "-i", "notes", "--kye", "SECRET"]) == 2
     assert "SECRET" not in capsys.readouterr().err

@@ -62,7 +62,7 @@ def test_xmi_keeps_what_it_came_with(client):
         ("/annotate", {"content": iter([b"SECRET " * 1000] * 150)}, 413),
         ("/annotate", {"content": "SECRET", "headers": {"host": "elsewhere.example"}}, 403),
         ("/annotate", {"content": "SECRET", "headers": {"origin": "https://elsewhere.example"}}, 403),
-        ("/service/analyze?pipeline=Full", {"content": "SECRET"}, 400),
+        ("/service/analyze?format=other", {"content": "SECRET"}, 400),
         ("/negation/process", {"json": {"doc_text": "SECRET", "entities": [[0, 9]]}}, 400),
         ("/negation/process", {"json": {"doc_text": "SECRET", "entities": [0]}}, 400),
     ],
@@ -158,3 +158,9 @@ def test_it_does_not_listen_elsewhere_without_a_good_token(monkeypatch, capsys, 
     monkeypatch.setenv("CLINICAS_TOKEN", token)
     assert main(["serve", "--host", "0.0.0.0"]) == 2
     assert "set CLINICAS_TOKEN" in capsys.readouterr().err
+
+
+def test_web_rest_runs_the_default_for_an_unknown_pipeline(client):
+    default, other = (client.post(f"/service/analyze?pipeline={name}", content=TEXT) for name in ("Default", "Other"))
+    assert (other.status_code, other.json()) == (200, default.json())
+    assert default.json()

@@ -2,7 +2,9 @@ import pytest
 
 from clinicas import load
 from clinicas.bridge import Annotator
+from clinicas.document.annotations import Concept
 from clinicas.evaluation.items import LAYERS
+from clinicas.xmi.cassis_merge import merge_into
 from clinicas.xmi.reading import read_xmi
 from tests.support import NOTES, XMI_STAGES, load_strictly, make_xmi, select
 
@@ -41,3 +43,23 @@ def test_a_mention_that_the_caller_holds_gets_its_status():
     (mention,) = select(cas, "textsem.SignSymptomMention")
     load("fast").process(cas)
     assert (mention.polarity, mention.subject) == (-1, "patient")
+
+
+def test_a_plugins_edits_reach_the_callers_objects(fast):
+    def edit(xmi):
+        document = read_xmi(xmi)
+        document.patient = "p2"
+        document.mentions[0].concepts += (Concept("Another", cui="C1"),)
+        del document.mentions[1]
+        return document.to_xmi()
+
+    document = fast("Has a cough and a fever.")
+    document.patient = "p1"
+    cas = load_strictly(document.to_xmi())
+    cough, _ = select(cas, "textsem.SignSymptomMention")
+    concepts = list(cough.ontologyConceptArr.elements)
+    merge_into(cas, edit)
+    *kept, added = cough.ontologyConceptArr.elements
+    assert (list(map(id, kept)), added.cui) == (list(map(id, concepts)), "C1")
+    assert select(cas, "textsem.SignSymptomMention") == [cough]
+    assert read_xmi(cas.to_xmi().encode()).patient == "p2"

@@ -146,6 +146,14 @@ def test_a_taper_is_whole_in_the_table_and_in_json():
     assert only(taper(), "MedicationMention").medicationStrength.category == "40 mg"
 
 
+def test_how_a_mention_was_coded_is_in_the_table_and_in_json():
+    document = taper()
+    document.mentions[0].coded_by = "spelling"
+    assert (
+        document.to_dataframe().coded_by[0] == json.loads(document.to_json())["mentions"][0]["coded_by"] == "spelling"
+    )
+
+
 def test_a_result_has_its_unit_in_ucum_in_the_table():
     (row,) = potassium().to_dataframe().itertuples()
     assert (row.value, row.unit, row.ucum, row.flag, row.range) == ("6.8", "mEq/L", "meq/L", "high", "3.5-5")

@@ -1,6 +1,7 @@
 import pytest
 
-from clinicas.xmi.typesystem import CTAKES_DESCRIPTOR, TypeSystem, ctakes_types
+from clinicas.cli import main
+from clinicas.xmi.typesystem import CTAKES_7_ADDITIONS, CTAKES_DESCRIPTOR, TOP, TypeSystem, ctakes_types
 from clinicas.xmi.validation import find_problems
 from tests.support import DATA, REAL_XMI, make_xmi, needs_data
 
@@ -45,8 +46,21 @@ def test_real_ctakes_output_is_valid_unless_edited():
     assert any("unknown feature pText" in problem for problem in find_problems(edited, ctakes_types()))
 
 
+def test_validate_knows_ctakes_7_and_says_that_6_would_refuse_it(tmp_path, capsys):
+    rows = ['<structured:Corpus xmi:id="5" patientCount="1"/>', '<refsem:Date xmi:id="6" dayValue="2"/>']
+    (tmp_path / "seven.xmi").write_bytes(make_xmi("text", *rows))
+    (tmp_path / "six.xmi").write_bytes(make_xmi("text"))
+    assert main(["validate", str(tmp_path)]) == 0
+    assert "cTAKES 6 would refuse 1 file with" in capsys.readouterr().out
+    (tmp_path / "seven.xmi").write_bytes(make_xmi("text", '<refsem:Date xmi:id="6" dayValue="x"/>'))
+    assert main(["validate", str(tmp_path)]) == 1
+    assert "dayValue is not a valid Integer" in capsys.readouterr().err
+
+
 @needs_data
-def test_version_7_needs_its_descriptor():
-    xmi = make_xmi("text", '<structured:Corpus xmi:id="5"/>')
-    seven = TypeSystem(CTAKES_DESCRIPTOR, DATA / "ctakes/data/typesystem/TypeSystem-7.0.0-SNAPSHOT.xml")
-    assert (len(find_problems(xmi, ctakes_types())), find_problems(xmi, seven)) == (1, [])
+def test_our_additions_make_the_type_system_of_ctakes_7():
+    ours = TypeSystem(CTAKES_DESCRIPTOR, CTAKES_7_ADDITIONS)
+    theirs = TypeSystem(DATA / "ctakes/data/typesystem/TypeSystem-7.0.0-SNAPSHOT.xml")
+    assert set(ours.subtypes(TOP)) == set(theirs.subtypes(TOP))
+    for name in theirs.subtypes(TOP):
+        assert (ours.ancestors(name), ours.features(name)) == (theirs.ancestors(name), theirs.features(name))

@@ -183,6 +183,8 @@ def test_damaged_xmi_is_refused_or_annotated(nlp, seed):
             element.set(name, str(generator.randint(0, 45)))
     try:
         document = read_xmi(etree.tostring(root))
+        # This reads every layer.
+        document.to_json()
     except InputError as error:
         assert "aspirin" not in str(error)
     else:

@@ -40,8 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-i", "--inputDir", metavar="FOLDER", help="the notes")
     add("-o", "--outputDir", metavar="FOLDER", help="where the piper's writers write")
     add("--subDir", metavar="NAME", help="a subfolder of that")
-    add("--xmiOut", metavar="FOLDER", help="write XMI here")
-    add("--htmlOut", metavar="FOLDER", help="write HTML here")
+    add("--xmiOut", metavar="FOLDER", help="write XMI here; without -o, the piper's writers write here too")
+    add("--htmlOut", metavar="FOLDER", help="write HTML here, likewise")
     add("--dictionary", action="append", default=[], metavar="PATH", help="use this, or `embedded`, for the piper's")
     add("--key", "--user", "--pass", "--pipPbj", dest="_", metavar="VALUE", help="accepted, and never used or logged")
     add_overwrite_flag(parser)
@@ -63,12 +63,14 @@ def _flags(options: argparse.Namespace) -> dict[str, str]:
 def run(options: argparse.Namespace) -> int:
     flags = _flags(options)
     parameters = {name: value for flag, name in _PARAMETERS.items() if (value := getattr(options, flag))}
+    if output := options.outputDir or options.xmiOut or options.htmlOut:
+        parameters["OutputDirectory"] = output
     # A site's piper may look terms up without a `cli` line, and its dictionary must not be passed over.
     parameters |= {"LookupXml": flags["l"]} if "l" in flags else {}
     piper = read_piper(options.piper, parameters, flags)
     for flag, writer in _WRITERS.items():
-        if folder := getattr(options, flag):
-            piper.components = [c for c in piper.components if c.name != writer or "OutputDirectory" in c.parameters]
+        folder = getattr(options, flag)
+        if folder and not any(c.name == writer and c.parameters["OutputDirectory"] == folder for c in piper.components):
             own = {"OutputDirectory": folder}
             piper.components.append(Component(writer, f"--{flag}", None, own, piper.parameters | own))
     jobs = translate(piper, options.dictionary, lambda line: print(f"clinicas: {line}", file=sys.stderr))

@@ -7,13 +7,14 @@ from pathlib import Path
 from clinicas.batch.inputs import find_inputs
 from clinicas.cli.wording import count
 from clinicas.errors import UsageError
-from clinicas.xmi.typesystem import CTAKES_DESCRIPTOR, TypeSystem
+from clinicas.xmi.typesystem import CTAKES_7_ADDITIONS, CTAKES_DESCRIPTOR, TypeSystem
 from clinicas.xmi.validation import find_problems
 
 SUMMARY = "check XMI files against cTAKES' type system"
 DESCRIPTION = """\
-Check that XMI files hold only the types and features of cTAKES 6.0.0, as UIMA demands, and
-check what UIMA does not: offsets, the type of each reference, and that ids are unique."""
+Check that XMI files hold only the types and features of cTAKES 6.0.0 or 7, as UIMA demands,
+and check what UIMA does not: offsets, the type of each reference, and that ids are unique.
+The summary says how many files only cTAKES 7 can read."""
 EPILOG = """\
 examples:
   clinicas validate out
@@ -36,15 +37,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    types = TypeSystem(CTAKES_DESCRIPTOR, *options.typesystem)
+    version_6 = TypeSystem(CTAKES_DESCRIPTOR, *options.typesystem)
+    version_7 = TypeSystem(CTAKES_DESCRIPTOR, CTAKES_7_ADDITIONS, *options.typesystem)
     found = sorted(Path(file.path) for file in find_inputs(options.inputs))
     paths = [path for path in found if path.suffix.lower() == ".xmi" or path in options.inputs]
     if not paths:
         raise UsageError(f"no .xmi files found in {', '.join(map(str, options.inputs))}")
-    n_invalid = 0
+    n_invalid = n_only_7 = 0
     for path in paths:
         try:
-            problems = find_problems(path.read_bytes(), types)
+            data = path.read_bytes()
+            if problems := find_problems(data, version_6):
+                problems = find_problems(data, version_7)
+                n_only_7 += not problems
         except OSError as error:
             problems = [f"cannot read it: {error.strerror}"]
         n_invalid += bool(problems)
@@ -53,4 +58,6 @@ def run(options: argparse.Namespace) -> int:
         for problem in problems:
             print(f"{path}: {problem}", file=sys.stderr)
     print(f"Checked {count(len(paths), 'file')}: {f'{n_invalid:,} not valid' if n_invalid else 'all valid'}.")
+    if n_only_7:
+        print(f"cTAKES 6 would refuse {count(n_only_7, 'file')} with types or features that only cTAKES 7 has.")
     return 1 if n_invalid else 0

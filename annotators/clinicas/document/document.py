@@ -2,10 +2,10 @@
 
 import datetime
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, islice, pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from clinicas.document.annotations import (
     Chain,
@@ -26,17 +26,33 @@ from clinicas.document.annotations import (
 from clinicas.document.tokens import Tokens
 from clinicas.document.tree import Tree
 
+# Marks a field that holds what a stage found, and so goes into JSON.
+_RESULT = {"is_result": True}
+
 
 @dataclass(frozen=True)
 class XmiStyle:
+    """How a document is written as XMI."""
+
     # Whether to write our own types too, which cTAKES refuses.
     has_extensions: bool = False
     # Whether an argument covers its whole phrase, where cTAKES has only the head.
     has_role_spans: bool = False
 
 
+class LayerReader(Protocol):
+    """Gives a document the layers of a file, as they are needed."""
+
+    data: bytes
+
+    def read(self, name: str) -> Any:
+        """Returns the value of one of a document's fields."""
+
+
 @dataclass(eq=False, repr=False)
 class Document:
+    """A note's text, with a field for each layer. Offsets count code points."""
+
     text: str
     # Its id or, if it has none, its path below the folder it was found in, with forward slashes.
     name: str = ""
@@ -46,33 +62,33 @@ class Document:
     date: datetime.date | None = field(default=None, kw_only=True)
     # The layers that are complete. A complete layer may be empty.
     layers: set[str] = field(default_factory=set)
-    sections: list[Section] = field(default_factory=list)
-    sentences: list[Span] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list, metadata=_RESULT)
+    sentences: list[Span] = field(default_factory=list, metadata=_RESULT)
     tokens: Tokens = field(default_factory=Tokens)
     line_breaks: list[tuple[int, int]] = field(default_factory=list)
-    chunks: list[Chunk] = field(default_factory=list)
-    trees: list[Tree] = field(default_factory=list)
-    mentions: list[Mention] = field(default_factory=list)
-    propositions: list[Proposition] = field(default_factory=list)
-    relations: list[Relation] = field(default_factory=list)
-    facts: list[Fact] = field(default_factory=list)
-    chains: list[Chain] = field(default_factory=list)
-    events: list[Event] = field(default_factory=list)
-    times: list[Time] = field(default_factory=list)
-    time_links: list[Relation] = field(default_factory=list)
-    timeline: list[Happening] = field(default_factory=list)
-    frames: list[Frame] = field(default_factory=list)
+    chunks: list[Chunk] = field(default_factory=list, metadata=_RESULT)
+    trees: list[Tree] = field(default_factory=list, metadata=_RESULT)
+    mentions: list[Mention] = field(default_factory=list, metadata=_RESULT)
+    propositions: list[Proposition] = field(default_factory=list, metadata=_RESULT)
+    relations: list[Relation] = field(default_factory=list, metadata=_RESULT)
+    facts: list[Fact] = field(default_factory=list, metadata=_RESULT)
+    chains: list[Chain] = field(default_factory=list, metadata=_RESULT)
+    events: list[Event] = field(default_factory=list, metadata=_RESULT)
+    times: list[Time] = field(default_factory=list, metadata=_RESULT)
+    time_links: list[Relation] = field(default_factory=list, metadata=_RESULT)
+    timeline: list[Happening] = field(default_factory=list, metadata=_RESULT)
+    frames: list[Frame] = field(default_factory=list, metadata=_RESULT)
     # Whether the patient smokes tobacco: `current`, `former` or `never`. None if the note does not say.
-    smoking: str | None = field(default=None, kw_only=True)
-    pack_years: float | None = field(default=None, kw_only=True)
+    smoking: str | None = field(default=None, kw_only=True, metadata=_RESULT)
+    pack_years: float | None = field(default=None, kw_only=True, metadata=_RESULT)
     # The fields of the job's template, by their columns.
-    case: dict[str, Finding] = field(default_factory=dict)
+    case: dict[str, Finding] = field(default_factory=dict, metadata=_RESULT)
     # What plugins found, by their names. It goes into JSON.
-    extras: dict[str, Any] = field(default_factory=dict)
+    extras: dict[str, Any] = field(default_factory=dict, metadata=_RESULT)
     # Only those added here; any that came in XMI stay in `source`.
-    marks: list[Mark] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list, metadata=_RESULT)
     # The XMI that the document came from, which holds whatever the layers do not.
-    source: bytes | None = None
+    reader: LayerReader | None = field(default=None, kw_only=True)
     # In a run that writes pages, the path of its own below the index, without the ending.
     output_stem: str = ""
     xmi_style: XmiStyle = field(default_factory=XmiStyle)
@@ -94,6 +110,26 @@ class Document:
         spans = ((begin, end - 1) for begin, end in pairwise(edges))
         return cls.of_sentences(text, [list(islice(spans, len(words))) for words in sentences])
 
+    def read_later(self, reader: LayerReader, names: Iterable[str]) -> None:
+        """Leaves these fields unset until they are first used, and then takes them from the reader."""
+        self.reader = reader
+        for name in names:
+            delattr(self, name)
+
+    # Type checkers would take this to mean that any attribute exists.
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name not in self.__dataclass_fields__ or not vars(self).get("reader"):
+                raise AttributeError(f"'Document' object has no attribute '{name}'")
+            value = vars(self)[name] = self.reader.read(name)
+            return value
+
+    @property
+    def source(self) -> bytes | None:
+        """The XMI that the document was read from, if any."""
+        return self.reader.data if self.reader else None
+
     @property
     def iso_date(self) -> str | None:
         return self.date.isoformat() if self.date else None
@@ -108,7 +144,11 @@ class Document:
         return [range(*pair) for pair in pairwise(sorted(cuts | {0, len(begins)}))]
 
     def to_xmi(self) -> bytes:
-        """Returns the document as cTAKES XMI, in UTF-8."""
+        """Returns the document as cTAKES XMI, in UTF-8. If it was read from XMI, that is kept but for what has changed.
+
+        Raises:
+            InputError: Its text was changed, or an annotation was deleted that one outside our layers refers to.
+        """
         from clinicas.xmi.writing import write_xmi
 
         return write_xmi(self)

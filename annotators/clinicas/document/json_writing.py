@@ -18,9 +18,7 @@ _TOKEN_COLUMNS = {
     "heads": "dependencies",
     "deprels": "dependencies",
 }
-_LAYERS = (
-    "chunks trees marks mentions propositions relations facts chains events times time_links timeline frames".split()
-)
+_RESULTS = [field.name for field in fields(Document) if field.metadata.get("is_result")]
 _PROPERTIES = {Mention: ["status"], Proposition: ["negated", "formula"], Relation: ["status"]}
 
 
@@ -49,23 +47,21 @@ def _record(value: Any) -> Any:
 
 
 def json_line(content: dict[str, Any]) -> bytes:
-    """Takes any of our records among the values."""
+    """Returns one line of JSON, which starts with the format's version. The values may include any of our records."""
     return json.dumps({"format": FORMAT_VERSION} | content, default=_record, separators=(",", ":")).encode() + b"\n"
 
 
 def identity(document: Document) -> dict[str, Any]:
+    """Returns the keys that say which note a line is about."""
     return {"document": document.name, "patient": document.patient, "date": document.iso_date}
 
 
 def write_json(document: Document) -> bytes:
+    """Returns the document's text and layers as one line of JSON."""
     columns = ["begins", "ends", *(column for column, layer in _TOKEN_COLUMNS.items() if layer in document.layers)]
     content = {
         "text": document.text,
         "layers": sorted(document.layers),
-        "sections": document.sections,
-        "sentences": document.sentences,
         "tokens": {column: getattr(document.tokens, column) for column in columns},
     }
-    return json_line(
-        identity(document) | content | {name: getattr(document, name) for name in [*_LAYERS, "case", "extras"]}
-    )
+    return json_line(identity(document) | content | {name: getattr(document, name) for name in _RESULTS})

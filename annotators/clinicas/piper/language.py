@@ -2,27 +2,34 @@
 
 import os
 import re
-from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from clinicas.errors import UsageError
 from clinicas.piper.stock import stock_lines
+from clinicas.piper.variables import Variables
 from clinicas.terminology.ctakes_descriptor import locate
 from clinicas.text_files import decode
 
 _PAIR = re.compile(r'(?<![^\s"])([^"=\s]++)=(?:"([^"]*+)"|([^"\s]++))')
 _VALUE = re.compile(r'"([^"]*+)"|([^"\s]++)')
 _NAME = re.compile(r"[\w.$]{1,300}")
+# Commands that add a certain component, with the parameter that their argument sets.
+_SHORTHANDS = {
+    "readFiles": ("FileTreeReader", "InputDirectory"),
+    "writeXmis": ("FileTreeXmiWriter", "OutputDirectory"),
+    "writeHtml": ("HtmlTextWriter", "OutputDirectory"),
+}
 _MAX_BYTES = 1_000_000
 _MAX_DEPTH = 30
 _MAX_LINES = 20_000
-_MAX_VALUE = 10_000
 
 
 @dataclass(frozen=True)
 class Component:
+    """A reader, annotator or writer that a piper adds."""
+
     # Its class, without the package.
     name: str
     # The file and line that add it. A line itself is never shown, since it may hold a key.
@@ -36,6 +43,8 @@ class Component:
 
 @dataclass
 class Piper:
+    """A piper file, with those that it loads."""
+
     components: list[Component] = field(default_factory=list)
     reader: Component | None = None
     n_threads: int | None = None
@@ -50,17 +59,22 @@ def read_piper(name: str, parameters: Mapping[str, str], flags: Mapping[str, str
         name: The path or name.
         parameters: Those that the runner sets, such as `InputDirectory`.
         flags: The command line's values, by flag, for `cli`.
+
+    Raises:
+        UsageError: A file is missing or too large, or has a line that is not understood.
     """
-    reading = _Reading(Piper(parameters=dict(parameters)), flags)
+    variables = Variables(parameters)
+    reading = _Reading(variables, flags)
     reading.load(name, "-p", ())
+    reading.piper.parameters = variables.parameters(name)
     return reading.piper
 
 
 class _Reading:
-    def __init__(self, piper: Piper, flags: Mapping[str, str]) -> None:
-        self.piper = piper
+    def __init__(self, variables: Variables, flags: Mapping[str, str]) -> None:
+        self.piper = Piper()
+        self._variables = variables
         self._flags = flags
-        self._environment = ChainMap({}, os.environ)
         self._packages: list[str] = []
         self._n_lines = 0
 
@@ -77,7 +91,9 @@ class _Reading:
                 raise UsageError(f"{place}: cannot read {path}: {error.strerror}") from error
             self._run(((f"{path}, line {n}", line) for n, line in enumerate(lines, 1)), (*open_files, path))
         elif stock := stock_lines(stem := PurePosixPath(file_name).stem):
-            self._run(((f"{place} ({stem})" if ")" not in place[-1:] else place, line) for line in stock), open_files)
+            # A stock piper has no lines of its own to name, so messages name the outermost one.
+            stock_place = place if place.endswith(")") else f"{place} ({stem})"
+            self._run(((stock_place, line) for line in stock), open_files)
         else:
             raise UsageError(f"{place}: there is no piper file {file_name}, and it is not one of cTAKES' own")
 
@@ -104,48 +120,28 @@ class _Reading:
                 raise UsageError(f"{place}: the pipers come to more than {_MAX_LINES:,} lines")
             if line.strip() and not line.lstrip().startswith(("//", "#", "!")):
                 command, *rest = line.split(maxsplit=1)
-                self._obey(command, "".join(rest).strip(), place, open_files)
+                self._run_command(command, "".join(rest).strip(), place, open_files)
 
-    def _obey(self, command: str, rest: str, place: str, open_files: tuple[Path, ...]) -> None:
-        piper = self.piper
-
-        def component(name: str, own: dict[str, str], values: tuple[str, ...] = ()) -> Component:
-            if not _NAME.fullmatch(name):
-                raise UsageError(f"{place}: {command} needs the name of a component")
-            file = open_files[-1] if open_files else None
-            return Component(name.rpartition(".")[2], place, file, own, piper.parameters | own, values)
-
-        def folder(parameter: str) -> dict[str, str]:
-            return {parameter: self._expand(rest.strip('"'), place)} if rest else {}
-
-        name, *others = rest.split(maxsplit=1) or [""]
-        arguments = "".join(others)
+    def _run_command(self, command: str, rest: str, place: str, open_files: tuple[Path, ...]) -> None:
+        variables = self._variables
         match command:
             case "load":
-                self.load(self._expand(rest.strip('"'), place), place, open_files)
+                self.load(variables.expand(rest.strip('"'), place), place, open_files)
             case "package":
                 self._packages.append(rest if "/" in rest else rest.replace(".", "/"))
             case "set":
-                piper.parameters.update(self._pairs(rest, place))
+                variables.set(_pairs(rest, place), place)
             case "env":
-                self._environment.update(self._pairs(rest, place))
+                variables.set_environment(_pairs(rest, place), place)
             case "cli":
-                given = {key: self._flags.get(flag) for key, flag in self._pairs(rest, place).items()}
-                piper.parameters.update({key: value for key, value in given.items() if value})
-            case "reader":
-                piper.reader = component(name, self._pairs(arguments, place))
-            case "readFiles":
-                piper.reader = component("FileTreeReader", folder("InputDirectory"))
-            case "add" | "addLogged" | "addLast":
-                piper.components.append(component(name, self._pairs(arguments, place)))
-            case "addDescription":
-                values = tuple(self._expand(quoted or bare, place) for quoted, bare in _VALUE.findall(arguments))
-                piper.components.append(component(name, {}, values))
-            case "writeXmis" | "writeHtml":
-                writer = "FileTreeXmiWriter" if command == "writeXmis" else "HtmlTextWriter"
-                piper.components.append(component(writer, folder("OutputDirectory")))
+                given = {name: self._flags.get(flag) for name, flag in _pairs(rest, place).items()}
+                variables.set_literally({name: value for name, value in given.items() if value})
+            case "reader" | "readFiles":
+                self.piper.reader = self._component(command, rest, place, open_files)
+            case "add" | "addLogged" | "addLast" | "addDescription" | "writeXmis" | "writeHtml":
+                self.piper.components.append(self._component(command, rest, place, open_files))
             case "threads" if re.fullmatch(r"[0-9]{1,6}", rest):
-                piper.n_threads = max(1, int(rest))
+                self.piper.n_threads = max(1, int(rest))
             case "collectCuis" | "collectEntities":
                 # They hold results in memory for a Java caller. Under cTAKES' runner, too, nothing reads them.
                 pass
@@ -153,20 +149,33 @@ class _Reading:
                 shown = f"'{command}'" if re.fullmatch(r"[A-Za-z]{1,20}", command) else "this"
                 raise UsageError(f"{place}: {shown} is not a piper command, or lacks its value")
 
-    def _pairs(self, text: str, place: str) -> dict[str, str]:
-        # cTAKES ignores such text, and with it a mistyped `LookupXml = site.xml`.
-        if "=" in _PAIR.sub("", text):
-            raise UsageError(f"{place}: write each parameter as name=value, with no space around the sign")
-        return {key: self._expand(quoted or bare, place) for key, quoted, bare in _PAIR.findall(text)}
+    def _component(self, command: str, rest: str, place: str, open_files: tuple[Path, ...]) -> Component:
+        name, *others = rest.split(maxsplit=1) or [""]
+        arguments = "".join(others)
+        own: dict[str, str] = {}
+        values: list[str] = []
+        if command in _SHORTHANDS:
+            name, parameter = _SHORTHANDS[command]
+            own = {parameter: rest.strip('"')} if rest else {}
+        elif command == "addDescription":
+            values = [quoted or bare for quoted, bare in _VALUE.findall(arguments)]
+        else:
+            own = _pairs(arguments, place)
+        if not _NAME.fullmatch(name):
+            raise UsageError(f"{place}: {command} needs the name of a component")
+        own = {key: self._variables.expand(value, place) for key, value in own.items()}
+        return Component(
+            name.rpartition(".")[2],
+            place,
+            open_files[-1] if open_files else None,
+            own,
+            self._variables.parameters(place) | own,
+            tuple(self._variables.expand(value, place) for value in values),
+        )
 
-    def _expand(self, text: str, place: str) -> str:
-        """`$Name` is the longest name that a parameter, or else the environment, has."""
-        known = ChainMap(self.piper.parameters, self._environment)
 
-        def value(match: re.Match[str]) -> str:
-            name = next((match[1][:n] for n in range(len(match[1]), 0, -1) if match[1][:n] in known), None)
-            return match[0] if name is None else known[name] + match[1][len(name) :]
-
-        if len(text) > _MAX_VALUE or len(text := re.sub(r"\$([\w.]{1,100})", value, text)) > _MAX_VALUE:
-            raise UsageError(f"{place}: a value is longer than {_MAX_VALUE:,} characters")
-        return text
+def _pairs(text: str, place: str) -> dict[str, str]:
+    # cTAKES ignores such text, and with it a mistyped `LookupXml = site.xml`.
+    if "=" in _PAIR.sub("", text):
+        raise UsageError(f"{place}: write each parameter as name=value, with no space around the sign")
+    return {key: quoted or bare for key, quoted, bare in _PAIR.findall(text)}

@@ -161,9 +161,10 @@ def create_app(service: Service, token: str | None, max_megabytes: int) -> FastA
 
     @app.post("/service/analyze", summary="cTAKES' web-rest call", openapi_extra=_BODY)
     @app.post("/{context}/service/analyze", include_in_schema=False)
-    async def analyze(request: Request, pipeline: str = "Default", format: str = "") -> Response:
-        if pipeline.lower() != "default" or format.lower() not in _WEB_REST:
-            raise HTTPException(400, "pipeline must be Default, and format one of full, filtered and xmi, or none")
+    async def analyze(request: Request, format: str = "") -> Response:
+        # web-rest runs its default for a `pipeline` that it does not know, so that parameter is not read.
+        if format.lower() not in _WEB_REST:
+            raise HTTPException(400, "format must be full, filtered or xmi, or be left out")
         return await reply(request, await _body(request, max_megabytes), _WEB_REST[format.lower()])
 
     @app.post("/{question}/process", summary="Whether each span is negated, or exists, as ctakesclient asks")

@@ -100,6 +100,7 @@ def _mentions(document: Document) -> Iterator[Row]:
             *_attributes(mention),
             *(mention.planned, mention.resolved, mention.normal),
             *_details(mention),
+            mention.coded_by,
         )
 
 
@@ -174,7 +175,7 @@ TABLES = {
         "mention:int32 begin:int32 end:int32 text group status cui name codes tui negated:bool uncertain:bool "
         "history:bool conditional:bool generic:bool subject allergy:bool stopped:bool cues section sentence:int32 "
         f"{' '.join(_DRUG_KINDS)} value unit planned:bool resolved:bool normal:bool schedule ucum "
-        f"{' '.join(_DETAIL_KINDS)} mention_date",
+        f"{' '.join(_DETAIL_KINDS)} mention_date coded_by",
         _mentions,
     ),
     "relations": _shape(

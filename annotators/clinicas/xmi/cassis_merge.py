@@ -10,12 +10,14 @@ from clinicas.xmi.typesystem import CTAKES_DESCRIPTOR, merged_descriptor
 
 @cache
 def cassis_types(*, has_extensions: bool = False) -> Any:
+    """Returns cTAKES' type system, with or without our own types, as dkpro-cassis holds it."""
     from cassis import load_typesystem
 
     return load_typesystem((merged_descriptor() if has_extensions else CTAKES_DESCRIPTOR.read_bytes()).decode())
 
 
 def load_cas(xmi: bytes, *, has_extensions: bool) -> Any:
+    """Returns XMI as a CAS. Raises InputError if it has types or features that we do not know."""
     from cassis import load_cas_from_xmi
     from cassis.typesystem import TypeNotFoundError
 
@@ -34,6 +36,11 @@ def _is_structure(value: Any) -> bool:
 
 
 def merge_into(cas: Any, change: Callable[[bytes], bytes]) -> None:
+    """Changes a CAS in place, as `change` changes its XMI.
+
+    Raises:
+        InputError: It is no CAS, or its type system lacks a type that the change adds.
+    """
     from cassis import Cas, load_cas_from_xmi
     from cassis.typesystem import TypeNotFoundError
 
@@ -45,43 +52,56 @@ def merge_into(cas: Any, change: Callable[[bytes], bytes]) -> None:
     except TypeNotFoundError as error:
         remedy = "cTAKES' types, and ours with `extensions`, as in a Document's to_cas().typesystem"
         raise InputError(f"the CAS's type system must hold {remedy}. {error}") from None
-    own = {_identity(item): item for sofa in cas.sofas for item in cas.get_view(sofa.sofaID).select_all_fs()}
-    adopted: set[int] = set()
-    waiting: list[Any] = []
-
-    def adopt(value: Any) -> Any:
-        """Returns our twin of a value. A new structure is its own twin, once its references are translated."""
-        if isinstance(value, list):
-            return list(map(adopt, value))
-        if not _is_structure(value) or id(value) in adopted:
-            return value
-        if (twin := own.get(_identity(value))) is not None:
-            return twin
-        adopted.add(id(value))
-        waiting.append(value)
-        value.xmiID = None
-        return value
-
+    merge = _Merge(cas)
     for sofa in changed.sofas:
-        view, target = changed.get_view(sofa.sofaID), cas.get_view(sofa.sofaID)
+        merge.view(changed.get_view(sofa.sofaID), cas.get_view(sofa.sofaID))
+    merge.copy_features()
+
+
+class _Merge:
+    """Pairs each structure of a changed CAS with its twin in the caller's. A new structure is its own twin."""
+
+    def __init__(self, cas: Any) -> None:
+        views = (cas.get_view(sofa.sofaID) for sofa in cas.sofas)
+        self._indexed = {_identity(item): item for view in views for item in view.select_all_fs()}
+        # By the `id` of each structure that has been met, its twin.
+        self._twins: dict[int, Any] = {}
+        self._pairs: list[tuple[Any, Any]] = []
+
+    def view(self, changed: Any, target: Any) -> None:
         gone = {_identity(item): item for item in target.select_all_fs()}
-        for item in list(view.select_all_fs()):
-            if (twin := gone.pop(_identity(item), None)) is not None:
-                _update(twin, item, adopt)
-            else:
-                target.add(adopt(item))
+        for item in list(changed.select_all_fs()):
+            is_new = gone.pop(_identity(item), None) is None
+            twin = self._twin(item, None)
+            if is_new:
+                target.add(twin)
         for item in gone.values():
             target.remove(item)
-    while waiting:
-        item = waiting.pop()
-        for feature in item.type.all_features:
-            if feature.name != "sofa":
-                setattr(item, feature.name, adopt(getattr(item, feature.name)))
+
+    def copy_features(self) -> None:
+        # The list grows as references lead to further structures.
+        for twin, item in self._pairs:
+            for name in (feature.name for feature in item.type.all_features if feature.name != "sofa"):
+                setattr(twin, name, self._twin(getattr(item, name), getattr(twin, name)))
+
+    def _twin(self, value: Any, old: Any) -> Any:
+        """`old` is what the caller's CAS has in the same place, which is the only way to an unindexed twin."""
+        if isinstance(value, list):
+            olds = {_identity(item): item for item in old or () if _is_structure(item)}
+            return [self._twin(v, olds.get(_identity(v))) if _is_structure(v) else v for v in value]
+        if not _is_structure(value):
+            return value
+        if id(value) not in self._twins:
+            twin = self._indexed.get(_identity(value))
+            if twin is None and _is_structure(old) and old is not value and _is_same(old, value):
+                twin = old
+            if twin is None:
+                twin, value.xmiID = value, None
+            self._twins[id(value)] = twin
+            self._pairs.append((twin, value))
+        return self._twins[id(value)]
 
 
-def _update(twin: Any, item: Any, adopt: Callable[[Any], Any]) -> None:
-    for feature in item.type.all_features:
-        old, new = getattr(twin, feature.name), getattr(item, feature.name)
-        is_kept = _is_structure(old) and _is_structure(new) and (not new.xmiID or _identity(old) == _identity(new))
-        if feature.name != "sofa" and not is_kept:
-            setattr(twin, feature.name, adopt(new))
+def _is_same(old: Any, new: Any) -> bool:
+    """An array or list that XMI writes inline has no id."""
+    return _identity(old) == _identity(new) if new.xmiID else bool(old.type.name == new.type.name)

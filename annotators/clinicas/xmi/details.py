@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from clinicas.xmi import mapping
+from clinicas.xmi.selection import mention_ids
 from clinicas.xmi.typesystem import known_types
 from clinicas.xmi.xmi_file import Row, XmiFile, type_of
 
@@ -24,10 +25,8 @@ class Detail:
     feature: str | None = None
     # The id of the relation between the two, or 0.
     relation: int = 0
-
-    @property
-    def layer(self) -> str:
-        return "assertion" if self.kind in mapping.FLAGS else "attributes"
+    # The stage that it goes with.
+    layer: str = "attributes"
 
 
 @cache
@@ -41,25 +40,44 @@ def features_of(type_name: str) -> dict[str, str]:
     }
 
 
-def find_details(file: XmiFile, mentions: list[int]) -> dict[int, list[Detail]]:
+def find_details(file: XmiFile) -> dict[int, list[Detail]]:
     """Returns the details of those mentions that have any, by the mention's id."""
     found: dict[int, list[Detail]] = defaultdict(list)
+    mentions = file.derived(mention_ids)
     for xmi_id in mentions:
         element = file.elements[xmi_id]
-        for kind, feature in features_of(type_of(element)).items():
-            if kind != "stopped" and (target := file.reference(element, feature)):
-                found[xmi_id] += _by_feature(file, xmi_id, kind, target)
+        kinds = _kinds_by_feature(type_of(element))
+        for feature in filter(kinds.__contains__, element.keys()):
+            target = file.columns(mapping.MENTION, [xmi_id], [feature])[feature][0]
+            found[xmi_id] += _by_feature(file, xmi_id, kinds[feature], target)
     known = set(mentions)
     for link in file.rows(mapping.RELATION, mapping.DETAIL_LINK_TYPES):
-        if linked := mapping.kind_of_link(link["category"] or ""):
+        if kind := mapping.kind_of_link(link["category"] or ""):
             mention, modifier = (_argument(file, link[end]) for end in ("first", "second"))
-            if mention in known and _is_a(file, modifier, mapping.ANY_MODIFIER.type):
-                found[mention].append(Detail(linked, file.row(mapping.ANY_MODIFIER, modifier), None, link["xmi_id"]))
-    return found
+            if mention in known and file.is_a(modifier, mapping.ANY_MODIFIER.type):
+                row = file.row(mapping.ANY_MODIFIER, modifier)
+                found[mention].append(Detail(kind, row, None, link["xmi_id"], _layer_of(kind)))
+    return dict(found)
 
 
-def _is_a(file: XmiFile, xmi_id: int, type_name: str) -> bool:
-    return bool(xmi_id) and type_name in known_types().ancestors(type_of(file.element(xmi_id)))
+def plan_elements(file: XmiFile) -> set[int]:
+    """Returns the planned mentions whose `event` is there only to say that they come after the note."""
+    details = file.derived(find_details)
+    planned = [xmi_id for xmi_id, own in details.items() if any(detail.kind == "planned" for detail in own)]
+    return {
+        xmi_id
+        for xmi_id, element in zip(*file.columns(mapping.MENTION, planned, ["event"]).values(), strict=True)
+        if element and file.row(mapping.EVENT_ELEMENT, element)["mentions"] == [xmi_id]
+    }
+
+
+@cache
+def _kinds_by_feature(type_name: str) -> dict[str, str]:
+    return {feature: kind for kind, feature in features_of(type_name).items() if kind != "stopped"}
+
+
+def _layer_of(kind: str) -> str:
+    return "assertion" if kind in mapping.FLAGS else "attributes"
 
 
 def _argument(file: XmiFile, end: int) -> int:
@@ -68,7 +86,7 @@ def _argument(file: XmiFile, end: int) -> int:
 
 def _by_feature(file: XmiFile, mention: int, kind: str, target: int) -> list[Detail]:
     form = mapping.DETAILS[kind]
-    if not _is_a(file, target, (form.relation or form.modifier).type):
+    if not file.is_a(target, (form.relation or form.modifier).type):
         return []
     relation = 0
     if form.relation:
@@ -76,14 +94,15 @@ def _by_feature(file: XmiFile, mention: int, kind: str, target: int) -> list[Det
         if not target:
             return []
     modifier = file.row(mapping.ANY_MODIFIER, target)
-    value = normal_form(file, modifier)[0].lower()
+    value = normal_form(file, modifier)[0].lower() if kind in ("resolved", "change") else ""
     if (kind == "resolved" and value != "resolved") or (kind == "allergy" and not modifier["indicated"]):
         return []
     if kind == "change" and value == mapping.STOP:
-        owner = file.row(mapping.MARKABLE, mention)
+        owner = file.row(mapping.ANY_SPAN, mention)
         has_own_words = (owner["begin"], owner["end"]) != (modifier["begin"], modifier["end"])
-        return [Detail(name, modifier, form.feature) for name in (["stopped", kind] if has_own_words else ["stopped"])]
-    return [Detail(kind, modifier, form.feature, relation)]
+        kinds = ["stopped", kind] if has_own_words else ["stopped"]
+        return [Detail(name, modifier, form.feature, layer="assertion") for name in kinds]
+    return [Detail(kind, modifier, form.feature, relation, _layer_of(kind))]
 
 
 def split_unit(normal: str) -> tuple[str, str | None]:

@@ -1,4 +1,4 @@
-"""Which cTAKES types and features each layer is. Reading, writing and replacing all run from this."""
+"""The cTAKES types that several layers share, each seen as a table. A layer's own types are in its module."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -19,70 +19,19 @@ class Table:
     constants: dict[str, str] = field(default_factory=dict)
 
 
-def _table(short_name: str, constants: dict[str, str] | None = None, **features: str) -> Table:
+def table(short_name: str, constants: dict[str, str] | None = None, **features: str) -> Table:
+    """Declares a type of cTAKES by its package and name, such as `refsem.Date`, with `column=feature` for each."""
     return Table(CTAKES + short_name, features, constants or {})
 
 
-def _span_table(short_name: str, constants: dict[str, str] | None = None, **features: str) -> Table:
-    return _table(short_name, constants, begin="begin", end="end", **features)
+def span_table(short_name: str, constants: dict[str, str] | None = None, **features: str) -> Table:
+    """Declares a type of annotation, which also has the columns `begin` and `end`."""
+    return table(short_name, constants, begin="begin", end="end", **features)
 
 
-DOCUMENT = Table("uima.tcas.DocumentAnnotation", {"begin": "begin", "end": "end"}, {"language": "x-unspecified"})
-DOCUMENT_ID = _table("structured.DocumentID", name="documentID")
-DOCUMENT_FOLDER = _table("structured.DocumentIdPrefix", folder="documentIdPrefix")
-METADATA = _table("structured.Metadata", patient="patientIdentifier", source="sourceData")
-SOURCE_DATA = _table("structured.SourceData", date="sourceOriginalDate", id="sourceInstanceId")
-SECTION = _span_table("textspan.Segment", name="id", title="preferredText", heading="tagText")
-SENTENCE = _span_table("textspan.Sentence", number="sentenceNumber")
-TOKEN = _span_table(
-    "syntax.BaseToken",
-    number="tokenNumber",
-    pos="partOfSpeech",
-    lemma="normalizedForm",
-    norm="canonicalForm",
-    capitalization="capitalization",
-    digit_position="numPosition",
-    number_type="numType",
-)
-LINE_BREAK = _span_table("syntax.NewlineToken", number="tokenNumber")
-CHUNK = _span_table("syntax.Chunk", label="chunkType")
-ROOT_NODE = _span_table("syntax.ConllDependencyNode")
-NODE = _span_table(
-    "syntax.ConllDependencyNode",
-    {"feats": "_", "pdeprel": "_"},
-    number="id",
-    word="form",
-    lemma="lemma",
-    coarse_pos="cpostag",
-    pos="postag",
-    head="head",
-    deprel="deprel",
-)
-TREE_NODE = _span_table(
-    "syntax.TreebankNode",
-    label="nodeType",
-    word="nodeValue",
-    is_leaf="leaf",
-    parent="parent",
-    children="children",
-    functions="nodeTags",
-    head="headIndex",
-    index="index",
-    token_index="tokenIndex",
-    brackets="treebankParse",
-    leaves="terminals",
-)
-TREE_TOP, TREE_LEAF = (f"{CTAKES}syntax.{name}TreebankNode" for name in ("Top", "Terminal"))
-PREDICATE = _span_table("textsem.Predicate", roleset="frameSet", links="relations")
-ARGUMENT = _span_table("textsem.SemanticArgument", label="label", link="relation")
-ROLE_LINK = _table(
-    "textsem.SemanticRoleRelation",
-    label="category",
-    predicate="predicate",
-    argument="argument",
-    confidence="confidence",
-)
-CONCEPT = _table("refsem.UmlsConcept", name="preferredText", scheme="codingScheme", code="code", cui="cui", tui="tui")
+ANY_SPAN = Table("uima.tcas.Annotation", {"begin": "begin", "end": "end"})
+SECTION = span_table("textspan.Segment", name="id", title="preferredText", heading="tagText")
+CONCEPT = table("refsem.UmlsConcept", name="preferredText", scheme="codingScheme", code="code", cui="cui", tui="tui")
 STATUS = {
     "polarity": "polarity",
     "uncertainty": "uncertainty",
@@ -95,20 +44,20 @@ STATUS = {
 
 def _modifier(name: str, constants: dict[str, str] | None = None, **features: str) -> Table:
     own = {"category": "category", "normal": "normalizedForm", "conditional": "conditional", "generic": "generic"}
-    return _span_table(f"textsem.{name}Modifier", constants, **own, **features)
+    return span_table(f"textsem.{name}Modifier", constants, **own, **features)
 
 
 def _link(name: str, category: str) -> Table:
-    return _table(f"relation.{name}Relation", {"category": category}, category="category", first="arg1", second="arg2")
+    return table(f"relation.{name}Relation", {"category": category}, category="category", first="arg1", second="arg2")
 
 
 def _quantity(name: str) -> Table:
-    return _table(f"refsem.{name}", value="number", unit="unit")
+    return table(f"refsem.{name}", value="number", unit="unit")
 
 
 def _word(name: str) -> Table:
     """A normal form without a place for the unit, which then follows the value."""
-    return _table(f"refsem.{name}", value="value")
+    return table(f"refsem.{name}", value="value")
 
 
 @dataclass(frozen=True)
@@ -171,7 +120,7 @@ def kind_of_link(category: str) -> str | None:
     return kind if link_of_kind(kind)[1] == category else None
 
 
-MENTION = _span_table(
+MENTION = span_table(
     "textsem.IdentifiedAnnotation",
     None,
     type_id="typeID",
@@ -183,8 +132,8 @@ MENTION = _span_table(
     **{form.feature: form.feature for form in DETAILS.values() if form.feature},
     **STATUS,
 )
-MODIFIER = _span_table("textsem.Modifier", {"typeID": "2"})
-RELATION = _table(
+MODIFIER = span_table("textsem.Modifier", {"typeID": "2"})
+RELATION = table(
     "relation.BinaryTextRelation",
     category="category",
     first="arg1",
@@ -193,40 +142,13 @@ RELATION = _table(
     uncertainty="uncertainty",
     conditional="conditional",
 )
-RELATION_END = _table("relation.RelationArgument", target="argument", role="role")
+RELATION_END = table("relation.RelationArgument", target="argument", role="role")
 
-EVENT = _span_table("textsem.EventMention", event="event", polarity="polarity", subject="subject", type_id="typeID")
-EVENT_ELEMENT = _table("refsem.Event", properties="properties", mentions="mentions")
-EVENT_PROPERTIES = _table(
+EVENT_ELEMENT = table("refsem.Event", properties="properties", mentions="mentions")
+EVENT_PROPERTIES = table(
     "refsem.EventProperties", relative_to_note="docTimeRel", modality="contextualModality", polarity="polarity"
 )
-TIME = _span_table("textsem.TimeMention", kind="timeClass", time="time", date="date")
-TIME_VALUE = _table("refsem.Time", value="normalizedForm")
-DATE_VALUE = _table("refsem.Date", year="year", month="month", day="day")
-TIME_LINK, ASPECT_LINK = (f"{CTAKES}relation.{name}TextRelation" for name in ("Temporal", "Aspectual"))
 ASPECTS = ("INITIATES", "TERMINATES", "CONTINUES", "REINITIATES")
-TIME_LINK_ROLES = ("Arg1", "Arg2")
-
-MARKABLE = _span_table("textsem.Markable")
-CHAIN = _table("relation.CollectionTextRelation", {"category": "Identity"}, members="members")
-CHAIN_MEMBER = _table(
-    "relation.CollectionTextRelationIdentifiedAnnotationRelation",
-    {"category": "CoreferenceClusterMember"},
-    chain="cluster",
-    member="mention",
-)
-
-FRAME = Table(f"{EXTENSION}Frame", {name: name for name in ("begin", "end", "name", "elements")})
-FRAME_ELEMENT = Table(
-    f"{EXTENSION}FrameElement", {name: name for name in ("begin", "end", "name", "confidence")} | {"is_core": "core"}
-)
-
-LIST = _span_table("textspan.List", items="items")
-LIST_ENTRY = _span_table("textspan.ListEntry")
-LIST_NODE = Table("uima.cas.NonEmptyFSList", {"head": "head", "tail": "tail"})
-LIST_END = Table("uima.cas.EmptyFSList")
-QUANTITIES = [f"{n}Annotation" for n in "Date Time Range Fraction Measurement RomanNumeral PersonTitle".split()]
-MARKS = {"Paragraph": _span_table("textspan.Paragraph")} | {kind: _span_table(f"textsem.{kind}") for kind in QUANTITIES}
 
 # A group's type and typeID.
 GROUPS = {
@@ -265,37 +187,12 @@ RELATION_TYPES = {
         "contraindicates": "Contraindicates",
     }.items()
 }
+# Where cTAKES' category is not ours. On reading, the type decides.
+CTAKES_CATEGORIES = {"treats": "manages/treats", "causes": "causes/brings_about", "complicates": "complicates/disrupts"}
 # A mention refers to its first relation of each of these.
 OWNED_RELATIONS = ("location_of", "degree_of")
 RELATION_ROLES = ("Argument", "Related_to")
 
-MARK_LAYERS = {
-    "paragraphs": [MARKS["Paragraph"].type],
-    "lists": [LIST.type, LIST_ENTRY.type],
-    "quantities": [MARKS[kind].type for kind in QUANTITIES],
-}
-# The types that make up a layer. `selection.py` picks those that layers share: mentions, events and results.
-LAYER_TYPES = {
-    "sections": [SECTION.type],
-    "sentences": [SENTENCE.type],
-    "tokens": [TOKEN.type],
-    "chunks": [CHUNK.type],
-    "dependencies": [NODE.type],
-    "constituents": [TREE_NODE.type],
-    "time": [TIME.type, TIME_LINK, ASPECT_LINK],
-    "coreference": [MARKABLE.type, CHAIN.type, CHAIN_MEMBER.type],
-    "frames": [FRAME.type, FRAME_ELEMENT.type],
-    "roles": [PREDICATE.type, ARGUMENT.type, ROLE_LINK.type],
-    "relations": list(RELATION_TYPES.values()),
-} | MARK_LAYERS
-# Layers that are columns of another layer's table.
-LAYER_COLUMNS = {
-    "pos": [(TOKEN, "pos")],
-    "lemmas": [(NODE, "lemma"), (TOKEN, "lemma")],
-    "norms": [(TOKEN, "norm")],
-    "relations": [(MENTION, category) for category in OWNED_RELATIONS],
-    "assertion": [(MENTION, column) for column in STATUS],
-}
 # Indexed types that exist only for whatever points at them, and go when it goes.
 PART_TYPES = {
     RELATION_END.type,

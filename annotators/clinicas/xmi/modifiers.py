@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from clinicas.document.annotations import Attribute, Mention
 from clinicas.xmi import mapping
-from clinicas.xmi.details import Detail, features_of, normal_form, split_unit
+from clinicas.xmi.details import Detail, features_of, normal_form, plan_elements, split_unit
 from clinicas.xmi.xmi_builder import XmiBuilder, columns_of
 from clinicas.xmi.xmi_file import Row, XmiFile
+
+_flags = attrgetter(*mapping.FLAGS)
 
 
 class Owner(NamedTuple):
@@ -17,7 +20,8 @@ class Owner(NamedTuple):
     mention: Mention
     xmi_id: int
     type: str
-    # The features that it has already, and the flags that they give.
+    # For a mention of the file: the flags and kinds of attribute to write, and the features that are set.
+    kinds: set[str] | None = None
     taken: frozenset[str] = frozenset()
 
 
@@ -40,13 +44,13 @@ def status_columns(mentions: Sequence[Mention]) -> Row:
 
 
 def add_details(builder: XmiBuilder, owners: Sequence[Owner]) -> dict[str, dict[int, int]]:
-    """Writes the details that the file lacks.
+    """Writes the modifiers of mentions, and the relations that lead to them.
 
     Returns:
         For each column of `mapping.MENTION`, what each mention is to refer to, by the mention's id.
     """
     by_form: dict[tuple[str, bool], list[_NewDetail]] = defaultdict(list)
-    for owner in owners:
+    for owner in filter(_has_details, owners):
         taken = set(owner.taken)
         attributes = _missing(owner)
         for attribute, xmi_id in zip(attributes, builder.new_ids(len(attributes)), strict=True):
@@ -71,6 +75,10 @@ def add_details(builder: XmiBuilder, owners: Sequence[Owner]) -> dict[str, dict[
     return references
 
 
+def _has_details(owner: Owner) -> bool:
+    return bool(owner.mention.attributes) or any(_flags(owner.mention))
+
+
 def _is_stop(attribute: Attribute) -> bool:
     return attribute.kind == "change" and attribute.value.lower() == mapping.STOP
 
@@ -81,9 +89,9 @@ def _missing(owner: Owner) -> list[Attribute]:
     flags = [
         Attribute(mention.begin, mention.end, mention.text, flag, value)
         for flag, value in mapping.FLAGS.items()
-        if getattr(mention, flag) and flag not in owner.taken
+        if getattr(mention, flag)
     ]
-    return flags + [attribute for attribute in mention.attributes if not (attribute.xmi_id and mention.xmi_id)]
+    return [a for a in (*flags, *mention.attributes) if owner.kinds is None or a.kind in owner.kinds]
 
 
 def _add_modifiers(builder: XmiBuilder, form: mapping.DetailForm, details: list[_NewDetail]) -> None:
@@ -94,23 +102,26 @@ def _add_modifiers(builder: XmiBuilder, form: mapping.DetailForm, details: list[
         attributes,
         [detail.modifier for detail in details],
         category=[attribute.normal or None for attribute in attributes],
-        normal=[_add_normal_form(builder, form.normal, attribute) for attribute in attributes],
+        normal=_add_normal_forms(builder, form.normal, attributes),
         # These flags turn a feature on in the mention, so its own value is kept here.
         conditional=[m.conditional and a.kind == "planned" for m, a in zip(mentions, attributes, strict=True)],
         generic=[m.generic and a.kind == "normal" for m, a in zip(mentions, attributes, strict=True)],
     )
 
 
-def _add_normal_form(builder: XmiBuilder, table: mapping.Table | None, attribute: Attribute) -> int | None:
-    has_unit = table is not None and "unit" in table.features
-    if not has_unit and split_unit(attribute.normal) != (attribute.value, attribute.unit):
-        table, has_unit = mapping.QUANTITY, True
-    if table is None:
-        return None
-    ids = builder.new_ids(1)
-    columns: Row = {"value": [attribute.value], "unit": [attribute.unit]} if has_unit else {"value": [attribute.normal]}
-    builder.add(table, ids, is_indexed=False, **columns)
-    return ids[0]
+def _add_normal_forms(
+    builder: XmiBuilder, usual: mapping.Table | None, attributes: list[Attribute]
+) -> list[int | None]:
+    """A value that a space does not divide from its unit needs a normal form with a feature for each."""
+    has_unit = usual is not None and "unit" in usual.features
+    tables = [usual if has_unit or split_unit(a.normal) == (a.value, a.unit) else mapping.QUANTITY for a in attributes]
+    ids = [builder.new_ids(1)[0] if table else None for table in tables]
+    for table in filter(None, dict.fromkeys(tables)):
+        chosen = [attribute for attribute, own in zip(attributes, tables, strict=True) if own is table]
+        own_ids = [xmi_id for xmi_id, own in zip(ids, tables, strict=True) if xmi_id and own is table]
+        values = [attribute.value if "unit" in table.features else attribute.normal for attribute in chosen]
+        builder.add_records(table, chosen, own_ids, is_indexed=False, value=values)
+    return ids
 
 
 def _add_relations(builder: XmiBuilder, table: mapping.Table, category: str, details: list[_NewDetail]) -> range:
@@ -130,6 +141,18 @@ def _add_plans(builder: XmiBuilder, owners: list[Owner]) -> dict[int, int]:
         mapping.EVENT_ELEMENT, elements, is_indexed=False, properties=properties, mentions=[[m] for m in mentions]
     )
     return dict(zip(mentions, elements, strict=True))
+
+
+def detach(builder: XmiBuilder, mention: int, details: list[Detail]) -> None:
+    """Takes details from a mention of the file. A modifier is deleted unless something else refers to it."""
+    element = builder.file.elements[mention]
+    for detail in details:
+        if detail.feature:
+            builder.unset(element, detail.feature)
+        if detail.kind == "planned" and mention in builder.file.derived(plan_elements):
+            builder.unset(element, "event")
+        if detail.relation:
+            builder.deletion.doomed.add(detail.relation)
 
 
 def apply_details(file: XmiFile, mention: Mention, details: list[Detail]) -> None:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from operator import gt
 
 _WIDE = re.compile("[\U00010000-\U0010ffff]")
 
@@ -28,6 +29,14 @@ class Offsets:
         if not 0 <= begin <= end <= self._n_units:
             raise ValueError(f"offsets {begin}-{end} are not a span of the text, whose length is {self._n_units}")
         return (self._from_utf16(begin), self._from_utf16(end)) if self._wide else (begin, end)
+
+    def spans_from_utf16(self, begins: list[int], ends: list[int]) -> tuple[list[int], list[int]]:
+        """Converts many spans at once. Raises ValueError if one is not a span of the text."""
+        if begins and (min(begins) < 0 or max(ends) > self._n_units or any(map(gt, begins, ends))):
+            raise ValueError("the offsets are not all spans of the text")
+        if not self._wide:
+            return begins, ends
+        return list(map(self._from_utf16, begins)), list(map(self._from_utf16, ends))
 
     def _from_utf16(self, offset: int) -> int:
         n_before = bisect_left(self._wide_units, offset)

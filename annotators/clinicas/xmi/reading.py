@@ -1,100 +1,79 @@
-"""Builds a document's layers from XMI."""
+"""Makes a document from XMI. Most layers are read only when something asks for them."""
+
+import weakref
+from collections import deque
+from typing import Any
 
 from clinicas.document import Document, XmiStyle
-from clinicas.document.annotations import Chunk, Concept, Mention, Section, Span
-from clinicas.document.tokens import Tokens
-from clinicas.xmi import mapping
-from clinicas.xmi.layers import coreference, frames, identity, relations, roles, temporal, trees
-from clinicas.xmi.modifiers import apply_details
-from clinicas.xmi.selection import mention_details, select_mentions
-from clinicas.xmi.xmi_file import Row, XmiFile, record_of
+from clinicas.xmi.layers import CONTENTS, LAYERS, identity
+from clinicas.xmi.layers.contract import Layer, Original
+from clinicas.xmi.xmi_file import XmiFile
 
-_GROUP_OF_TYPE = {name: group for group, (name, _) in mapping.GROUPS.items()}
-_GROUP_OF_TYPE_ID = {type_id: group for group, (_, type_id) in mapping.GROUPS.items()}
+# A parsed file is over ten times the size of its bytes, so a program that holds many documents keeps only a few.
+_MAX_PARSED_FILES = 4
+_with_parsed_file: deque["weakref.ref[XmiSource]"] = deque()
+
+
+class XmiSource:
+    """The XMI behind a document: its parsed file, and each field as it was read."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self._file: XmiFile | None = None
+        self._originals: dict[str, Original] = {}
+
+    @property
+    def file(self) -> XmiFile:
+        file = self._file
+        if file is None:
+            file = self._file = XmiFile(self.data)
+            _with_parsed_file.append(weakref.ref(self))
+            if len(_with_parsed_file) > _MAX_PARSED_FILES and (oldest := _with_parsed_file.popleft()()):
+                oldest._file = None
+        return file
+
+    def take_file(self) -> XmiFile:
+        """Returns a parsed file that the caller may change."""
+        file, self._file = self._file, None
+        return file or XmiFile(self.data)
+
+    def original(self, name: str) -> Original:
+        """Reads a field of the document, unless it has been read. Raises InputError if its annotations are broken."""
+        if name not in self._originals:
+            value = CONTENTS[name].read(self)
+            self._originals[name] = Original(value, CONTENTS[name].snapshot(value))
+        return self._originals[name]
+
+    def has_read(self, name: str) -> bool:
+        return name in self._originals
+
+    def read(self, name: str) -> Any:
+        return self.original(name).value
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_file": None}
 
 
 def read_xmi(data: bytes, name: str = "") -> Document:
-    """Reads XMI from cTAKES 4 to 7, or any UIMA tool. Raises InputError if the file is broken."""
-    file = XmiFile(data)
-    document = Document(file.text, name, source=data)
-    identity.read(file, document)
-    document.sections = [record_of(Section, row) for row in file.rows(mapping.SECTION)]
-    document.sentences = [record_of(Span, row) for row in file.rows(mapping.SENTENCE)]
-    document.chunks = [record_of(Chunk, row) for row in file.rows(mapping.CHUNK)]
-    document.tokens = _tokens(file)
-    document.mentions = [_mention(file, row) for row in select_mentions(file)]
-    details = mention_details(file)
-    for mention in document.mentions:
-        apply_details(file, mention, details.get(mention.xmi_id, []))
-    document.trees = trees.read(file)
-    document.propositions = roles.read(file, document.tokens)
-    document.events, document.times = temporal.read_events(file), temporal.read_times(file)
-    targets = {span.xmi_id: span for layer in (document.mentions, document.events, document.times) for span in layer}
-    document.relations = relations.read_umls(file, targets)
-    document.time_links = relations.read_temporal(file, targets)
-    document.chains = coreference.read(file)
-    document.frames = frames.read(file)
-    tokens = document.tokens
-    is_complete = {
-        "sections": document.sections,
-        "sentences": document.sentences,
-        "tokens": tokens,
-        "pos": tokens and all(tokens.pos),
-        "lemmas": tokens and all(tokens.lemmas),
-        "norms": tokens.norms,
-        "chunks": document.chunks,
-        "dependencies": tokens.node_xmi_ids,
-        "entities": document.mentions,
-        "assertion": document.mentions and all(mention.polarity for mention in document.mentions),
-        # These may have come from the assertion stage.
-        "attributes": any(
-            a.kind not in ("change", "relative") for mention in document.mentions for a in mention.attributes
-        ),
-        "roles": document.propositions,
-        "relations": document.relations,
-        "constituents": document.trees,
-        "time": document.events or document.times,
-        "coreference": file.indexed(mapping.MARKABLE.type),
-        "frames": document.frames,
-        **{layer: any(map(file.indexed, types)) for layer, types in mapping.MARK_LAYERS.items()},
-    }
-    document.xmi_style = XmiStyle(has_extensions=bool(document.frames))
-    document.layers = {layer for layer, content in is_complete.items() if content}
+    """Reads XMI from cTAKES 4 to 7, or any UIMA tool.
+
+    Args:
+        data: The file's bytes.
+        name: The document's name.
+
+    Raises:
+        InputError: The file, its text or its mentions are broken. A fault in another layer is raised when that
+            layer is first used.
+    """
+    source = XmiSource(data)
+    document = Document(source.file.text, name)
+    document.read_later(source, CONTENTS)
+    document.mentions = source.read("mentions")
+    identity.read(source.file, document)
+    document.layers = {name for name, layer in LAYERS.items() if _is_present(layer, source)}
+    document.xmi_style = XmiStyle(has_extensions="frames" in document.layers)
     return document
 
 
-def _tokens(file: XmiFile) -> Tokens:
-    all_nodes = file.rows(mapping.NODE)
-    nodes = {(row["begin"], row["end"]): row for row in all_nodes if row["number"] or row["head"]}
-    rows = [row for row in file.rows(mapping.TOKEN) if row["type"] != mapping.LINE_BREAK.type]
-    spans = [(row["begin"], row["end"]) for row in rows] or list(nodes)
-    tokens = Tokens.over(file.text, spans)
-    if rows:
-        tokens.xmi_ids = [row["xmi_id"] for row in rows]
-        tokens.pos = [row["pos"] for row in rows]
-        # Beside canonical forms, the feature that can hold a lemma holds a norm.
-        if any(row["norm"] for row in rows):
-            tokens.norms = [row["norm"] or row["lemma"] for row in rows]
-        else:
-            tokens.lemmas = [row["lemma"] for row in rows]
-    if nodes:
-        tokens.node_xmi_ids = [nodes[span]["xmi_id"] if span in nodes else 0 for span in spans]
-    index_of_node = {xmi_id: index for index, xmi_id in enumerate(tokens.node_xmi_ids) if xmi_id}
-    for index in index_of_node.values():
-        node = nodes[spans[index]]
-        tokens.heads[index], tokens.deprels[index] = index_of_node.get(node["head"], -1), node["deprel"]
-        tokens.pos[index] = tokens.pos[index] or node["pos"]
-        tokens.lemmas[index] = node["lemma"] or tokens.lemmas[index]
-    return tokens
-
-
-def _mention(file: XmiFile, row: Row) -> Mention:
-    is_general = row["type"] in mapping.GENERAL_MENTION_TYPES
-    concepts = (file.row(mapping.CONCEPT, xmi_id) for xmi_id in row["concepts"])
-    return record_of(
-        Mention,
-        row,
-        text=file.covered(row),
-        group=_GROUP_OF_TYPE_ID.get(row["type_id"], "other") if is_general else _GROUP_OF_TYPE[row["type"]],
-        concepts=tuple(record_of(Concept, concept, cui=concept["cui"] or None) for concept in concepts),
-    )
+def _is_present(layer: Layer, source: XmiSource) -> bool:
+    return bool(layer.is_present(source) if layer.is_present else source.file.indexed(layer.types[0]))

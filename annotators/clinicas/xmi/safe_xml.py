@@ -18,6 +18,7 @@ _CAUSES = {
     "ERR_RESOURCE_LIMIT": "it is nested deeper than the limit of 2,048 elements",
     "ERR_UNDECLARED_ENTITY": "it uses an undeclared entity",
 }
+_PROLOG_BYTES = 2048
 _XML_1_1 = re.compile(rb"""(?:\xef\xbb\xbf)?<\?xml\s+version\s*=\s*["']1\.1""")
 _CONTROL_REFERENCE = re.compile(rb"(?i)&#(?:x0*(?:[1-8bcef]|1[0-9a-f])|0*(?:[1-8]|1[124-9]|2[0-9]|3[01]));")
 
@@ -39,14 +40,22 @@ class _PrologCheck:
         pass
 
 
+def _refuse_doctype(data: bytes) -> None:
+    parser = etree.XMLParser(target=_PrologCheck(), resolve_entities=False, huge_tree=True)  # type: ignore[call-overload]
+    # libxml2 reads all that it is given, even once the check has stopped, so it gets a little at a time.
+    with suppress(_RootReachedError, etree.XMLSyntaxError):
+        for start in range(0, len(data), _PROLOG_BYTES):
+            parser.feed(data[start : start + _PROLOG_BYTES])
+        parser.close()
+
+
 def parse_xml(data: bytes) -> etree._Element:
     """Returns the root element. Raises InputError if the XML is malformed or has a DOCTYPE."""
     if _XML_1_1.match(data):
         # libxml2 reads only XML 1.0. As in the XMI that we write, a control character becomes a space, keeping offsets.
         data = _CONTROL_REFERENCE.sub(b" ", data)
     parser = etree.XMLParser(resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True)
-    with suppress(_RootReachedError, etree.XMLSyntaxError):
-        etree.fromstring(data, etree.XMLParser(target=_PrologCheck(), resolve_entities=False, huge_tree=True))  # type: ignore[call-overload]
+    _refuse_doctype(data)
     try:
         return etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:

@@ -1,54 +1,20 @@
-"""Tells which layer a feature structure belongs to, where layers share a type."""
+"""Tells mentions from events, which share some of their types."""
 
 from clinicas.xmi import mapping
-from clinicas.xmi.details import Detail, find_details
-from clinicas.xmi.xmi_file import Row, XmiFile, parse_ids, type_of
+from clinicas.xmi.xmi_file import XmiFile
 
-_MENTION_TYPES = mapping.GENERAL_MENTION_TYPES | {name for name, _ in mapping.GROUPS.values()}
-
-
-def _is_event(row: Row) -> bool:
-    return row["type"] in mapping.GENERAL_MENTION_TYPES and bool(row["event"]) and not row["type_id"]
+_GROUP_TYPES = {name for name, _ in mapping.GROUPS.values()} - mapping.GENERAL_MENTION_TYPES
 
 
-def select_mentions(file: XmiFile) -> list[Row]:
-    """Leaves out modifiers, dates and the like, and the events of the temporal layer."""
-    return [row for row in file.rows(mapping.MENTION, _MENTION_TYPES) if not _is_event(row)]
+def event_ids(file: XmiFile) -> list[int]:
+    """Returns the events of the `time` layer. They have a general type and an element, but no `typeID`."""
+    ids = file.indexed(mapping.MENTION.type, mapping.GENERAL_MENTION_TYPES)
+    found = file.columns(mapping.MENTION, ids, ("event", "type_id"))
+    return [xmi_id for xmi_id, element, type_id in zip(*found.values(), strict=True) if element and not type_id]
 
 
-def select_events(file: XmiFile) -> list[Row]:
-    return list(filter(_is_event, file.rows(mapping.EVENT, mapping.GENERAL_MENTION_TYPES)))
-
-
-def mention_details(file: XmiFile) -> dict[int, list[Detail]]:
-    return find_details(file, [row["xmi_id"] for row in select_mentions(file)])
-
-
-def detail_relations(file: XmiFile) -> set[int]:
-    """A relation that gives a mention its value, flag or course is no part of the `relations` layer."""
-    return {detail.relation for details in mention_details(file).values() for detail in details}
-
-
-def layer_ids(file: XmiFile, layer: str) -> list[int]:
-    if layer == "entities":
-        return [row["xmi_id"] for row in select_mentions(file)]
-    ids = [xmi_id for type_name in mapping.LAYER_TYPES.get(layer, []) for xmi_id in file.indexed(type_name)]
-    if layer == "relations":
-        others = detail_relations(file)
-        return [xmi_id for xmi_id in ids if xmi_id not in others]
-    if layer == "time":
-        ids += (row["xmi_id"] for row in select_events(file))
-    if layer == "coreference":
-        ids += _elements_of(file, set(ids))
-    return ids
-
-
-def _elements_of(file: XmiFile, markables: set[int]) -> list[int]:
-    """cTAKES gives each cluster of markables an element, such as a `refsem.Event`."""
-    return [
-        xmi_id
-        for xmi_id, element in file.elements.items()
-        if ".refsem." in type_of(element)
-        and (members := element.get("mentions", "")).replace(" ", "").isdecimal()
-        and markables.issuperset(parse_ids(members))
-    ]
+def mention_ids(file: XmiFile) -> list[int]:
+    """Leaves out modifiers, dates and the like, and events."""
+    events = set(file.derived(event_ids))
+    ids = file.indexed(mapping.MENTION.type, _GROUP_TYPES | mapping.GENERAL_MENTION_TYPES)
+    return [xmi_id for xmi_id in ids if xmi_id not in events]

@@ -11,6 +11,7 @@ from clinicas.errors import InputError, UsageError
 from clinicas.xmi.safe_xml import parse_xml
 
 CTAKES_DESCRIPTOR = Path(str(files("clinicas.typesystems"))) / "ctakes-6.0.0.xml"
+CTAKES_7_ADDITIONS = CTAKES_DESCRIPTOR.with_name("ctakes-7-additions.xml")
 EXTENSION_DESCRIPTOR = CTAKES_DESCRIPTOR.with_name("clinicas-1.xml")
 TOP, ANNOTATION, SOFA = "uima.cas.TOP", "uima.tcas.Annotation", "uima.cas.Sofa"
 STRING, BOOLEAN, INTEGER = "uima.cas.String", "uima.cas.Boolean", "uima.cas.Integer"
@@ -97,6 +98,10 @@ class TypeSystem:
             chain.append(name)
         return chain
 
+    def subtypes(self, name: str) -> list[str]:
+        """Returns the type itself, and then every type that inherits from it."""
+        return [name, *(other for other in self._types if name in self.ancestors(other)[1:])]
+
     def _features(self, name: str) -> dict[str, Feature]:
         """Inherited features first, as Java UIMA writes them."""
         known = [ancestor for ancestor in reversed(self.ancestors(name)) if ancestor in self._types]
@@ -115,13 +120,20 @@ class TypeSystem:
 
 @cache
 def ctakes_types() -> TypeSystem:
+    """Returns the types of cTAKES 6."""
     return TypeSystem(CTAKES_DESCRIPTOR)
 
 
 @cache
 def known_types() -> TypeSystem:
-    """cTAKES' types and our own."""
+    """Returns the types that we write: those of cTAKES 6, and our own."""
     return TypeSystem(CTAKES_DESCRIPTOR, EXTENSION_DESCRIPTOR)
+
+
+@cache
+def readable_types() -> TypeSystem:
+    """Returns `known_types` with what cTAKES 7 adds."""
+    return TypeSystem(CTAKES_DESCRIPTOR, CTAKES_7_ADDITIONS, EXTENSION_DESCRIPTOR)
 
 
 def merged_descriptor() -> bytes:

@@ -1,134 +1,80 @@
-"""Writes rows of feature structures as XMI, into a new file or beside the content of an existing one.
+"""Writes feature structures as XMI: into a new file, or into an existing one whose rows it can change and delete."""
 
-Each type is written from a string template, which is ten times faster than building XML elements.
-"""
-
-import re
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, lru_cache
+from collections.abc import Iterable, Sequence
 from itertools import compress, islice
 from operator import attrgetter
 from typing import Any, TypeVar
 
 from lxml import etree
 
-from clinicas.document.annotations import Chain, Relation, Span
-from clinicas.word_cache import word_cache
+from clinicas.errors import InputError
+from clinicas.xmi.deletion import Deletion, references
 from clinicas.xmi.mapping import CTAKES, EXTENSION, Table
 from clinicas.xmi.offsets import Offsets
-from clinicas.xmi.typesystem import FS_ARRAY, FS_LIST, PRIMITIVES, SOFA, STRING_ARRAY, known_types
-from clinicas.xmi.xmi_file import DEFAULT_VIEW, VIEW, XMI_NAMESPACE, XmiFile, namespace_of, type_of
+from clinicas.xmi.templates import DEFAULTS, escape, integers, lexical, template
+from clinicas.xmi.typesystem import SOFA, STRING_ARRAY, known_types
+from clinicas.xmi.xmi_file import DEFAULT_VIEW, VIEW, XMI_NAMESPACE, Element, XmiFile, describe, namespace_of, type_of
 
-Record = TypeVar("Record", bound=Span | Relation | Chain)
+Item = TypeVar("Item")
 _PACKAGES = ["uima.cas", "uima.tcas"] + [
     CTAKES + name for name in ("structured", "textspan", "syntax", "textsem", "refsem", "relation")
 ]
-_NAMESPACES = {"xmi": XMI_NAMESPACE} | {name.rpartition(".")[2]: namespace_of(f"{name}.") for name in _PACKAGES}
-_EXTENSION_NAMESPACE = {EXTENSION.split(".")[-2]: namespace_of(EXTENSION)}
-_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
-_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
-# Characters that XML 1.0 cannot hold. Each becomes a space, which keeps every offset.
-_ILLEGAL = "\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff"
-_SPECIAL = re.compile(f"[{''.join(_ESCAPES)}{_ILLEGAL}]")
-_DEFAULTS = {int: "0", float: "0.0", bool: "false"}
+# By namespace, its usual prefix.
+_PREFIXES = {XMI_NAMESPACE: "xmi"} | {namespace_of(f"{name}."): name.rpartition(".")[2] for name in _PACKAGES}
+_EXTENSION_PREFIX = {namespace_of(EXTENSION): EXTENSION.split(".")[-2]}
+_DECLARATION = b'<?xml version="1.0" encoding="UTF-8"?>\n'
 _NEW_SOFA_ID = 1
-_ROWS_A_PIECE = 1000
-
-
-def _escape(text: str) -> str:
-    return _SPECIAL.sub(lambda match: _ESCAPES.get(match[0], " "), text)
-
-
-def _lexical(value: Any) -> str:
-    return "true" if value is True else "false" if value is False else str(value)
-
-
-def _reference_writer(feature: str, holds_many: bool) -> Callable[[Any], str]:
-    if holds_many:
-        return lambda ids: "" if ids is None else f' {feature}="{" ".join(map(str, ids))}"'
-    return lambda xmi_id: "" if xmi_id is None else f' {feature}="{xmi_id}"'
-
-
-@cache
-def _strings_writer(feature: str, tag: str) -> Callable[[Any], str]:
-    """An array of strings is written as child elements, so this also closes the row."""
-
-    @lru_cache(maxsize=1000)
-    def ending(values: tuple[str, ...] | None) -> str:
-        if not values:
-            return "/>" if values is None else f' {feature}=""/>'
-        return f">{''.join(f'<{feature}>{_escape(value)}</{feature}>' for value in values)}</{tag}>"
-
-    return ending
-
-
-@cache
-def _string_writer(feature: str) -> Callable[[Any], str]:
-    """Returns a function from a value to its attribute. Words and tags repeat, so results are cached."""
-
-    @word_cache
-    def attribute(value: str | None) -> str:
-        return "" if value is None else f' {feature}="{_escape(value)}"'
-
-    return attribute
-
-
-@lru_cache(maxsize=1000)
-def _template(
-    table: Table, type_name: str, columns: tuple[str, ...], sofa_id: int
-) -> tuple[list[str], list[tuple[str, Any]]]:
-    """Returns a row's pieces, of which every second is a slot, and the column and function that fill each slot."""
-    column_of = {table.features[column]: column for column in columns}
-    prefix, name = type_name.split(".")[-2:]
-    parts = [f'<{prefix}:{name} xmi:id="%s"']
-    slots: list[tuple[str, Any]] = []
-    ending: list[tuple[str, Any]] = []
-    for key, feature in known_types().features(type_name).items():
-        kind = PRIMITIVES.get(feature.range)
-        if key == "sofa":
-            parts.append(f' sofa="{sofa_id}"')
-        elif key not in column_of:
-            # Java writes every numeric and boolean feature, and some consumers rely on that.
-            value = table.constants.get(key) or (kind and _DEFAULTS.get(kind))
-            parts.append(f' {key}="{value}"' if value else "")
-        elif feature.range == STRING_ARRAY:
-            ending.append((column_of[key], _strings_writer(key, f"{prefix}:{name}")))
-        elif kind in _DEFAULTS:
-            parts.append(f' {key}="%s"')
-            slots.append((column_of[key], _lexical if kind is bool else str))
-        elif kind is str:
-            parts.append("%s")
-            slots.append((column_of[key], _string_writer(key)))
-        else:
-            parts.append("%s")
-            is_inline = feature.range in (FS_ARRAY, FS_LIST) and not feature.is_shared
-            slots.append((column_of[key], _reference_writer(key, is_inline)))
-    return re.split("(%s)", "".join(parts) + ("%s\n" if ending else "/>\n")), slots + ending
+_UNSET = ("", *DEFAULTS.values())
 
 
 def columns_of(records: Sequence[object], names: Iterable[str]) -> dict[str, Any]:
+    """Returns a column for each of the records' attributes that is named."""
     return {name: list(map(attrgetter(name), records)) for name in names}
 
 
-def new_only(records: Iterable[Record]) -> list[Record]:
-    return [record for record in records if not record.xmi_id]
-
-
-def runs(ids: Iterable[int], lengths: Iterable[int]) -> list[list[int]]:
-    remaining = iter(ids)
+def runs(items: Iterable[Item], lengths: Iterable[int]) -> list[list[Item]]:
+    """Divides items into lists of the given lengths."""
+    remaining = iter(items)
     return [list(islice(remaining, length)) for length in lengths]
 
 
 class XmiBuilder:
-    def __init__(self, text: str, source: bytes | None, *, has_extensions: bool = False) -> None:
-        self._namespaces = _NAMESPACES | _EXTENSION_NAMESPACE if has_extensions else _NAMESPACES
-        self.file = XmiFile(source) if source is not None else None
+    """Collects new rows. Changes to the rows of `file` are made in the file itself, which is then spent."""
+
+    def __init__(self, text: str, file: XmiFile | None, *, has_extensions: bool = False) -> None:
+        self._file = file
+        self.deletion = Deletion()
         self._text = text
         self._offsets = Offsets(text)
-        self._sofa_id = self.file.sofa_id if self.file else _NEW_SOFA_ID
-        self._next_id = max(self.file.elements) + 1 if self.file else _NEW_SOFA_ID + 1
+        self._sofa_id = file.sofa_id if file else _NEW_SOFA_ID
+        self._first_new_id = self._next_id = (max(file.elements) if file else _NEW_SOFA_ID) + 1
         self._rows: list[bytes] = []
         self._members: list[Sequence[int]] = []
+        declared = {prefix: uri for prefix, uri in file.root.nsmap.items() if prefix} if file else {}
+        self._prefixes = {uri: prefix for prefix, uri in declared.items()}
+        self._declarations = ""
+        for uri, prefix in (_PREFIXES | _EXTENSION_PREFIX if has_extensions else _PREFIXES).items():
+            if uri not in self._prefixes:
+                while prefix in declared:
+                    prefix += "_"
+                self._prefixes[uri] = prefix
+                self._declarations += f' xmlns:{prefix}="{uri}"'
+
+    @property
+    def has_file(self) -> bool:
+        return self._file is not None
+
+    @property
+    def file(self) -> XmiFile:
+        assert self._file
+        return self._file
+
+    def indexed(self, type_name: str) -> list[int]:
+        """Returns the ids of that type in the existing file, if there is one."""
+        return self._file.indexed(type_name) if self._file else []
+
+    def is_new(self, xmi_id: int) -> bool:
+        return xmi_id >= self._first_new_id
 
     def new_ids(self, count: int) -> range:
         self._next_id += count
@@ -144,89 +90,135 @@ class XmiBuilder:
         spans_of: Sequence[int] = (),
         **columns: Sequence[Any],
     ) -> None:
-        """Adds a row for each id. `types` gives each row's subtype; a column it lacks is left out.
+        """Adds a row for each new id. For an id that the file has, it sets the given columns.
 
-        `spans_of` are rows of the source with the same spans, which may end inside a character.
+        Args:
+            table: The rows' table.
+            ids: Their ids.
+            types: Each row's subtype. A column that it lacks is left out.
+            is_indexed: Whether new rows are members of the view.
+            spans_of: Rows of the file with the same spans, which may end inside a character.
+            columns: The values of each column.
         """
         assert all(len(column) == len(ids) for column in columns.values())
         if not ids:
             return
+        if self._file and not self.is_new(min(ids)):
+            is_new = list(map(self.is_new, ids))
+            for index in (index for index, new in enumerate(is_new) if not new):
+                if types:
+                    self.set_type(ids[index], types[index])
+                self.update(table, ids[index], **{name: column[index] for name, column in columns.items()})
+            ids, types = list(compress(ids, is_new)), list(compress(types, is_new))
+            columns, spans_of = {name: list(compress(column, is_new)) for name, column in columns.items()}, ()
         for edge in columns.keys() & {"begin", "end"}:
-            if self.file and self.file.offsets.halves and spans_of:
+            if spans_of and self.file.offsets.halves:
                 columns[edge] = [int(self.file.elements[xmi_id].get(edge, "0")) for xmi_id in spans_of]
             else:
                 columns[edge] = self._offsets.to_utf16(columns[edge])
-        for type_name in dict.fromkeys(types) or [table.type]:
-            pieces, slots = _template(table, type_name, tuple(columns), self._sofa_id)
-            values: list[Iterable[Any]] = [ids, *(columns[column] for column, _ in slots)]
-            if types:
-                is_chosen = list(map(type_name.__eq__, types))
-                values = [compress(column, is_chosen) for column in values]
-            fillings = list(map(map, [str, *(write for _, write in slots)], values))
-            # One wide character widens a whole string, so a long note's rows are encoded a few at a time.
-            for n_left in range(types.count(type_name) if types else len(ids), 0, -_ROWS_A_PIECE):
-                text = pieces * min(n_left, _ROWS_A_PIECE)
-                for slot, filling in enumerate(fillings):
-                    text[2 * slot + 1 :: len(pieces)] = islice(filling, _ROWS_A_PIECE)
-                self._rows.append("".join(text).encode())
+        self._render(table, ids, types, columns)
         if is_indexed:
             self._members.append(ids)
 
-    def fill(self, table: Table, ids: Sequence[int], **columns: Sequence[Any]) -> None:
-        """Sets features of the source's own rows, but only those that it left unset or at their default."""
-        assert self.file
-        for column, values in columns.items():
-            feature = table.features[column]
-            # Only some subtypes have the others.
-            is_common = feature in known_types().features(table.type)
-            for xmi_id, value in zip(ids, values, strict=True):
-                if xmi_id and value is not None:
-                    element = self.file.elements[xmi_id]
-                    is_unset = element.get(feature, "") in ("", *_DEFAULTS.values())
-                    if is_unset and (is_common or feature in known_types().features(type_of(element))):
-                        element.set(feature, _lexical(value))
+    def _render(self, table: Table, ids: Sequence[int], types: Sequence[str], columns: dict[str, Any]) -> None:
+        names, columns = tuple(columns), columns | {"xmi_id": ids}
+        distinct = dict.fromkeys(types) or [table.type]
+        for type_name in distinct:
+            start = (self._prefixes[namespace_of(type_name)], self._prefixes[XMI_NAMESPACE], self._sofa_id)
+            chosen, n_rows = columns, len(ids)
+            if len(distinct) > 1:
+                is_chosen = [other == type_name for other in types]
+                chosen, n_rows = {name: compress(c, is_chosen) for name, c in columns.items()}, sum(is_chosen)
+            self._rows += template(table, type_name, names, start).render(chosen, n_rows)
 
     def add_records(
         self, table: Table, records: Sequence[object], ids: Sequence[int] | None = None, **given: Any
     ) -> Sequence[int]:
-        """Takes each column that is not given from the records' attribute of that name."""
+        """Like `add`, but takes each column that is not given from the records' attribute. Returns the ids."""
         ids = self.new_ids(len(records)) if ids is None else ids
         if records:
             names = [name for name in table.features if name not in given and hasattr(records[0], name)]
             self.add(table, ids, **columns_of(records, names), **given)
         return ids
 
-    def finish(self) -> bytes:
-        members = " ".join(" ".join(map(str, ids)) for ids in self._members if ids)
-        head, tail = self._around_source(self.file, members) if self.file else self._around_new_text(members)
-        return b"".join([f"{_DECLARATION}{head}".encode(), *self._rows, f"{tail}\n".encode()])
+    def update(self, table: Table, xmi_id: int, **cells: Any) -> None:
+        """Sets features of one of the file's rows, where None unsets. A feature that its type lacks is left out."""
+        element, types = self.file.elements[xmi_id], known_types()
+        features = types.features(type_of(element)) or types.features(table.type)
+        if "begin" in cells:
+            if not 0 <= cells["begin"] <= cells["end"] <= len(self._text):
+                raise InputError(f"{describe(element)} was moved to {cells['begin']}-{cells['end']}, outside the text")
+            cells["begin"], cells["end"] = self._offsets.to_utf16([cells["begin"], cells["end"]])
+        for column, value in cells.items():
+            name = table.features[column]
+            if (feature := features.get(name)) is None:
+                continue
+            if value is None or feature.range == STRING_ARRAY or types.target_type(feature):
+                self.unset(element, name)
+            if feature.range == STRING_ARRAY and value:
+                for item in value:
+                    etree.SubElement(element, name).text = item
+            elif value is not None:
+                element.set(name, lexical(value, feature))
 
-    def _around_new_text(self, members: str) -> tuple[str, str]:
-        namespaces = " ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in self._namespaces.items())
-        return (
-            f'<xmi:XMI {namespaces} xmi:version="2.0">\n<cas:NULL xmi:id="0"/>\n',
+    def fill(self, table: Table, ids: Sequence[int], **columns: Sequence[Any]) -> None:
+        """Sets features of the file's rows, but only those that it left unset or at their default."""
+        for column, values in columns.items():
+            name = table.features[column]
+            for xmi_id, value in zip(ids, values, strict=True):
+                element = self.file.elements[xmi_id]
+                feature = value is not None and known_types().features(type_of(element)).get(name)
+                if feature and element.get(name, "") in _UNSET:
+                    element.set(name, lexical(value, feature))
+
+    def unset(self, element: Element, name: str) -> None:
+        """Unsets a feature. What it referred to is deleted too, if that was a part of it alone."""
+        if name in element.attrib:
+            self.deletion.released.update(references(element).get(name, ()))
+            del element.attrib[name]
+        for child in element.findall(name) if len(element) else ():
+            element.remove(child)
+
+    def set_type(self, xmi_id: int, type_name: str) -> None:
+        """Gives one of the file's rows another type, and unsets the features that this type does not share."""
+        element, types = self.file.elements[xmi_id], known_types()
+        if type_of(element) != type_name:
+            for name, feature in types.features(type_of(element)).items():
+                if types.features(type_name).get(name) != feature:
+                    self.unset(element, name)
+            element.tag = f"{{{namespace_of(type_name)}}}{type_name.rpartition('.')[2]}"
+
+    def finish(self, action: str) -> bytes:
+        """Returns the whole file.
+
+        Args:
+            action: What the user did, for the message if a deletion is refused.
+
+        Raises:
+            InputError: A row that stays refers to one that is deleted.
+        """
+        members = " ".join([" ".join(integers(ids)) for ids in self._members if ids])
+        if self._file:
+            self.deletion.apply(self._file, action)
+        head, tail = self._around_file(members) if self._file else self._around_new_text(members)
+        return b"".join([_DECLARATION, head, *self._rows, tail, b"\n"])
+
+    def _around_new_text(self, members: str) -> tuple[bytes, bytes]:
+        head = f'<xmi:XMI{self._declarations} xmi:version="2.0">\n<cas:NULL xmi:id="0"/>\n'
+        tail = (
             f'<cas:Sofa xmi:id="{self._sofa_id}" sofaNum="1" sofaID="{DEFAULT_VIEW}" mimeType="text" '
-            f'sofaString="{_escape(self._text)}"/>\n'
-            f'<cas:View sofa="{self._sofa_id}" members="{members}"/>\n</xmi:XMI>',
+            f'sofaString="{escape(self._text)}"/>\n'
+            f'<cas:View sofa="{self._sofa_id}" members="{members}"/>\n</xmi:XMI>'
         )
+        return head.encode(), tail.encode()
 
-    def _around_source(self, file: XmiFile, members: str) -> tuple[str, str]:
-        # The templates need our prefixes, so the source's elements move under a root that declares them.
-        theirs = {
-            f"{prefix}_" if prefix in self._namespaces else prefix: uri
-            for prefix, uri in file.root.nsmap.items()
-            if prefix and uri not in self._namespaces.values()
-        }
-        root = file.root
-        if root.nsmap != theirs | self._namespaces:
-            root = etree.Element(root.tag, dict(root.attrib), theirs | self._namespaces)
-            root.text = file.root.text
-            root.extend(file.root)
-        view = file.view
+    def _around_file(self, members: str) -> tuple[bytes, bytes]:
+        """New rows go before the first Sofa, and the root's name is followed by any namespace that they need."""
+        root, view = self.file.root, self.file.view
         if view is None:
             view = etree.SubElement(root, f"{{{namespace_of(VIEW)}}}View", sofa=str(self._sofa_id))
         view.set("members", f"{view.get('members', '')} {members}".strip())
         marker = etree.PI("rows")
         next(root.iterchildren(f"{{{namespace_of(SOFA)}}}Sofa")).addprevious(marker)
-        head, _, tail = etree.tostring(root, encoding="unicode").partition(etree.tostring(marker, encoding="unicode"))
-        return head, tail
+        head, _, tail = etree.tostring(root, encoding="UTF-8").rpartition(etree.tostring(marker))
+        return head.replace(b" ", f"{self._declarations} ".encode(), 1), tail

@@ -1,10 +1,9 @@
 """A parsed XMI file, with typed access to the feature structures of the view that holds the note."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container
-from dataclasses import fields
+from collections.abc import Callable, Container, Iterable
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from lxml import etree
 
@@ -12,15 +11,17 @@ from clinicas.errors import InputError
 from clinicas.xmi.mapping import CTAKES, Table
 from clinicas.xmi.offsets import Offsets
 from clinicas.xmi.safe_xml import parse_xml
-from clinicas.xmi.typesystem import ANNOTATION, FS_ARRAY, FS_LIST, PRIMITIVES, SOFA, STRING_ARRAY, Feature, known_types
+from clinicas.xmi.typesystem import FS_ARRAY, FS_LIST, PRIMITIVES, SOFA, STRING_ARRAY, Feature, known_types
 
 Element = etree._Element
 Row = dict[str, Any]
-Record = TypeVar("Record")
+Columns = dict[str, list[Any]]
+Result = TypeVar("Result")
 XMI_NAMESPACE = "http://www.omg.org/XMI"
 XMI_ID = f"{{{XMI_NAMESPACE}}}id"
 VIEW = "uima.cas.View"
 DEFAULT_VIEW = "_InitialView"
+_MAX_ID_DIGITS = 10
 
 
 def namespace_of(type_name: str) -> str:
@@ -57,72 +58,85 @@ def parse_boolean(value: str) -> bool:
 
 def parse_ids(value: str) -> list[int]:
     """Leaves out 0, which is UIMA's null."""
-    return [xmi_id for xmi_id in map(int, value.split()) if xmi_id]
+    return list(filter(None, map(int, value.split())))
 
 
-def _parser(feature: Feature | None) -> tuple[Callable[[str], Any], Any]:
-    """Returns the function that reads a feature, and the value of an unset one."""
-    if feature is None:
-        return str, None
+def _parser(feature: Feature) -> tuple[Callable[[str], Any] | None, str]:
+    """Returns the function that reads a feature, and what an unset one reads as. A string needs no function."""
     if feature.range in (FS_ARRAY, FS_LIST):
-        return parse_ids, ()
+        return parse_ids, ""
     if feature.range == STRING_ARRAY:
-        return str.split, ()
+        return str.split, ""
     kind = PRIMITIVES.get(feature.range, int)
-    return parse_boolean if kind is bool else kind, None if kind is str else kind()
+    return {str: None, bool: parse_boolean}.get(kind, kind), "0"
 
 
 @cache
-def _column_parsers(table: Table, tag: str) -> tuple[Row, list[tuple[str, str, Callable[[str], Any]]]]:
-    """Returns a row in which nothing is set, and each column with its feature and how to read it."""
-    type_name, types = _type_of_tag(tag), known_types()
-    # A type we do not know, reached by a reference, is read as the type that the reference promises.
-    features = types.features(type_name if table.type in types.ancestors(type_name) else table.type)
-    unset: Row = {"type": type_name}
-    parsers = []
-    for column, name in table.features.items():
-        parse, unset[column] = _parser(features.get(name))
-        parsers.append((column, name, parse))
-    return unset, parsers
+def _column_parsers(table: Table) -> dict[str, tuple[bytes, Callable[[str], Any] | None, str]]:
+    """Returns each column's feature, with its parser. Some features belong only to a subtype."""
+    types = known_types()
+    features: dict[str, Feature] = {}
+    for name in types.subtypes(table.type):
+        features = types.features(name) | features
+    # lxml would otherwise encode the name on every call.
+    return {column: (name.encode(), *_parser(features[name])) for column, name in table.features.items()}
 
 
-@cache
-def _field_names(kind: Any) -> list[str]:
-    return [field.name for field in fields(kind)]
+def is_id(value: str) -> bool:
+    return value.isdecimal() and len(value) <= _MAX_ID_DIGITS
 
 
-def record_of(kind: type[Record], row: Row, **values: Any) -> Record:
-    """Fills a dataclass from the columns that are named like its fields."""
-    return kind(**{name: row[name] for name in _field_names(cast(Any, kind)) if name in row} | values)
+def _elements_by_id(root: Element) -> dict[int, Element]:
+    key = XMI_ID.encode()
+    elements = {
+        int(xmi_id): element
+        for element in root
+        if (xmi_id := element.get(key)) and xmi_id.isdecimal() and len(xmi_id) <= _MAX_ID_DIGITS
+    }
+    # Only a View has no id, unless one is wrong or used twice.
+    if len(elements) + sum(XMI_ID not in view.attrib for view in root.iterchildren("{*}View")) < len(root):
+        for element in root:
+            if (xmi_id := element.get(key)) is None:
+                continue
+            if not is_id(xmi_id):
+                raise InputError(f"a {describe(element)} has an xmi:id that is not a UIMA id")
+            if elements[int(xmi_id)] is not element:
+                raise InputError(f"xmi:id {xmi_id} is used twice")
+    return elements
 
 
 class XmiFile:
-    """Raises InputError for a file whose ids, views or text cannot be trusted."""
+    """An XMI file, with its feature structures by id and by type.
+
+    Raises:
+        InputError: Its ids, views or text cannot be trusted.
+    """
 
     def __init__(self, data: bytes) -> None:
         self.root = parse_xmi(data)
-        self.elements: dict[int, Element] = {}
+        self.elements = _elements_by_id(self.root)
         self.views = self._top_level(VIEW)
-        for element in self.root:
-            if (xmi_id := element.get(XMI_ID)) is None:
-                continue
-            if not xmi_id.isdecimal() or len(xmi_id) > 10:
-                raise InputError(f"a {describe(element)} has an xmi:id that is not a UIMA id")
-            if self.elements.setdefault(int(xmi_id), element) is not element:
-                raise InputError(f"xmi:id {xmi_id} is used twice")
         self.sofa_id = self._find_sofa()
         self.text = self.elements[self.sofa_id].get("sofaString", "")
         self.offsets = Offsets(self.text)
         self.view = next((view for view in self.views if self._is_note_view(view)), None)
-        self._indexed: dict[str, list[int]] = defaultdict(list)
-        for member in self.members(self.view) if self.view is not None else []:
-            self._indexed[type_of(self.element(member))].append(member)
+        self._indexed = self._index(self.members(self.view) if self.view is not None else [])
+        self._derived: dict[Callable[[XmiFile], Any], Any] = {}
         if self.offsets.has_wide:
             # cTAKES makes two symbol tokens of an emoji. Any other split means that offsets were counted wrongly.
             symbols = (self.elements[xmi_id] for xmi_id in self.indexed(f"{CTAKES}syntax.SymbolToken"))
             pairs = [(symbol.get("begin", ""), symbol.get("end", "")) for symbol in symbols]
             seams = {begin for begin, _ in pairs} & {end for _, end in pairs}
-            self.offsets.halves = {int(seam) for seam in seams if seam.isdecimal() and len(seam) <= 10}
+            self.offsets.halves = {int(seam) for seam in seams if is_id(seam)}
+
+    def _index(self, members: list[int]) -> dict[str, list[int]]:
+        by_tag: dict[Any, list[int]] = defaultdict(list)
+        for xmi_id, element in zip(members, self._elements(members), strict=True):
+            by_tag[element.tag].append(xmi_id)
+        by_type: dict[str, list[int]] = defaultdict(list)
+        for tag, ids in by_tag.items():
+            by_type[_type_of_tag(tag)] += ids
+        return by_type
 
     def _top_level(self, type_name: str) -> list[Element]:
         named = self.root.iterchildren(f"{{*}}{type_name.rpartition('.')[2]}")
@@ -150,35 +164,80 @@ class XmiFile:
             raise InputError("a View's members are not all ids") from None
 
     def element(self, xmi_id: int) -> Element:
-        if xmi_id not in self.elements:
-            raise InputError(f"it refers to xmi:id {xmi_id}, which it does not contain")
-        return self.elements[xmi_id]
+        return self._elements([xmi_id])[0]
 
-    @staticmethod
-    def reference(element: Element, feature: str) -> int:
-        """Returns the id that a feature holds, or 0."""
+    def _elements(self, ids: Iterable[int]) -> list[Element]:
         try:
-            return int(element.get(feature) or 0)
-        except ValueError:
-            raise InputError(f"{describe(element)}: {feature} is not a number") from None
+            return list(map(self.elements.__getitem__, ids))
+        except KeyError as error:
+            raise InputError(f"it refers to xmi:id {error.args[0]}, which it does not contain") from None
+
+    def is_a(self, xmi_id: int, type_name: str) -> bool:
+        """Whether a reference is set, and is to that type or a subtype."""
+        return bool(xmi_id) and type_name in known_types().ancestors(type_of(self.element(xmi_id)))
+
+    def derived(self, compute: Callable[["XmiFile"], Result]) -> Result:
+        """Returns `compute(self)`, which is worked out only once."""
+        if compute not in self._derived:
+            self._derived[compute] = compute(self)
+        result: Result = self._derived[compute]
+        return result
 
     def indexed(self, type_name: str, only: Container[str] | None = None) -> list[int]:
-        """Returns the ids in the view's index that have the type or a subtype of it."""
-        types = known_types()
-        names = (name for name in self._indexed if type_name in types.ancestors(name))
-        return [xmi_id for name in names if only is None or name in only for xmi_id in self._indexed[name]]
+        """Returns the ids in the view's index that have the type or a subtype, or `only` these subtypes."""
+        ancestors = known_types().ancestors
+        ids: list[int] = []
+        for name, members in self._indexed.items():
+            if type_name in ancestors(name) and (only is None or name in only):
+                ids += members
+        return ids
 
-    def row(self, table: Table, xmi_id: int) -> dict[str, Any]:
-        """Reads a feature structure's columns, with `xmi_id` and `type`. Offsets become code points."""
+    def columns(self, table: Table, ids: list[int], names: Iterable[str] | None = None) -> Columns:
+        """Reads feature structures a column at a time, which is several times quicker than a row at a time.
+
+        Args:
+            table: Their type. A structure of an unknown type is read as if it had this one.
+            ids: Which to read.
+            names: The columns to read, by default all. `begin` comes only with `end`.
+
+        Returns:
+            Those columns and `xmi_id`. Offsets count code points, and an unset reference is 0.
+        """
+        elements, parsers = self._elements(ids), _column_parsers(table)
+        columns: Columns = {"xmi_id": ids}
+        try:
+            for name in parsers if names is None else names:
+                feature, parse, unset = parsers[name]
+                if parse:
+                    columns[name] = [parse(element.get(feature, unset)) for element in elements]
+                else:
+                    columns[name] = [element.get(feature) for element in elements]
+            if "begin" in columns:
+                columns["begin"], columns["end"] = self.offsets.spans_from_utf16(columns["begin"], columns["end"])
+        except ValueError:
+            # Reading each row names the one that is at fault.
+            for xmi_id in ids:
+                self.row(table, xmi_id)
+            raise
+        return columns
+
+    def sorted_columns(self, table: Table, ids: list[int], names: Iterable[str] | None = None) -> Columns:
+        """Like `columns`, for annotations, which come in UIMA's order: by their start, and then the longest first."""
+        columns = self.columns(table, ids, names)
+        width = len(self.text) + 1
+        keys = [begin * width - end for begin, end in zip(columns["begin"], columns["end"], strict=True)]
+        order = sorted(range(len(ids)), key=keys.__getitem__)
+        return {name: list(map(column.__getitem__, order)) for name, column in columns.items()}
+
+    def row(self, table: Table, xmi_id: int) -> Row:
+        """Reads one feature structure's columns, as `columns` does."""
         element = self.element(xmi_id)
-        unset, parsers = _column_parsers(table, str(element.tag))
-        row = unset | {"xmi_id": xmi_id}
-        for column, feature, parse in parsers:
-            if (value := element.get(feature)) is not None:
-                try:
-                    row[column] = parse(value)
-                except ValueError:
-                    raise InputError(f"{describe(element)}: {feature} is not a number") from None
+        row: Row = {"xmi_id": xmi_id}
+        for column, (feature, parse, unset) in _column_parsers(table).items():
+            try:
+                row[column] = parse(element.get(feature, unset)) if parse else element.get(feature)
+            except ValueError:
+                raise InputError(f"{describe(element)}: {feature.decode()} is not a number") from None
         if "begin" in row:
             try:
                 row["begin"], row["end"] = self.offsets.span_from_utf16(row["begin"], row["end"])
@@ -186,12 +245,25 @@ class XmiFile:
                 raise InputError(f"{describe(element)}: {error}") from None
         return row
 
+    def rows(self, table: Table, only: Container[str] | None = None) -> list[Row]:
+        """Reads everything indexed in a table, or `only` these subtypes. Annotations come in UIMA's order."""
+        rows = [self.row(table, xmi_id) for xmi_id in self.indexed(table.type, only)]
+        if "begin" in table.features:
+            rows.sort(key=lambda row: (row["begin"], -row["end"]))
+        return rows
+
     def covered(self, row: Row) -> str:
         return self.text[row["begin"] : row["end"]]
 
-    def rows(self, table: Table, only: Container[str] | None = None) -> list[dict[str, Any]]:
-        """Reads everything indexed in a table, or `only` these subtypes. Annotations come in UIMA's order."""
-        rows = [self.row(table, xmi_id) for xmi_id in self.indexed(table.type, only)]
-        if ANNOTATION in known_types().ancestors(table.type):
-            rows.sort(key=lambda row: (row["begin"], -row["end"]))
-        return rows
+    def texts(self, columns: Columns) -> list[str]:
+        """Returns the text that each annotation covers."""
+        text = self.text
+        return [text[begin:end] for begin, end in zip(columns["begin"], columns["end"], strict=True)]
+
+
+def records_of(kind: Callable[..., Result], ids: list[int], *fields: Iterable[Any]) -> list[Result]:
+    """Makes records from a column for each of their first fields, and gives them their ids."""
+    records = list(map(kind, *fields))
+    for record, xmi_id in zip(records, ids, strict=True):
+        record.xmi_id = xmi_id  # type: ignore[attr-defined]
+    return records

@@ -4,7 +4,7 @@ import pytest
 
 from clinicas.document.characters import BLANKS
 from clinicas.document.tokenizer import token_spans
-from clinicas.xmi.mapping import TOKEN
+from clinicas.xmi.layers.tokens import TOKEN
 from clinicas.xmi.reading import read_xmi
 from clinicas.xmi.token_types import token_type
 from clinicas.xmi.xmi_file import XmiFile

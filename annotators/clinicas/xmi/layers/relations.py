@@ -1,87 +1,231 @@
-"""The `relations` layer, and the links of the `time` layer."""
+"""The `relations` layer, and what the links of the `time` layer share with it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
 
-from clinicas.document.annotations import Modifier, Relation, Span
+from clinicas.document.annotations import Event, Mention, Modifier, Relation, Span, Time
+from clinicas.errors import InputError
 from clinicas.xmi import mapping
-from clinicas.xmi.selection import detail_relations
-from clinicas.xmi.xmi_builder import XmiBuilder, new_only
-from clinicas.xmi.xmi_file import XmiFile, record_of
+from clinicas.xmi.deletion import references
+from clinicas.xmi.details import find_details
+from clinicas.xmi.layers.contract import Content, Input, Layer, Output, Removal, snapshot_of
+from clinicas.xmi.selection import mention_ids
+from clinicas.xmi.xmi_builder import XmiBuilder
+from clinicas.xmi.xmi_file import XmiFile
+
+# The fields of a document whose records a relation can join.
+_TARGETS = ("mentions", "events", "times")
+_ENDS = ("first", "second")
+# The features by which a mention refers to a relation of the `relations` or the `time` layer.
+_RELATION_FEATURES = (
+    "bodyLocation severity course duration alleviatingFactor exacerbatingFactor associatedSignSymptom "
+    "relativeTemporalContext ordinalInterpretation"
+).split()
 
 
-def owned(relations: list[Relation], ids: range) -> dict[str, dict[int, int]]:
-    """Returns, for each category that a mention refers to, the first such relation of each mention."""
-    found: dict[str, dict[int, int]] = {category: {} for category in mapping.OWNED_RELATIONS}
-    for relation, xmi_id in zip(relations, ids, strict=True):
-        if relation.category in found:
-            found[relation.category].setdefault(id(relation.first), xmi_id)
-    return found
+def read_links(source: Input, categories: dict[int, str | None]) -> list[Relation]:
+    """Reads relations by their ids. One whose category is not given has that of its feature."""
+    if not categories:
+        return []
+    file = source.file
+    targets: dict[int, Span] = {}
+    unread = list(_TARGETS)
+
+    def end(argument: int) -> Span:
+        target = file.row(mapping.RELATION_END, argument)["target"] if argument else 0
+        if not target:
+            return Span(0, 0)
+        while unread and target not in targets and not file.is_a(target, mapping.MODIFIER.type):
+            targets.update((span.xmi_id, span) for span in source.original(unread.pop(0)).snapshot["record"])
+        if target not in targets:
+            row = file.row(mapping.ANY_SPAN, target)
+            targets[target] = Modifier(row["begin"], row["end"], file.covered(row), xmi_id=target)
+        return targets[target]
+
+    rows = file.columns(mapping.RELATION, list(categories))
+    return [
+        Relation(categories[i] or category or "", end(first), end(second), polarity == -1, bool(doubt), is_if, xmi_id=i)
+        for i, category, first, second, polarity, doubt, is_if in zip(*rows.values(), strict=True)
+    ]
 
 
-def write_umls(builder: XmiBuilder, relations: list[Relation], ids: range, new_ids: dict[int, int]) -> None:
-    ends = (end for relation in relations for end in (relation.first, relation.second))
-    modifiers = list({id(end): end for end in new_only(ends) if isinstance(end, Modifier)}.values())
-    new_ids = new_ids | dict(zip(map(id, modifiers), builder.add_records(mapping.MODIFIER, modifiers), strict=True))
-    types = [mapping.RELATION_TYPES[relation.category] for relation in relations]
-    _write(builder, relations, ids, types, mapping.RELATION_ROLES, new_ids)
+def _end_state(end: str) -> Callable[[Relation], Any]:
+    def state(relation: Relation) -> Any:
+        span = getattr(relation, end)
+        return span.xmi_id if isinstance(span, Mention | Event | Time) else (span.xmi_id, span.begin, span.end)
+
+    return state
 
 
-def write_temporal(builder: XmiBuilder, links: list[Relation], new_ids: dict[int, int]) -> None:
-    types = [mapping.ASPECT_LINK if link.category in mapping.ASPECTS else mapping.TIME_LINK for link in links]
-    _write(builder, links, builder.new_ids(len(links)), types, mapping.TIME_LINK_ROLES, new_ids)
+LINK_SNAPSHOT = snapshot_of("category", "negated", "uncertain", "conditional", **{e: _end_state(e) for e in _ENDS})
 
 
-def _write(
-    builder: XmiBuilder,
-    relations: list[Relation],
-    ids: range,
-    types: list[str],
-    roles: Sequence[str],
-    new_ids: dict[int, int],
-) -> None:
-    if not relations:
-        return
-    targets = [end.xmi_id or new_ids[id(end)] for relation in relations for end in (relation.first, relation.second)]
-    end_ids = builder.new_ids(len(targets))
-    builder.add(mapping.RELATION_END, end_ids, target=targets, role=[*roles] * len(relations))
-    builder.add_records(
+class _Ends:
+    """Finds the id that the end of a relation has in the output."""
+
+    def __init__(self, output: Output) -> None:
+        self._output = output
+        self._modifiers: dict[int, int] = {}
+
+    @cached_property
+    def _records(self) -> list[tuple[Span, int]]:
+        return [pair for name in _TARGETS for pair in self._output.changes(name).with_ids()]
+
+    @cached_property
+    def _by_identity(self) -> dict[int, int]:
+        return {id(record): xmi_id for record, xmi_id in self._records}
+
+    @cached_property
+    def _by_likeness(self) -> dict[tuple[Any, ...], int]:
+        """A relation may still hold a record whose place in its list a copy has taken."""
+        by_span: dict[tuple[Any, ...], int] = {(type(r), r.begin, r.end): xmi_id for r, xmi_id in self._records}
+        return by_span | {(type(r), r.xmi_id): xmi_id for r, xmi_id in self._records if r.xmi_id}
+
+    def record_id(self, end: Span) -> int | None:
+        """Returns None for a mention, event or time that the document no longer has."""
+        if id(end) in self._by_identity:
+            return self._by_identity[id(end)]
+        return self._by_likeness.get((type(end), end.xmi_id) if end.xmi_id else (type(end), end.begin, end.end))
+
+    def are_present(self, relation: Relation) -> bool:
+        ends = (relation.first, relation.second)
+        return all(self.record_id(end) for end in ends if isinstance(end, Mention | Event | Time))
+
+    def id_of(self, end: Span) -> int | None:
+        """Writes the end first, if it is a modifier."""
+        output = self._output
+        if isinstance(end, Mention | Event | Time):
+            return self.record_id(end)
+        if id(end) not in self._modifiers:
+            is_given = (
+                output.has_file
+                and end.xmi_id in output.file.elements
+                and output.file.is_a(end.xmi_id, mapping.ANY_SPAN.type)
+            )
+            self._modifiers[id(end)] = end.xmi_id if is_given else output.new_ids(1)[0]
+            output.add_records(mapping.MODIFIER, [end], [self._modifiers[id(end)]])
+            output.deletion.kept.add(self._modifiers[id(end)])
+        return self._modifiers[id(end)]
+
+
+def write_links(
+    output: Output, name: str, kind_of: Callable[[str], tuple[str, str]], roles: Sequence[str]
+) -> list[tuple[Relation, int, int | None]]:
+    """Writes a list of relations. One is left out, or deleted, if the document no longer has one of its ends.
+
+    Args:
+        output: The XMI.
+        name: The document's field.
+        kind_of: Gives the type and cTAKES' category for one of our categories.
+        roles: Those of the two arguments.
+
+    Returns:
+        Each relation that was added or moved, with its id and that of its first end.
+    """
+    has_lost_targets = any(output.changes(target).deleted for target in _TARGETS)
+    if has_lost_targets:
+        getattr(output.document, name)
+    changes, ends = output.changes(name), _Ends(output)
+    lost = {i for i, r in changes.kept.items() if not ends.are_present(r)} if has_lost_targets else set()
+    output.deletion.doomed |= lost
+    edited = [edit for edit in changes.edited if edit.record.xmi_id not in lost]
+    moved = [relation for relation, before in edited if before.keys() & {"category", *_ENDS}]
+    if obsolete := changes.deleted | lost | {relation.xmi_id for relation in moved}:
+        release_from_mentions(output, obsolete)
+    for relation, before in edited:
+        _update(output, relation, before, ends, kind_of, roles)
+    new = [(r, xmi_id) for r, xmi_id in zip(changes.new, changes.new_ids, strict=True) if ends.are_present(r)]
+    relations = [relation for relation, _ in new]
+    targets = [ends.id_of(end) for relation in relations for end in (relation.first, relation.second)]
+    end_ids = output.new_ids(len(targets))
+    output.add(mapping.RELATION_END, end_ids, target=targets, role=[*roles] * len(new))
+    kinds = [kind_of(relation.category) for relation in relations]
+    output.add_records(
         mapping.RELATION,
         relations,
-        ids,
-        types=types,
+        [xmi_id for _, xmi_id in new],
+        types=[type_name for type_name, _ in kinds],
+        category=[category for _, category in kinds],
         first=end_ids[::2],
         second=end_ids[1::2],
         # cTAKES leaves an affirmed relation at 0.
         polarity=[-relation.negated for relation in relations],
         uncertainty=[int(relation.uncertain) for relation in relations],
     )
+    written = new + [(relation, relation.xmi_id) for relation in moved]
+    return [(relation, xmi_id, ends.record_id(relation.first)) for relation, xmi_id in written]
 
 
-def read_umls(file: XmiFile, targets: Mapping[int, Span]) -> list[Relation]:
-    results = detail_relations(file)
+def _update(
+    output: Output,
+    relation: Relation,
+    before: dict[str, Any],
+    ends: _Ends,
+    kind_of: Callable[[str], tuple[str, str]],
+    roles: Sequence[str],
+) -> None:
+    if not ends.are_present(relation):
+        raise InputError(f"relation {relation.xmi_id} was given an end that is not in the document; add it there too")
+    cells: dict[str, Any] = {"conditional": relation.conditional}
+    if "negated" in before:
+        cells["polarity"] = -relation.negated
+    if "uncertain" in before:
+        cells["uncertainty"] = relation.uncertain
+    if "category" in before:
+        type_name, cells["category"] = kind_of(relation.category)
+        output.set_type(relation.xmi_id, type_name)
+    for end, role in zip(_ENDS, roles, strict=True):
+        if end in before:
+            (cells[end],) = ids = output.new_ids(1)
+            output.add(mapping.RELATION_END, ids, target=[ends.id_of(getattr(relation, end))], role=[role])
+    output.update(mapping.RELATION, relation.xmi_id, **cells)
+
+
+def release_from_mentions(builder: XmiBuilder, relations: set[int]) -> None:
+    """Unsets features such as `bodyLocation` where they refer to these relations."""
+    file = builder.file
+    for element in map(file.element, file.derived(mention_ids)):
+        for name, ids in references(element).items():
+            if len(ids) == 1 and ids[0] in relations and name in _RELATION_FEATURES:
+                builder.unset(element, name)
+
+
+def _categories(file: XmiFile) -> dict[int, str | None]:
+    """A relation that gives a mention its value, flag or course is no part of this layer."""
+    details = {detail.relation for own in file.derived(find_details).values() for detail in own}
     kinds = mapping.RELATION_TYPES.items()
-    return _read(file, ((i, name) for name, kind in kinds for i in file.indexed(kind) if i not in results), targets)
+    return {xmi_id: name for name, kind in kinds for xmi_id in file.indexed(kind) if xmi_id not in details}
 
 
-def read_temporal(file: XmiFile, targets: Mapping[int, Span]) -> list[Relation]:
-    ids = sorted(xmi_id for kind in (mapping.TIME_LINK, mapping.ASPECT_LINK) for xmi_id in file.indexed(kind))
-    return _read(file, ((xmi_id, "") for xmi_id in ids), targets)
+def _kind_of(category: str) -> tuple[str, str]:
+    if category not in mapping.RELATION_TYPES:
+        raise InputError(f"XMI has no type for the relation '{category}'; use {', '.join(mapping.RELATION_TYPES)}")
+    return mapping.RELATION_TYPES[category], mapping.CTAKES_CATEGORIES.get(category, category)
 
 
-def _read(file: XmiFile, categories: Iterable[tuple[int, str]], targets: Mapping[int, Span]) -> list[Relation]:
-    def end(xmi_id: int) -> Span:
-        target = file.row(mapping.RELATION_END, xmi_id)["target"] if xmi_id else 0
-        if not target or target in targets:
-            return targets.get(target, Span(0, 0))
-        row = file.row(mapping.MODIFIER, target)
-        return record_of(Modifier, row, text=file.covered(row))
+def _read(source: Input) -> list[Relation]:
+    return read_links(source, source.file.derived(_categories))
 
-    return [
-        Relation(
-            category or row["category"] or "",
-            *(end(row["first"]), end(row["second"])),
-            *(row["polarity"] == -1, bool(row["uncertainty"]), row["conditional"]),
-            xmi_id=row["xmi_id"],
-        )
-        for row, category in ((file.row(mapping.RELATION, xmi_id), category) for xmi_id, category in categories)
-    ]
+
+def _write(output: Output) -> None:
+    for relation, xmi_id, owner in write_links(output, "relations", _kind_of, mapping.RELATION_ROLES):
+        if owner and relation.category in mapping.OWNED_RELATIONS:
+            output.mention_links[relation.category].setdefault(owner, xmi_id)
+
+
+def _remove(removal: Removal) -> None:
+    ids = list(removal.file.derived(_categories))
+    removal.delete(ids)
+    removal.clear(mapping.MENTION, removal.file.derived(mention_ids), *mapping.OWNED_RELATIONS)
+    release_from_mentions(removal, set(ids))
+
+
+LAYERS = [
+    Layer(
+        "relations",
+        contents={"relations": Content(_read, _write, LINK_SNAPSHOT)},
+        is_present=lambda source: source.file.derived(_categories),
+        remove=_remove,
+    )
+]

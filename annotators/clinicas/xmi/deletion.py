@@ -1,0 +1,88 @@
+"""Deletes feature structures from a file, with their parts, and never leaves a reference to nothing."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cache
+
+from clinicas.errors import InputError
+from clinicas.xmi import mapping
+from clinicas.xmi.typesystem import FS_ARRAY, FS_LIST, SOFA, readable_types
+from clinicas.xmi.xmi_file import XMI_ID, Element, XmiFile, describe, is_id, type_of
+
+
+@dataclass
+class Deletion:
+    # Ids to delete.
+    doomed: set[int] = field(default_factory=set)
+    # Ids that lost a reference. Each goes if it is only a part, and nothing else refers to it.
+    released: set[int] = field(default_factory=set)
+    # Parts that new rows refer to.
+    kept: set[int] = field(default_factory=set)
+
+    def apply(self, file: XmiFile, action: str) -> None:
+        """Raises InputError, naming the user's `action`, if a structure that stays refers to one that goes."""
+        if not self.doomed and not self.released:
+            return
+        targets = {
+            xmi_id: set().union(*found.values())
+            for xmi_id, element in file.elements.items()
+            if (found := references(element))
+        }
+        doomed = self.doomed | self._parts(file, targets)
+        for xmi_id, own in targets.items():
+            if xmi_id not in doomed and not own.isdisjoint(doomed):
+                lost, holder = (describe(file.elements[i]) for i in (min(own & doomed), xmi_id))
+                raise InputError(f"{action} would delete {lost}, which {holder} refers to; keep it, or remove that too")
+        for xmi_id in doomed:
+            file.root.remove(file.elements[xmi_id])
+        for view in file.views:
+            view.set("members", " ".join(str(xmi_id) for xmi_id in file.members(view) if xmi_id not in doomed))
+
+    def _parts(self, file: XmiFile, targets: dict[int, set[int]]) -> set[int]:
+        """Finds what exists only for the doomed: their concepts, relation arguments and list nodes."""
+        indexed = {xmi_id for view in file.views for xmi_id in file.members(view)}
+
+        def may_be_part(xmi_id: int) -> bool:
+            if xmi_id not in file.elements:
+                return False
+            name = type_of(file.elements[xmi_id])
+            is_loose = xmi_id not in indexed and name in readable_types() and name != SOFA
+            return is_loose or name in mapping.PART_TYPES or _is_collection(name)
+
+        def reachable(starts: Iterable[int], is_within: Callable[[int], bool]) -> set[int]:
+            found: set[int] = set()
+            frontier = set(filter(is_within, starts))
+            while frontier:
+                found |= frontier
+                frontier = {i for xmi_id in frontier for i in targets.get(xmi_id, ()) if is_within(i)} - found
+            return found
+
+        # cTAKES writes the nodes of an inline list, and a tree's array of leaves, a second time, loose.
+        holders = (xmi_id for xmi_id, own in targets.items() if not own.isdisjoint(self.doomed))
+        loose = {xmi_id for xmi_id in holders if _is_collection(type_of(file.elements[xmi_id]))}
+        parts = reachable(self.released.union(loose, *(targets.get(i, ()) for i in self.doomed)), may_be_part)
+        still_used = self.kept.union(*(targets[xmi_id] for xmi_id in targets.keys() - self.doomed - parts))
+        return parts - reachable(still_used & parts, parts.__contains__)
+
+
+def _is_collection(type_name: str) -> bool:
+    return type_name == FS_ARRAY or FS_LIST in readable_types().ancestors(type_name)
+
+
+@cache
+def _value_features(type_name: str) -> frozenset[str]:
+    """Returns the names of the XML attributes that are known to hold no reference that matters."""
+    types = readable_types()
+    values = (name for name, feature in types.features(type_name).items() if not types.target_type(feature))
+    return frozenset([*values, "begin", "end", "sofa", XMI_ID])
+
+
+def references(element: Element) -> dict[str, list[int]]:
+    """Returns the ids that each feature holds. A number in a feature that we do not know might be one."""
+    values = _value_features(type_of(element))
+    found = {}
+    for name in [name for name in element.keys() if name not in values and "}" not in name]:  # noqa: SIM118
+        parts = element.get(name, "").split()
+        if all(map(is_id, parts)):
+            found[name] = list(filter(None, map(int, parts)))
+    return found
