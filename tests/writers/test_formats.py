@@ -69,7 +69,11 @@ def test_xmi_holds_the_id_patient_and_date(out):
     xmi = (out / "41.xmi").read_bytes()
     load_strictly(xmi)
     wanted = {"DocumentID": "documentID", "Metadata": "patientIdentifier", "SourceData": "sourceOriginalDate"}
-    assert [elements(xmi, kind)[0].get(name) for kind, name in wanted.items()] == ["41", "Patient/7", "2024-01-31"]
+    assert [elements(xmi, kind)[0].get(name) for kind, name in wanted.items()] == [
+        "41",
+        "Patient/7",
+        "2024-01-31 00:00:00",
+    ]
 
 
 @pytest.mark.parametrize("name", ["documents", "mentions", "relations", "roles"])

@@ -116,11 +116,14 @@ def _stale_kinds(mention: Mention, before: dict[str, Any], details: list[Detail]
     if "group" in before:
         return {*FLAGS, *(detail.kind for detail in details), *(attribute[0] for attribute in now)}
     stale = {attribute[0] for attribute in set(now).symmetric_difference(before.get("attributes", now))}
-    stale.update(flag for flag in FLAGS if flag in before or "span" in before)
+    stale.update(flag for flag in FLAGS if flag in before or ("span" in before and getattr(mention, flag)))
     if before.keys() & {"conditional", "generic"}:
         stale |= {"planned", "normal"}
-    # These two share a feature.
-    return stale | {"stopped", "change"} if stale & {"stopped", "change"} else stale
+    # These two share a feature and, in cTAKES' own files, a modifier.
+    shares_modifier = any(detail.kind == "change" and detail.layer == "assertion" for detail in details)
+    if "stopped" in stale or ("change" in stale and shares_modifier):
+        stale |= {"stopped", "change"}
+    return stale
 
 
 def _kept_and_new_concepts(output: Output, mention: Mention, old: tuple[Concept, ...]) -> list[int]:
