@@ -96,6 +96,8 @@ def test_attributes(nlp, rules, text, expected):
         ("Creatinine  2.0  1.6  1.1", "Creatinine"),
         ("HR\tBP\tSpO2\n(!) 112\t150/90\t97 %", "HR value=112; BP value=150/90; SpO2 value=97 %"),
         ("Recheck INR 12/1.", "INR"),
+        ("Naproxen for a week.", "Naproxen duration=1 week"),
+        ("Took naproxen a month ago.", "naproxen"),
         ("On lisinopril, zorblatin 40 mg daily.", "lisinopril"),
         ("Seen at [**Hospital INR 12**].", ""),
     ],

@@ -17,7 +17,8 @@ _MASSES = {
     "mEq": r"meqs?|milliequivalents?",
     "mmol": r"mmols?|millimoles?",
     "million units": r"million (?:international )?(?:units?|i?u)",
-    "milliunits": r"milli-?units?|mu(?= ?/ ?min)",
+    "milliunits": r"milli-?units?",
+    "MU": r"mu",
     "IU": r"iu|i\.u\.|international units?|intl?\.? units?",
     "units": r"units|unit\(s\)|unts?|(?<!\n)u(?!/[soa]\b)",
     "unit": r"unit",
@@ -43,7 +44,7 @@ _BASES = {
 }
 _SPELLINGS = {normal: Pattern(typed) for normal, typed in (_MASSES | _VOLUMES | _TIMES | _BASES).items()}
 _UNIT = rf"(?:{'|'.join([*_MASSES.values(), *_VOLUMES.values()])})(?![a-z])"
-_DIVISOR = "|".join([_VOLUMES["mL"], "l", _MASSES["g"], *_TIMES.values(), *_BASES.values()])
+_DIVISOR = "|".join([_VOLUMES["mL"], "l", rf"(?:{_MASSES['g']})(?![ -]?tube)", *_TIMES.values(), *_BASES.values()])
 # "Per day" after a plain amount is its frequency, unless the amount is to be divided.
 _PER = (
     r"(?:\.? ?/ ?| per (?!(?:day|week)\b(?!,? (?:in )?(?:\w+ )?divided))|"
@@ -68,7 +69,7 @@ _AMOUNT = Pattern(
     rf"(?P<per>(?:{_PER}|{_PER_WEIGHT_AND_DAY}){{0,3}})"
     rf"|(?P<hourly> ?/ ?h(?:ou)?r?\b)"
     rf"|(?P<counted>(?=(?: of)?(?: an?)? ?{ITEM}| {_DIRECTION}| \(?{DIGITS}[ -]?mg\)? {ITEM}))"
-    r"|(?P<bare>(?![\w:]|\.\d))))"
+    r"|(?P<bare>(?![\w:]|[-./]\d|/[km]))))"
     rf"|(?:(?<=take )|(?<=takes )|(?<=swallow )|(?<=chew ))(?P<article>a)(?= {ITEM}))"
 )
 _OTHER = Pattern(rf"([-/])({DIGITS})? ?({_UNIT})")
@@ -119,7 +120,9 @@ def _read(match: re.Match[str], expected: str | None) -> tuple[str, str, str | N
     if match["thousands"]:
         value = re.sub(DIGITS, lambda number: f"{1000 * float(number[0]):.0f}", value)
     if match["unit"]:
-        value, unit = _with_other_ingredients(value, _spelling(match["unit"]), match["others"])
+        # Oxytocin runs in milliunits a minute. Elsewhere "MU" is left as it is, since it can be a million.
+        first_unit = "milliunits" if match["unit"] == "mu" and "min" in match["per"] else _spelling(match["unit"])
+        value, unit = _with_other_ingredients(value, first_unit, match["others"])
         divisors = [
             f"{normal_number(count)} {_spelling(name)}" if count else _spelling(name)
             for count, name in _DIVISION.findall(match["per"])
@@ -139,8 +142,6 @@ def _read(match: re.Match[str], expected: str | None) -> tuple[str, str, str | N
 
 @cache
 def _spelling(unit: str) -> str:
-    if unit == "mu":
-        return "milliunits"
     return next(normal for normal, typed in _SPELLINGS.items() if typed.fullmatch(unit))
 
 

@@ -28,11 +28,12 @@ _SIZE = Pattern(
 )
 _LEVEL = r"(?:(?:iv|vi{0,3}|i{1,3}|[0-6])(?:[a-e][1-3]?)?|[a-e])"
 _STAGE = Pattern(
-    rf"(?:(?P<scale>[a-z]+(?: [a-z]+){{0,2}}?)\.?[ -]?)??(?P<level>(?<![a-z]){_LEVEL}(?:[-/+]{_LEVEL})?|\d{{1,2}})"
+    rf"(?:(?P<scale>[a-z]+(?:[-/][a-z]{{3,}})?(?: [a-z]+){{0,2}}?)\.?[ -]?)??"
+    rf"(?P<level>(?<![a-z]){_LEVEL}(?:[-/+]{_LEVEL})?|\d{{1,2}})"
     r"(?P<sum> ?= ?\d+)?"
 )
 _SCALES = {"gr": "grade", "g": "grade", "stg": "stage", "st": "stage"}
-_TNM = Pattern(r"(?:[ ,]{0,2}(?:y?[cpr])?[tnm](?:is|[0-4xa](?:mi|[a-d])?)(?:\([a-z+-]{1,4}\))?){1,3}")
+_TNM = Pattern(r"(?:[ ,]{0,2}(?:y?[cpr])?[tnm](?:is|[0-4xa](?:mi|[a-d])?)(?:\([a-z+-]{1,4}\)){0,2}){1,3}")
 _DEGREE = Pattern(r"(?:([1-4])(?:st|nd|rd|th)|(first|second|third|fourth))[ -]degree")
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}
 _MEASURES = {
@@ -41,9 +42,10 @@ _MEASURES = {
     "cigarettes/day": r"cpd",
     "six-packs": r"(?:6|six)[ -]?(?:pack|pk)s?",
     "packs": r"packs?|pks?",
-    "cigarettes": r"cig(?:arette)?s?|roll-?ups?",
+    "cigarettes": r"cig(?:arette)?s?|roll[ -]?ups?",
     "cigars": r"cigar(?:illo)?s?",
-    "drinks": r"(?:standard |mixed )?drinks?|beers?|glass(?:es)?|shots?|cocktails?|highballs?|martinis?",
+    "drinks": r"(?:standard |mixed )?drinks?|beers?|glass(?:es)?|shots?|cocktails?|highballs?|martinis?|"
+    "bourbons?|whiske?ys?|sherr(?:y|ies)|vodkas?",
     "units": r"units?|u",
     "pints": r"pints?",
     "fifths": r"fifths?",
@@ -87,7 +89,9 @@ def read_size(excerpt: Excerpt) -> Attribute | None:
 
 def read_stage(excerpt: Excerpt) -> Attribute | None:
     """Reads a stage or grade, with its scale: `stage IIIA`, `grade 2`, `Gleason 3+4`, `pT3 pN1b`."""
-    text, span = excerpt.text, (0, len(excerpt.text))
+    # What follows in brackets, as in "stage IIIB (cT2 cN1 M0)", restates it.
+    text = excerpt.text.partition(" (")[0]
+    span = 0, len(text)
     written = " ".join(excerpt.written(*span).split())
     if _TNM.fullmatch(text):
         return excerpt.attribute(span, "stage", re.sub(r"[tnm](?=[\dxX]|is|a\b)", lambda m: m[0].upper(), written))
@@ -114,11 +118,17 @@ def read_exposure(excerpt: Excerpt) -> Iterator[Attribute]:
         yield from _amount_used(excerpt, uses[0])
     elif word := next(find_phrases(excerpt, "exposure", is_known=True), None):
         yield word
-    elif (often := next(find_frequencies(excerpt), None)) and often.unit and not often.text.startswith(("a ", "per ")):
+    elif (often := next(find_frequencies(excerpt), None)) and _is_all_that_is_said(often, excerpt):
         yield Attribute(often.begin, often.end, often.text, "exposure", often.value, f"times/{often.unit}")
     for length in lengths:
         if length.unit == "year":
             yield Attribute(length.begin, length.end, length.text, "exposure", length.value, "years")
+
+
+def _is_all_that_is_said(often: Attribute, excerpt: Excerpt) -> bool:
+    """Tells "nightly" from "a few cigars a day" and "2-3 on Fridays", whose amounts were not read."""
+    has_other_number = sum(map(str.isdigit, excerpt.text)) > sum(map(str.isdigit, often.text))
+    return bool(often.unit) and not often.text.startswith(("a ", "per ")) and not has_other_number
 
 
 def _amount_used(excerpt: Excerpt, use: re.Match[str]) -> Iterator[Attribute]:

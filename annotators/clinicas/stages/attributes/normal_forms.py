@@ -19,6 +19,11 @@ from clinicas.stages.attributes.schedules import find_frequencies
 _MARGIN = 40
 _MAX_LENGTH = 200
 _NUMBER = re.compile(DIGITS, re.ASCII)
+_STRAY_START = re.compile(r"(?:(?<=[A-Za-z])\d{1,2}\s++|(?<=[\d ][-=])> ?)(?=\S)")
+_RANGE_END = re.compile(r"(?<=\d)-\.?\d")
+_FRACTION = re.compile(r"[13]/[24]\b|[½¼¾]")
+_WHOLE_BEFORE = re.compile(r"(?i)(?<![\w./])[1-4](?: and)? ?\Z")
+_DENIAL_BEFORE = re.compile(r"(?i)\b(?:no[nt]?|none)[ -]\Z")
 _BLANK = re.compile(r"\s")
 _NUMBER_BEFORE = re.compile(rf"(?<![\w.,]){DIGITS} ?\Z")
 _UNIT_ALONE = re.compile(r"(?i)(?:m?c?g|ml|meq|units?)\b")
@@ -76,7 +81,11 @@ def _search_before(regex: re.Pattern[str], text: str, begin: int) -> int:
 
 
 def _whole_numbers(text: str, begin: int, end: int) -> tuple[int, int]:
-    """Widens a span that starts or ends inside a number."""
+    """Widens a span that starts or ends inside a number or range, and drops the end of a name such as "B12"."""
+    if stray := _STRAY_START.match(text, begin, end):
+        begin = stray.end()
+    elif _RANGE_END.match(text, begin):
+        begin -= 1
     for start in range(max(0, begin - 12), begin):
         is_start = not text[start - 1 : start].isdigit() and not (
             text[start] == "." and text[start - 1 : start].isalnum()
@@ -94,6 +103,8 @@ def _whole_numbers(text: str, begin: int, end: int) -> tuple[int, int]:
 def _amounts(text: str, begin: int, end: int, kind: str) -> Iterable[Attribute]:
     begin, end = _whole_numbers(text, begin, end)
     begin = _search_before(_AMOUNT_BEFORE, text, begin) if text[begin].isdigit() else begin
+    if _FRACTION.match(text, begin):
+        begin = _search_before(_WHOLE_BEFORE, text, begin)
     if _UNIT_ALONE.match(text, begin):
         begin = _search_before(_NUMBER_BEFORE, text, begin)
     amounts = [found for found in find_amounts(Excerpt(text, begin, end + _MARGIN), kind) if found.begin < end]
@@ -194,6 +205,8 @@ def _value(text: str, begin: int, end: int, _: str) -> Iterable[Attribute | None
         begin += 1
     elif text[begin].isdigit() or text[begin] == ".":
         begin = begin - 1 if has_minus_sign(text, begin) else _search_before(_COMPARATOR_BEFORE, text, begin)
+    elif text[begin].isalpha():
+        begin = _search_before(_DENIAL_BEFORE, text, begin)
     if pressure := _PRESSURE_BEFORE.search(text, max(0, begin - _MARGIN), begin):
         begin = pressure.start(1) if pressure[1] else begin
         end = diastolic.end() if (diastolic := _DIASTOLIC.match(text, end)) else end

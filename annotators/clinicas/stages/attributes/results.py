@@ -38,8 +38,8 @@ _COMPARATOR = "|".join(reversed(_COMPARATORS.values()))
 _FIGURE = rf"{DIGITS}(?:(?<=0)'?s\b)?"
 _NUMERIC = Pattern(
     rf"(?:~ ?)?(?:(?P<comparator>{_COMPARATOR}) ?)?(?P<number>[-+]?{_FIGURE}"
-    rf"(?:(?:-| to (?=\d+(?:\.\d+)?(?:[ %]|$)))(?!\d+/\d+/){_FIGURE})?"
-    rf"(?:(?: ?/ ?| over | out of )(?:[-+]?{_FIGURE}(?:-{_FIGURE})?|p(?:alp)?\b)){{0,5}}(?::\d{{1,5}}|"
+    rf"(?:(?:-| to (?=\d+(?:\.\d+)?(?:[ %.,]|$)))(?!\d+/\d+/){_FIGURE})?"
+    rf"(?:(?: ?/ ?| over | (?:out )?of (?=\d+$))(?:[-+]?{_FIGURE}(?:-{_FIGURE})?|p(?:alp)?\b)){{0,5}}(?::\d{{1,5}}|"
     r"(?<=\b[1-4])\+(?! ?\d))?)"
 )
 _UNIT_AFTER = Pattern(rf"[ \t]?(?<!\n)({_UNIT})")
@@ -49,13 +49,19 @@ _PLUSES = Pattern(r"\+{2,4}")
 _RANGE = Pattern(
     rf"(?:(?P<comparator>{_COMPARATOR}) ?)?(?P<low>-?{DIGITS})(?:(?: ?- ?| to )(?P<high>[-+]?{DIGITS}))?(?: -)?"
 )
+_BEFORE_NUMBER = Pattern(
+    r"(?:[\W_]|(?:about|around|approx|approximately|only|was|is|of|at|to|in|the|up|down|now|high|low|elevated|normal|"
+    r"estimated|mid|max)\b)*+"
+)
+_IN_NUMBER = re.compile(r"\d ?ng/|[-+]\d|\d[-+]")
 _DENIAL = re.compile(r"(?i)\b(?:no|not|non)\b")
 _ARROW = re.compile(r"\s?(?:[-=]{0,2}>|→)\s?(?=\d)")
 _SECOND_NUMBER = re.compile(r"\s?(?:and|or|[+,&])\s?\d")
 _MAX_UNIT = 28
 # A dash after a linking word or sign is a minus. Straight after a name it is one only if the test can be negative.
 _MINUS_BEFORE = re.compile(
-    r"(?i)(?:[(=:/,~-] ?|\b(?:was|is|of|at|to|be|excess|xs|deficit|score|rass|net|balance|axis|station|nif|"
+    r"(?i)(?:[(=:/,~-] ?|\b(?:was|is|of|at|to|be|excess|xs|deficit|score|rass|gls|strain|mip|net|balance|"
+    r"axis|station|nif|"
     r"sds?)\s+)[-–−]\Z"
     r"|−\Z"
 )
@@ -80,7 +86,9 @@ def read_number(excerpt: Excerpt, start: int, stop: int) -> Attribute | None:
     if not (match := _NUMERIC.match(text, start, stop)):
         return None
     number = re.sub(
-        r"\s", "", match["number"].replace("over", "/").replace("out of", "/").replace("to", "-").replace(",", "")
+        r"\s",
+        "",
+        match["number"].replace("over", "/").replace("out", "").replace("of", "/").replace("to", "-").replace(",", ""),
     )
     value = _comparator(match["comparator"]) + re.sub(r"(?<!\d)\.", "0.", number).replace("'", "")
     unit, end = _unit_after(excerpt, match.end(), stop, number)
@@ -128,12 +136,22 @@ def read_result(note: str, begin: int, end: int) -> Attribute | None:
     if _PLUSES.fullmatch(inside.text):
         return inside.attribute((0, len(inside.text)), "value", f"{len(inside.text)}+")
     number = _NUMERIC.search(inside.text)
-    word = next(find_phrases(inside, "value", is_known=True), None)
-    if number and not (word and word.end < inside.offset(number.start()) and _is_outcome(word)):
+    # The number of "exon 19 deletion" or "C3" is part of a name.
+    if number and not _BEFORE_NUMBER.fullmatch(inside.text, 0, number.start()):
+        number = None
+    if number:
         # The blank that is added tells a letter at the end of the span from one that only follows it.
         wider = Excerpt(note[begin : end + _MAX_UNIT] + " ", 0, end + _MAX_UNIT + 1 - begin)
         found = read_number(wider, number.start(), len(inside.text))
         return found and _checked(note, replace(found, begin=begin + found.begin, end=begin + found.end), end)
+    word = next(find_phrases(inside, "value", is_known=True), None)
+    # A sign or letter is a result only on its own, as "+" is not in "2+", nor "ng" in "4 ng/mL".
+    if (
+        word
+        and len(word.text) <= 2
+        and (len(word.text) < end - begin or _IN_NUMBER.search(note, max(0, begin - 2), end + 1))
+    ):
+        return None
     if word and _DENIAL.search(note, begin, word.begin):
         return None
     return as_written(word) if word else _number_in_words(inside)
@@ -155,11 +173,6 @@ def _checked(note: str, found: Attribute, end: int) -> Attribute | None:
     return None if _SECOND_NUMBER.match(note, found.end, end) else found
 
 
-def _is_outcome(word: Attribute) -> bool:
-    """In "positive 1:64" the word is the result, but in "low at 3.1" the number is."""
-    return word.value in ("positive", "negative", "reactive", "nonreactive", "detected", "not detected", "no growth")
-
-
 def _number_in_words(excerpt: Excerpt) -> Attribute | None:
     value = normal_number(excerpt.text) if len(excerpt.text.split()) == 1 else None
     is_whole = value and re.fullmatch(r"(?:zero|one|two|three|four|five|six|seven|eight|nine|ten)", excerpt.text)
@@ -169,7 +182,7 @@ def _number_in_words(excerpt: Excerpt) -> Attribute | None:
 def read_range(excerpt: Excerpt, start: int = 0) -> Attribute | None:
     """Reads the reference range that starts at `start`, such as "3.5 - 5.1 mmol/L" or "<0.5"."""
     match = _RANGE.match(excerpt.text, start)
-    if not match or not (match["comparator"] or match["high"]):
+    if not match or not (match["comparator"] or match["high"]) or excerpt.text.startswith(":", match.end()):
         return None
     ends = (re.sub(r"(?<!\d)\.", "0.", number.replace(",", "")) for number in (match["low"], match["high"]) if number)
     unit, end = _unit_after(excerpt, match.end(), match.end(), "")

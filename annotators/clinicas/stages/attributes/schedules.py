@@ -18,6 +18,9 @@ _Frequency = tuple[str, str]
 _DAILY = ("1", "day")
 _WEEK = ("mo", "tu", "we", "th", "fr", "sa", "su")
 _MEALS = {"morning", "noon", "evening"}
+# "For a week" and "a month ago" say nothing of how often.
+_PER = r"(?:per|(?<!for )(?<!in )(?<!about )(?<!after )(?<!over )(?<!than )(?<!to )(?<!x )a)"
+_NOT_A_DATE = r"(?! (?:ago|later|earlier|prior|or (?:so|two)|of|before (?:the|[ha])))"
 # A stop in these is optional.
 _FIXED = {
     r"b.i.d.|b.d.|bds": ("2", "day"),
@@ -28,10 +31,10 @@ _FIXED = {
     r"t.i.w.": ("3", "week"),
     r"fortnightly|every fortnight|q.o.w.|(?:on )?alternate weeks": ("1", "2 weeks"),
     r"quarterly": ("1", "3 months"),
-    r"(?:q. ?)?daily|q.d.|q. ?day|(?:a|per) day": _DAILY,
+    rf"(?:q. ?)?daily|q.d.|q. ?day|{_PER} day{_NOT_A_DATE}": _DAILY,
     r"hourly": ("1", "hour"),
-    r"(?:q. ?)?weekly|(?:a|per) week|qw": ("1", "week"),
-    r"(?:q. ?)?monthly|(?:a|per) month": ("1", "month"),
+    rf"(?:q. ?)?weekly|{_PER} week{_NOT_A_DATE}|qw": ("1", "week"),
+    rf"(?:q. ?)?monthly|{_PER} month{_NOT_A_DATE}": ("1", "month"),
     r"yearly|annually": ("1", "year"),
 }
 _TIMES_OF_DAY = {
@@ -44,6 +47,7 @@ _TIMES_OF_DAY = {
 }
 _TIME_NAMES = {name: Pattern(words) for name, words in _TIMES_OF_DAY.items()}
 _DAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|mon|tues?|weds?|thur?s?|fri|sat|sun)"
+_ONE_DAY = r"[a-z]+day|mon|tues?|weds?|thur?s?|fri|sat|sun"
 _SHORT_DAY = r"(?:mo|tu|we|th|fr|sa|su|m|w|f|t)"
 _ANY_DAY = rf"(?:{_DAY}|{_SHORT_DAY})"
 _EVERY = r"(?:every |each |q\.? ?)"
@@ -59,7 +63,7 @@ _TERM = Pattern(
             rf"(?:(?P<every>{SIMPLE_COUNT}|other|second|third)[ -]?)?"
             rf"(?P<span>{PERIOD}|(?<=[\d ])(?:h|d|w)\b\.?|hrly|hourly|°|(?<=other )(?:morning|evening|{_DAY})))",
             r"(?P<hours>q\.? ?(?P<n_hours>(?:[2468]|12|24|48|72)(?:-(?:[468]|12))?)(?!\.?\d|[/-]))",
-            rf"(?P<spaced>{NUMBER_START}(?P<gap>{SIMPLE_COUNT})[ -]?(?P<adverb>hourly|hrly))",
+            rf"(?P<spaced>{NUMBER_START}(?P<gap>{SIMPLE_COUNT})(?P<adverb>[ -]?(?:hourly|hrly)|-(?:weekly|monthly)))",
             rf"(?P<times>(?:{NUMBER_START}(?P<count>{SIMPLE_COUNT}) ?(?:times?(?:\(s\))?|x|(?P<days>days|nights))|"
             r"(?P<word>once(?: or twice)?|twice|thrice))(?:[ -]?(?:(?:an?|per|each|every|in a)[ -]|/ ?)?)"
             rf"(?:(?P<periods>(?<=every ){SIMPLE_COUNT}) )?(?P<each>daily|nightly|weekly|monthly|yearly|"
@@ -72,7 +76,7 @@ _TERM = Pattern(
             r"(?P<meals_and_night>q?achs)",
             r"(?P<clock>(?:at |@ ?)?(?:(?:1[0-2]|0?\d)(?::[0-5]\d)? ?[ap]\.?m\b\.?|(?:[01]\d|2[0-3]):?[03]0(?! ?m)))",
             rf"(?P<part>(?P<lead>{_EVERY}|(?:in|at|with|w/|c(?= )|before|after|on|upon) ?(?:the |each |every )?)?"
-            rf"(?P<time>{'|'.join(_TIMES_OF_DAY.values())}))",
+            rf"(?P<time>{'|'.join(_TIMES_OF_DAY.values())})(?!(?<=nights) \d))",
             rf"(?P<weekdays>(?P<but>except (?:on |for )?)?(?P<on>{_EVERY}|on )?(?P<names>weekdays|weekends|"
             rf"{_ANY_DAY}(?:(?: ?[-/,&] ?|,? and | through | thru | to ){_ANY_DAY}\b){{1,6}}|"
             rf"{_DAY}(?: {_DAY}\b){{0,6}}|mwf|t[u]?ths?a?|(?:mo|tu|we|th|fr|sa|su){{3,6}}))",
@@ -81,7 +85,7 @@ _TERM = Pattern(
     + r")(?![a-z\d])"
 )
 _FIXED_FREQUENCIES = {f"fixed{n}": frequency for n, frequency in enumerate(_FIXED.values())}
-_JOINT = Pattern(r"[ (),]{0,3}(?:(?P<and>and|&|\+|/|plus)|(?P<or>or))?[ (]{0,2}")
+_JOINT = Pattern(r"[ (),@]{0,3}(?:(?P<and>and|&|\+|/|plus)|(?P<or>or))?[ (]{0,2}")
 _WORD_COUNTS = {
     "once": "1",
     "twice": "2",
@@ -93,6 +97,9 @@ _WORD_COUNTS = {
 }
 # Elsewhere these are everyday words or an eye.
 _BRITISH = {"od": _DAILY, "o.d.": _DAILY, "om": _DAILY, "on": _DAILY}
+_SPACED = Pattern(r"([2-9]|1\d) (week|month)ly")
+# As in "at 8 and noon".
+_UNREAD_TIME = Pattern(r"\d(?:,| and| &) $")
 _DOSE_BEFORE = re.compile(r"(?i)(?:\d|\d ?(?:mc?g|g|ml)|units|\bpo|\btab)\s+\Z")
 _DAY_OR_RANGE = Pattern(rf"{_ANY_DAY}|-|through|thru|to")
 _DAY_SETS = {"weekdays": "m-f", "weekends": "sa/su", "tths": "tu/th/sa", "tuths": "tu/th/sa"}
@@ -124,7 +131,11 @@ def find_frequencies(excerpt: Excerpt, *, is_known: bool = False) -> Iterator[At
     """
     if is_known and excerpt.text in _BRITISH:
         yield excerpt.attribute((0, len(excerpt.text)), "frequency", *_BRITISH[excerpt.text])
+    if is_known and (spaced := _SPACED.fullmatch(excerpt.text)):
+        yield excerpt.attribute(spaced.span(), "frequency", "1", f"{spaced[1]} {spaced[2]}s")
+        return
     for schedule in _schedules(excerpt):
+        schedule.is_unclear |= is_known and bool(_UNREAD_TIME.search(excerpt.text[: schedule.start]))
         if is_known or schedule.is_evident or len(schedule.times_of_day) > 1:
             yield excerpt.attribute((schedule.start, schedule.stop), "frequency", *_frequency(schedule))
 
@@ -168,6 +179,12 @@ def _starts_anew(schedule: _Schedule, term: re.Match[str], joint: re.Match[str])
     """After a comma or line break, only a list of times or days goes on. "Now and daily" is two orders."""
     if term["single"] or term["continuous"] or schedule.word:
         return bool(joint["and"] or joint[0].strip()) or not (term["single"] and schedule.word)
+    # In "daily on Monday" the day may be when it starts.
+    is_one_day = (
+        term["weekdays"] and not term["but"] and term["on"] in (None, "on ") and re.fullmatch(_ONE_DAY, term["names"])
+    )
+    if is_one_day and not schedule.days and any(period == "day" for _, period in schedule.frequencies):
+        return True
     is_listed = (term["part"] or term["clock"]) and _times_a_day(schedule)
     is_bare = (term["part"] and not term["lead"]) or (term["weekdays"] and not (term["on"] or term["but"]))
     return bool(is_bare and not is_listed and joint[0].startswith((",", "\n")))
@@ -215,7 +232,8 @@ def _stated_frequency(term: re.Match[str]) -> _Frequency | None:
         return _FIXED_FREQUENCIES[term.lastgroup]
     times = _count(term["count"] or term["word"] or "1")
     periods = _count(term["every"] or term["n_hours"] or term["gap"] or term["periods"] or "1")
-    word = term["span"] or term["each"] or "hour"
+    word = term["span"] or term["each"] or (term["adverb"] or "hour").lstrip()
+    word = word.removeprefix("-")
     if term["every"] == "other" and not re.fullmatch(PERIOD, word):
         word = "day" if word in ("morning", "evening") else "week"
     period = period_name(word)
