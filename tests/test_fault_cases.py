@@ -20,7 +20,7 @@ CASES = {case["id"]: case for case in map(json.loads, LINES)}
 # Each pipeline, and the cases that it is not expected to get. `fast` knows only the dictionary's words and senses.
 BEYOND = {
     "default": set(),
-    "fast": {"threshold", "smokes", "organism", "rule-out-dissection", "chest-tube", "two-senses-of-cta"},
+    "fast": {"threshold", "smokes", "organism", "rule-out-dissection", "chest-tube"},
 }
 GROUPS = {"problem": ("disorder", "finding")}
 pipeline_named = cache(load)

@@ -160,7 +160,7 @@ CASES = {
         "145 and 152": "",
         "SpO{2 99%}": "99 %",
         "2.1 -{> 2.9}": "2.9",
-        "Non {Reactive}": "nonreactive",
+        "Non {Reactive}": "non reactive",
         "BE {-}4": "",
         "Folate-{>20}": ">20",
         "6 of 14": "6/14",
