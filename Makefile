@@ -8,7 +8,7 @@ FLAGS ?=
 BIN := .venv/bin
 PEERS := .venv-peers
 
-.PHONY: demo test lint test-uima test-wheel test-engines test-fhir test-cluster test-browser interop \
+.PHONY: demo test lint test-uima test-wheel test-engines test-fhir test-omop test-cluster test-browser interop \
 	fuzz accuracy bench bench-speed bench-interfaces bench-scale bench-readers bench-dictionary dictionary \
 	clinical-model
 
@@ -61,6 +61,10 @@ test-browser: .venv/installed-test-browser
 test-engines: $(PEERS)/installed .venv-scispacy/installed
 	$(PEERS)/bin/python -m pytest --quiet -m slow tests/slow/test_engines.py tests/slow/test_spacy_component.py
 	.venv-scispacy/bin/python -m pytest --quiet -m slow tests/slow/test_scispacy.py
+
+# Needs Debian's postgresql.
+test-omop: .venv/installed-test
+	$(BIN)/python -m pytest --quiet -m slow tests/slow/test_omop_load.py
 
 # These need a JDK and Maven.
 test-fhir: .venv/installed-test

@@ -8,7 +8,7 @@ import json
 import platform
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import IO, Any
@@ -36,6 +36,8 @@ class Summary:
     n_kept: int = 0
     # Notes of an earlier run that are no longer among the inputs, and whose results were deleted.
     n_removed: int = 0
+    # What the user should know about the tables that were written.
+    notices: list[str] = field(default_factory=list, compare=False)
 
 
 def finished_run(folder: Path) -> dict[str, Any]:

@@ -245,7 +245,8 @@ class RunFolder:
         parts = partial(self._checkpoint.parts, self._plan.names, name)
         with self._scratch.new_file() as (path, file):
             processed = self.job.nlp_date or date.today()
-            self._plan.tables[name].gather(Gathering(name, parts, file, processed, self.job.omop_vocabulary))
+            notices = self.progress.summary.notices
+            self._plan.tables[name].gather(Gathering(name, parts, file, processed, self.job.omop_vocabulary, notices))
         if not self._manifest.may_replace(name):
             raise OutputError(f"{self._path / name} was created or edited during the run, and must be moved away")
         self._manifest.append([(name, digest_of(path))])

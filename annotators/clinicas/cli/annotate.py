@@ -128,5 +128,5 @@ def report(summary: Summary, output: Path, started: float) -> int:
         clauses.append(f"{summary.n_renamed:,} with a repeated id, renamed ID~2 and so on")
     if summary.n_failed:
         clauses.append(f"{summary.n_failed:,} failed, as listed in {output / FAILURES_FILE}")
-    print("; ".join(clauses) + ".")
+    print("; ".join(clauses) + ".", *summary.notices, sep="\n")
     return 1 if summary.n_failed or not summary.n_notes else 0

@@ -35,19 +35,26 @@ FORMATS: dict[str, NoteFormat | RunFormat] = {
 
 @cache
 def find_format(choice: str) -> NoteFormat | RunFormat:
-    """Takes a format's name, or `name:folder` for a file a note in a subfolder. Raises ValueError."""
+    """Returns the format for `name`, or for `name:folder`, which puts each note's file in a subfolder.
+
+    Raises:
+        ValueError: The name is unknown, or the format cannot go in that subfolder.
+    """
     name, _, folder = choice.partition(":")
     if not (found := FORMATS.get(name.lower())):
         raise ValueError(f"'{name}' is not one of {', '.join(FORMATS)}")
     if not folder:
         return found
     path = PurePosixPath(folder.replace("\\", "/"))
-    if isinstance(found, RunFormat) or path.is_absolute() or ".." in path.parts or ":" in folder:
-        raise ValueError(f"'{choice}': only a file a note can have a subfolder, and it must be inside the output")
+    if isinstance(found, RunFormat):
+        raise ValueError(f"{name} is written for the whole run, so it cannot take a subfolder; use --format {name}")
+    if path.is_absolute() or ".." in path.parts or ":" in folder:
+        raise ValueError(f"the subfolder of '{choice}' must be inside the output; give a relative path without '..'")
     return replace(found, folder="".join(f"{part}/" for part in path.parts))
 
 
 def format_name(choice: str) -> str:
+    """Returns a valid choice of format with its name in lower case. Raises ValueError as `find_format` does."""
     find_format(choice)
     name, colon, folder = choice.partition(":")
     return name.lower() + colon + folder

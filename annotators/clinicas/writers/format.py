@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import IO
@@ -34,6 +34,8 @@ class Gathering:
     file: IO[bytes]
     processed: date
     omop_vocabulary: Path | None
+    # The writer adds what the user should know about the file, for the run's summary.
+    notices: list[str] = field(default_factory=list)
 
 
 def concatenate(gathering: Gathering) -> None:

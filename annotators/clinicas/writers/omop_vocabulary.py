@@ -2,12 +2,12 @@
 
 import csv
 from collections import defaultdict
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from contextlib import closing
 from operator import itemgetter
 from pathlib import Path
 
-from clinicas.document.annotations import Mention
+from clinicas.document.annotations import Concept
 from clinicas.errors import InputError, UsageError
 from clinicas.text_files import stream_lines
 
@@ -21,6 +21,10 @@ _VOCABULARIES = {
     "RXNORM": "RxNorm",
     "LNC": "LOINC",
     "ICD10CM": "ICD10CM",
+    "ICD9CM": "ICD9CM",
+    "CPT": "CPT4",
+    "CVX": "CVX",
+    "NCI": "NCIt",
     "MSH": "MeSH",
     "HPO": "HPO",
 }
@@ -31,9 +35,11 @@ _FILES = {
 _MAX_LINE = 100_000
 
 
-def source_codes(mention: Mention) -> list[Code]:
-    pairs = ((_VOCABULARIES.get((concept.scheme or "").upper()), concept.code) for concept in mention.concepts)
-    return [(vocabulary, code) for vocabulary, code in pairs if vocabulary and code]
+def source_codes(concepts: Iterable[Concept]) -> list[Code]:
+    """Returns the codes that OMOP has vocabularies for, with those of its standard vocabularies first."""
+    pairs = ((_VOCABULARIES.get((concept.scheme or "").upper()), concept.code) for concept in concepts)
+    codes = dict.fromkeys((vocabulary, code) for vocabulary, code in pairs if vocabulary and code)
+    return sorted(codes, key=lambda code: (code[0] != "CVX", code[0] not in ("RxNorm", "LOINC", "SNOMED")))
 
 
 def _rows(folder: Path, name: str) -> Iterator[tuple[str, ...]]:
@@ -65,7 +71,10 @@ def vocabulary_stamp(folder: Path | None) -> list[int]:
 
 
 def map_codes(folder: Path, codes: Set[Code]) -> dict[Code, tuple[int, int]]:
-    """A code that maps to several standard concepts gets none, as no one of them is its meaning."""
+    """Returns the standard and the source concept id of each code that the folder's files have.
+
+    A code that maps to several standard concepts gets 0 for the first, as no one of them is its meaning.
+    """
     concepts, relationships = (_rows(folder, name) for name in _FILES)
     sources = {}
     targets = defaultdict(set)

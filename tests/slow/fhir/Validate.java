@@ -10,10 +10,12 @@ public class Validate {
     var context = FhirContext.forR4();
     var validator = context.newValidator().registerValidatorModule(new FhirInstanceValidator(context));
     for (String path : paths) {
+      int line = 0;
       for (String resource : Files.readAllLines(Path.of(path))) {
+        line++;
         for (var message : validator.validateWithResult(resource).getMessages()) {
           if (message.getSeverity().ordinal() >= ResultSeverityEnum.ERROR.ordinal()) {
-            System.out.println(Path.of(path).getFileName() + ": " + message.getMessage());
+            System.out.println(Path.of(path).getFileName() + ":" + line + ": " + message.getMessage());
           }
         }
       }

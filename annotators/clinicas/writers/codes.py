@@ -1,0 +1,92 @@
+"""Chooses which of a mention's codes can be handed to another system as a statement about the patient."""
+
+import re
+
+from clinicas.document import Document
+from clinicas.document.annotations import Concept, Mention
+from clinicas.terminology.units import ucum
+
+_CONTEXT = 120
+_LISTS_PARTS = re.compile(r"(?i)[-+/(,&]|\s(?:and|with)\s")
+_ICD_BLOCK = re.compile(r"\w{3}-\w{3}")
+# These have names of their own for the same concept.
+_RENAMING_SCHEMES = ("LNC", "CVX")
+# What a LOINC name says is measured, and the UCUM units of that.
+_UNITS_OF_PROPERTY = {
+    "[mass/volume]": r"[munp]?g/[dm]?L",
+    "[moles/volume]": r"[munp]?(?:mol|eq)/[dm]?L",
+    "[units/volume]": r"[kmu]?(?:U|\[IU\])/[dm]?L",
+    "[enzymatic activity/volume]": r"[km]?(?:U|\[IU\])/m?L",
+    "[#/volume]": r"(?:10\*\d+|\{\w+\})?/(?:[mu]?L|mm3)",
+    "[#/area]": r".*/\[[HL]PF\]",
+    "/100 ": "%",
+    "/hemoglobin.total": "%",
+    "fraction]": "%",
+}
+_QUALITATIVE = re.compile(r"negative|positive|trace|small|moderate|large|few|many|rare|occasional|\d\+")
+_OTHER_SPECIMEN = re.compile(
+    r"(?i)\b(?:urin\w+|u/?a|udip|dip(?:stick)?|csf|lp|(?:pleural|ascitic|synovial|peritoneal|joint) fluid|[hl]pf)\b"
+)
+_BLOOD = re.compile(r"\b(?:serum|plasma|blood)\b(?! pressure)")
+
+
+def is_combination(mention: Mention) -> bool:
+    """Whether a drug is a product of several ingredients, as RxNorm names those."""
+    return bool(mention.concepts) and " / " in (mention.concepts[0].name or "")
+
+
+def true_concepts(document: Document, mention: Mention, *, is_exact: bool = False) -> list[Concept]:
+    """Returns the mention's concepts, without those that could make a statement about it false.
+
+    Args:
+        document: The note, whose words show a lab test's specimen.
+        mention: The mention.
+        is_exact: Whether the statement holds only of the very concept. That a patient has no tibial fracture, has
+            stopped one drug of a class or is allergic to it, says nothing of fractures or of the class.
+    """
+    concepts = [c for c in mention.concepts if not (c.scheme == "ICD10CM" and _ICD_BLOCK.fullmatch(c.code or ""))]
+    if mention.group == "lab":
+        # A substance's level is no drug.
+        concepts = [concept for concept in concepts if concept.scheme not in ("RXNORM", "DRUGBANK")]
+    if not concepts or mention.coded_by == "spelling":
+        return []
+    if mention.coded_by == "broader":
+        # A class such as "Cerebral infarction, unspecified" does not take in all that is below its concept.
+        return [] if is_exact else [concept for concept in concepts if concept.scheme not in ("ICD10CM", "LNC")]
+    if mention.coded_by == "parts":
+        # Without a list, the parts are only terms that lie inside an unknown name: "potassium binder".
+        is_listed = _LISTS_PARTS.search(mention.text)
+        return concepts if is_listed and (not is_exact or _is_one_concept(concepts)) else []
+    if mention.coded_by == "site" or is_combination(mention):
+        concepts = [c for c in concepts if _is_same(c, concepts[0]) or (c.cui and c.cui == concepts[0].cui)]
+    if is_exact:
+        concepts = [c for c in concepts if _is_same(c, concepts[0]) or c.scheme in _RENAMING_SCHEMES]
+    return [concept for concept in concepts if concept.scheme != "LNC" or _fits_result(document, mention, concept)]
+
+
+def _is_same(concept: Concept, first: Concept) -> bool:
+    if concept.scheme == "ICD10CM" or not (concept.cui and first.cui):
+        return (concept.name or "").lower() == (first.name or "").lower()
+    return concept.cui == first.cui
+
+
+def _is_one_concept(concepts: list[Concept]) -> bool:
+    return len({concept.cui for concept in concepts if concept.cui}) == 1
+
+
+def _fits_result(document: Document, mention: Mention, concept: Concept) -> bool:
+    """A LOINC code fixes the specimen and the kind of result, which a name such as "glucose" leaves open."""
+    name = (concept.name or "").lower()
+    before = document.text[max(0, mention.begin - _CONTEXT) : mention.begin]
+    if _BLOOD.search(name) and _OTHER_SPECIMEN.search(re.split(r"\n\s*\n|\.\s", before)[-1]):
+        return bool(_BLOOD.search(mention.text.lower()))
+    if not (result := mention.attribute("value")):
+        return True
+    is_qualitative = bool(_QUALITATIVE.fullmatch(result.value))
+    if "[presence]" in name:
+        return is_qualitative or not result.value[-1:].isdigit()
+    units = next((units for words, units in _UNITS_OF_PROPERTY.items() if words in name), None)
+    if not units:
+        return True
+    code = ucum(result.unit) if result.unit else None
+    return not is_qualitative and (not code or bool(re.fullmatch(units, code)))

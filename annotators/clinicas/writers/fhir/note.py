@@ -1,0 +1,116 @@
+"""What the resources of one note share: its patient, its provenance, and what surrounds a mention."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from hashlib import sha256
+from importlib.metadata import version
+
+from clinicas.document import Document
+from clinicas.document.annotations import Mention, Span
+from clinicas.writers.codes import true_concepts
+from clinicas.writers.fhir.datatypes import Json, codeable_concept, plain, without_empty
+from clinicas.writers.rows import locator
+
+NLP_SOURCE = "http://fhir-registry.smarthealthit.org/StructureDefinition/nlp-source"
+DERIVATION = "http://hl7.org/fhir/StructureDefinition/derivation-reference"
+_REFERENCE = re.compile(r"(?:https?://\S+/)?(?P<type>[A-Za-z]+)/[A-Za-z0-9.-]{1,64}")
+_QUALIFIED = re.compile(r"((?:https?|urn):[^\s|]+)\|(.+)")
+_NOTE_TYPES = ("DocumentReference", "DiagnosticReport", "Composition")
+_CONTEXT = 200
+
+
+class Note:
+    """A document, indexed for the questions that the resources ask of it."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.date = document.iso_date
+        self.patient = _patient(document)
+        self._source = _reference(document.id or "", _NOTE_TYPES) or {"identifier": _identifier(document.name)}
+        identity = repr((document.name, document.patient, document.text))
+        self._digest = sha256(identity.encode(errors="replace")).hexdigest()
+        self._section_of, self._sentence_of = locator(document.sections), locator(document.sentences)
+        self._mentions = {(mention.begin, mention.end): mention for mention in document.mentions}
+        self._related: dict[tuple[int, str], list[Span]] = defaultdict(list)
+        for relation in document.relations:
+            if relation.status == "affirmed":
+                self._related[id(relation.first), relation.category].append(relation.second)
+
+    def section(self, span: Span) -> str | None:
+        """Returns the name of the section that a span lies in."""
+        index = self._section_of(span)
+        return None if index is None else self.document.sections[index].name
+
+    def sentence(self, span: Span) -> str:
+        """Returns the words of a span's sentence, or of the nearer part of a very long one."""
+        index = self._sentence_of(span)
+        sentence = span if index is None else self.document.sentences[index]
+        begin, end = max(sentence.begin, span.begin - _CONTEXT), min(sentence.end, span.end + _CONTEXT)
+        return self.document.text[begin:end]
+
+    def related(self, mention: Mention, category: str) -> list[Span]:
+        """Returns the second arguments of the mention's affirmed relations of a category."""
+        return self._related.get((id(mention), category), [])
+
+    def mention_at(self, span: Span) -> Mention | None:
+        """Returns the mention that has just these offsets."""
+        return self._mentions.get((span.begin, span.end))
+
+    def concept(self, span: Span) -> Json:
+        """Returns a CodeableConcept of a span's words, with the codes of the mention that they are."""
+        mention = self.mention_at(span)
+        concepts = true_concepts(self.document, mention) if mention else []
+        return codeable_concept(concepts, self.document.covered_text(span))
+
+    def resource(self, resource_type: str, key: object, evidence: Sequence[Span], content: Json) -> Json:
+        """Returns a whole resource.
+
+        Args:
+            resource_type: Such as `Condition`.
+            key: What tells it from the note's other resources of that type. With the note, it decides the id.
+            evidence: The spans that it was derived from, in text order.
+            content: Its own elements, of which the empty ones are left out.
+        """
+        identity = repr((self._digest, resource_type, key)).encode(errors="replace")
+        name = plain(self.document.name)
+        header = {
+            "resourceType": resource_type,
+            "id": sha256(identity).hexdigest()[:40],
+            "extension": [self._derivation(span) for span in evidence] or [self._derivation(None)],
+            "modifierExtension": [_nlp_source()],
+            "identifier": [{"value": f"{name}#char={span.begin},{span.end}"} for span in evidence[:1]],
+        }
+        return without_empty(header | content)
+
+    def _derivation(self, span: Span | None) -> Json:
+        parts: list[Json] = [{"url": "reference", "valueReference": self._source}]
+        if span:
+            parts.append({"url": "offset", "valueInteger": span.begin})
+            parts.append({"url": "length", "valueInteger": span.end - span.begin})
+        return {"url": DERIVATION, "extension": parts}
+
+
+@cache
+def _nlp_source() -> Json:
+    parts = [{"url": "algorithm", "valueString": "clinicas"}, {"url": "version", "valueString": version("clinicas")}]
+    return {"url": NLP_SOURCE, "extension": parts}
+
+
+def _reference(value: str, types: Sequence[str]) -> Json | None:
+    match = _REFERENCE.fullmatch(value)
+    return {"reference": value} if match and match["type"] in types else None
+
+
+def _identifier(value: str) -> Json:
+    if qualified := _QUALIFIED.fullmatch(value):
+        return {"system": qualified[1], "value": plain(qualified[2])}
+    return {"value": plain(value)}
+
+
+def _patient(document: Document) -> Json:
+    """A table's patient number is not a server's resource id, and could be another patient's."""
+    if not document.patient:
+        return {"type": "Patient", "display": f"The patient of {plain(document.name)}"}
+    return _reference(document.patient, ["Patient"]) or {"type": "Patient", "identifier": _identifier(document.patient)}

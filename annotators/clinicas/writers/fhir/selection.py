@@ -1,0 +1,133 @@
+"""Decides which type of resource a mention is evidence for, if any."""
+
+import re
+
+from clinicas.document.annotations import Mention
+from clinicas.writers.fhir.note import Note
+
+_PROBLEMS = ("disorder", "finding")
+_TOBACCO = r"smok|tobacco|\btob\b|cigar|\bcigs?\b|nicotine|pack[ -]?y|\bppd\b"
+TOBACCO = re.compile(rf"(?i){_TOBACCO}")
+_HABIT = re.compile(
+    rf"(?i){_TOBACCO}|\bvap(?:e|ing)|alcohol\b|etoh|ethanol|drink|\b(?:beer|wine|liquor)s?\b|illicit|recreational|"
+    r"\bdrugs\b|(?:drug|substance) use|marijuana|cannabis|\bthc\b|cocaine|heroin|methamphetamine|caffeine|coffee"
+)
+_DIAGNOSIS = re.compile(
+    r"(?i)abuse|depend|disorder|addict|withdraw|intoxic|overdose|poison|induced|related|disease|syndrome|itis\b|"
+    r"cirrhosis|pathy|inhalation"
+)
+# The semantic types of fungi, viruses, bacteria, and other living things.
+_ORGANISM_TYPES = {"T001", "T004", "T005", "T007", "T194", "T204"}
+_ORGANISM = re.compile(
+    r"(?i)(?:[a-z]\. ?[a-z]+|m[rs]sa|vre|esbl|gbs|gp[cr]s?|gn[cr]s?|(?:group [ab] )?strep|staph(?: \w+)?|"
+    r".*(?:cocc(?:us|i)|bacill(?:us|i)|bacteri(?:a|um)|bacter|monas|organisms?|\brods|flora|yeast|species|\bspp?\.?))"
+)
+_NORMAL = re.compile(r"(?i)(?:normal|regular)\b.*|(?:bowel|breath|heart|lung) sounds|sinus rhythm")
+_ALLERGY = re.compile(r"(?i)\ballerg(?:y|ies|ic to)\b")
+_NAMED_ALLERGY = re.compile(r"(?is).+\sallerg(?:y|ies)|allerg(?:y|ies|ic) to\s.+")
+_ANY_ALLERGY = re.compile(r"(?i)nkd?a|(?:(?:no )?known )?(?:(?:drug|medication|medicine) )?allerg(?:y|ies)")
+_VACCINE = re.compile(r"(?i)vaccin|immuni[sz]ation")
+_EXAMINATIONS = ("General Exam", "Objective", "Vital Signs")
+_NOT_BLOOD_RELATIVES = {
+    *("wife", "husband", "spouse", "partner", "father of the baby", "stepmother", "stepfather", "stepchild", "in-law"),
+    *("donor", "friend", "roommate", "coworker", "classmate", "neighbor", "caregiver"),
+}
+
+
+def is_patients(mention: Mention) -> bool:
+    """Whether it is said, or denied, of the patient."""
+    is_real = bool(mention.polarity) and not (mention.conditional or mention.generic)
+    return is_real and mention.subject in (None, "", "patient")
+
+
+def is_any_allergy(mention: Mention) -> bool:
+    """Whether it speaks of allergies without naming one, as "NKDA" does."""
+    return bool(_ANY_ALLERGY.fullmatch(" ".join(mention.text.split())))
+
+
+def resource_types(note: Note) -> list[tuple[Mention, str]]:
+    """Returns each mention that is evidence for a resource, with the resource's type, in text order."""
+    mentions = sorted(note.document.mentions, key=lambda mention: (mention.begin, mention.end))
+    explanations = {span for mention in mentions for span in _explanations(mention)}
+    typed = ((m, _resource_type(note, m)) for m in mentions if (m.begin, m.end) not in explanations)
+    return [(mention, resource_type) for mention, resource_type in typed if resource_type]
+
+
+def _explanations(mention: Mention) -> list[tuple[int, int]]:
+    """Returns where a drug's reactions are, and what it is taken as needed for. The patient need not have those."""
+    is_as_needed = any(a.kind == "frequency" and "as needed" in a.normal for a in mention.attributes)
+    kinds = ("reaction", "indication") if is_as_needed else ("reaction",)
+    return [(attribute.begin, attribute.end) for attribute in mention.attributes if attribute.kind in kinds]
+
+
+def _resource_type(note: Note, mention: Mention) -> str | None:
+    if mention.normal:
+        return None
+    if not is_patients(mention):
+        return "FamilyMemberHistory" if _is_family_history(mention) else None
+    if mention.allergy:
+        return "AllergyIntolerance"
+    if mention.group in _PROBLEMS:
+        return _type_of_problem(note, mention)
+    if mention.group == "drug":
+        return _type_of_drug(note, mention)
+    if mention.group in ("lab", "procedure") and mention.status == "planned":
+        return "ServiceRequest"
+    if mention.group == "lab":
+        has_result = mention.attribute("value") or mention.attribute("flag")
+        return "Observation" if has_result and mention.status in ("current", "past") else None
+    is_stated = mention.status in ("current", "past", "resolved", "stopped", "negated")
+    return "Procedure" if mention.group == "procedure" and is_stated else None
+
+
+def _is_family_history(mention: Mention) -> bool:
+    relative = mention.attribute("relative")
+    if mention.status != "family" or mention.subject != "family_member" or not mention.polarity:
+        return False
+    if mention.uncertainty or mention.conditional or mention.generic:
+        return False
+    is_relatives = not (relative and relative.value in _NOT_BLOOD_RELATIVES)
+    return is_relatives and mention.group in _PROBLEMS and _is_health_problem(mention)
+
+
+def _type_of_problem(note: Note, mention: Mention) -> str | None:
+    if is_any_allergy(mention):
+        # "No other allergies" and "denies allergies" in a review of the nose are not "no known allergies".
+        words = note.sentence(mention).lower()
+        is_none_known = note.section(mention) == "Allergies" or "known" in words or mention.text.isupper()
+        return "AllergyIntolerance" if mention.negated and is_none_known and "other" not in words else None
+    if _NAMED_ALLERGY.fullmatch(mention.text):
+        return "AllergyIntolerance"
+    if mention.planned or note.section(mention) == "Allergies" or not _is_health_problem(mention):
+        return None
+    # A sign that an examination does not find is a normal finding.
+    return None if mention.negated and note.section(mention) in _EXAMINATIONS else "Condition"
+
+
+def _type_of_drug(note: Note, mention: Mention) -> str | None:
+    is_about_allergy = note.section(mention) == "Allergies" or _ALLERGY.search(note.sentence(mention))
+    if mention.uncertainty or (mention.negated and is_about_allergy):
+        return None
+    if _HABIT.search(mention.text) and not any(a.kind in ("strength", "dose", "form") for a in mention.attributes):
+        return None
+    is_vaccine = any(concept.scheme == "CVX" for concept in mention.concepts) or _VACCINE.search(_names(mention))
+    return "Immunization" if is_vaccine and not mention.planned else "MedicationStatement"
+
+
+def _is_health_problem(mention: Mention) -> bool:
+    """Habits, organisms and normal findings are in the same groups as problems."""
+    names, words = _names(mention), " ".join(mention.text.split())
+    if (mention.attribute("exposure") or _HABIT.search(names)) and not _DIAGNOSIS.search(words):
+        return False
+    if _ORGANISM.fullmatch(words) or any(concept.tui in _ORGANISM_TYPES for concept in mention.concepts):
+        return False
+    if mention.group == "disorder":
+        return True
+    # The embedded dictionary gives an organism a code of NCIt, and no semantic type.
+    is_organism = mention.concepts and all(c.scheme == "NCI" and not c.tui for c in mention.concepts)
+    return not is_organism and not _NORMAL.fullmatch(words)
+
+
+def _names(mention: Mention) -> str:
+    """Returns its words, and the name of its first concept."""
+    return " ".join([mention.text, *(concept.name or "" for concept in mention.concepts[:1])])
