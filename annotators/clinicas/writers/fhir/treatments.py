@@ -32,9 +32,10 @@ def medication(fact: NoteFact) -> Json:
     agreeing = [mention for mention, own in zip(fact.mentions, statuses, strict=True) if own == status]
     # The last order is the newest. One with no amount or schedule, as in "continue X", leaves the one before in force.
     orders = [order for mention in agreeing if (order := dosages(note, mention))]
-    order = max(reversed(orders), key=lambda steps: "doseAndRate" in steps[0] or "timing" in steps[0], default=None)
+    full_orders = [steps for steps in orders if "doseAndRate" in steps[0] or "timing" in steps[0]]
+    order = (full_orders or orders or [[]])[-1]
     reasons = {a.value.lower(): note.mention_at(a) for m in agreeing for a in m.attributes if a.kind == "indication"}
-    is_as_needed = any(name.startswith("asNeeded") for step in order or () for name in step)
+    is_as_needed = any(name.startswith("asNeeded") for step in order for name in step)
     return {
         "status": status,
         "medicationCodeableConcept": fact.code(is_exact=status in _ENDED),
