@@ -27,7 +27,7 @@ def _stored_run(tmp_path, monkeypatch):
 
 
 def applied(model, note):
-    return load(stages=["tokens"], models=[STORED / "models" / model])(note)
+    return load(stages=["tokens"], engines={"entities": "dictionary"}, models=[STORED / "models" / model])(note)
 
 
 @pytest.mark.parametrize("model", ["frames", "frames-with-vectors"])

@@ -1,10 +1,20 @@
 """Opens ONNX graphs, with ONNX Runtime's telemetry off."""
 
 import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 _ONLY_FATAL = 4
+
+
+@cache
+def _share_an_arena() -> None:
+    """An arena never shrinks. With one for all the graphs, memory is that of the largest, and not the sum."""
+    import onnxruntime as ort
+
+    memory = ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT)
+    ort.create_and_register_allocator(memory, ort.OrtArenaCfg({}))
 
 
 def open_session(path: Path) -> Any:
@@ -20,4 +30,6 @@ def open_session(path: Path) -> Any:
     options.enable_mem_pattern = False
     # A failure is raised as well as logged, and its caller reports it in one line.
     options.log_severity_level = _ONLY_FATAL
+    _share_an_arena()
+    options.add_session_config_entry("session.use_env_allocators", "1")
     return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
