@@ -56,7 +56,7 @@ _DEFAULTS = [
     Stage("assertion", ("entities",), assertion.add_assertion),
     Stage("attributes", ("entities", "assertion"), add_learned_attributes),
     Stage("roles", _PARSE, add_roles, complete=complete_roles),
-    Stage("relations", (*_PARSE, "entities", "roles"), add_relations, complete=add_facts),
+    Stage("relations", (*_PARSE, "entities", "assertion", "roles"), add_relations, complete=add_facts),
     Stage(
         "coreference",
         (*_PARSE, "constituents", "entities", "assertion"),

@@ -24,8 +24,8 @@ _SEVERITY_WORDS = frozenset(
 )
 # In log odds. Below 0, since the corpora leave many stated relations unmarked.
 _LEAST_STATED = -0.5
-_LIKELY = 0.5
-_SURE = [2.0, 1.0]
+# A classifier needs these log odds where the clinical model sees no relation, and the model alone this probability.
+_SURE_STATED, _SURE_DESCRIBED, _LIKELY = 3.0, 1.0, 0.6
 _RANGE_WORDS = frozenset(["to", "-"])
 
 
@@ -45,22 +45,18 @@ def find_relations(document: Document, spans: list[tuple[Span, str]], settings: 
     arguments, models = as_arguments(document.tokens, spans), classifiers(settings)
     trained = {name.partition("-")[0] for f in folders_of(settings.models, "relations") for name in load_classifiers(f)}
     learned = model_relations(read_note(document, settings), arguments) if arguments else {}
-    chances = {
-        (category, id(arguments[first].span), id(arguments[second].span)): chance
-        for (category, first, second), chance in learned.items()
-    }
+    possible = set()
     by_pair: dict[tuple[int, int], Relation] = {}
     for (category, first, second), chance in sorted(learned.items(), key=lambda item: item[1]):
+        ends = arguments[first].span, arguments[second].span
+        possible.add((category, *map(id, ends)))
         if chance > _LIKELY and category not in trained:
-            ends = arguments[first].span, arguments[second].span
             by_pair[_pair_key(*ends)] = relation_of_mentions(category, *ends)
     for relation, score in [*_described(document, arguments, models), *_stated(document, arguments, models)]:
-        key = _pair_key(relation.first, relation.second)
-        chance = chances.get((relation.category, id(relation.first), id(relation.second)), 0)
-        is_unopposed = key not in by_pair or by_pair[key].category == relation.category
-        if relation.category in trained or (
-            is_unopposed and (chance or score > _SURE[relation.category in ARGUMENT_GROUPS])
-        ):
+        category, key = relation.category, _pair_key(relation.first, relation.second)
+        is_sure = score > (_SURE_DESCRIBED if category in ARGUMENT_GROUPS else _SURE_STATED)
+        is_supported = is_sure or (category, id(relation.first), id(relation.second)) in possible
+        if category in trained or (is_supported and by_pair.get(key, relation).category == category):
             by_pair[key] = relation
     return sorted(by_pair.values(), key=lambda r: (r.first.begin, r.second.begin, r.second.end, r.category))
 
