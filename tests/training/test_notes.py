@@ -40,7 +40,9 @@ def test_a_faulty_mark_is_refused(marked):
 
 
 def test_passages_are_found_in_their_source_however_it_is_wrapped():
-    note = align("a", "otitis again. Gave [[amox|drug|current]] {{500 mg|strength}}", "amox. otitis again.\nGave amox 500\nmg")
+    note = align(
+        "a", "otitis again. Gave [[amox|drug|current]] {{500 mg|strength}}", "amox. otitis again.\nGave amox 500\nmg"
+    )
     assert [(span.begin, span.end) for span in (*note.mentions, *note.details)] == [(25, 29), (30, 36)]
 
 

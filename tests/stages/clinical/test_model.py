@@ -10,7 +10,7 @@ from clinicas.stages.clinical.inputs import describe_words, split_words
 from clinicas.stages.clinical.labels import TAGS
 from clinicas.stages.clinical.model import decode_spans
 from clinicas.xmi.reading import read_xmi
-from tests.support import NOTES, random_text
+from tests.support import NOTES, random_note
 
 NOTE = "ALL: PCN (hives)\nPt afeb, denies CP. Na 138 K 6.8. Will start lisinopril 10 mg daily for HTN. Rash resolved."
 
@@ -39,7 +39,7 @@ def test_words_part_names_from_values(text, words):
 
 @pytest.mark.parametrize("seed", range(15))
 def test_any_text_gives_spans_inside_it(clinical, seed):
-    text = random_text(random.Random(seed))
+    text = random_note(seed)
     words = split_words(text)
     assert len(describe_words(text, words)) == len(words)
     assert all(end <= begin for end, begin in zip(words.ends, words.begins[1:], strict=False))

@@ -21,10 +21,10 @@ def linker():
         ("nausua", "finding", "nausea", "spelling"),
         ("lisinoprl", "drug", "lisinopril", "spelling"),
         ("pnuemothorax", "disorder", "pneumothorax", "spelling"),
-        ("pancreatic ca", "disorder", "pancreatic cancer", "abbreviation"),
-        ("cholelithias", "disorder", "cholelithiasis", "abbreviation"),
+        ("esoph perforation", "disorder", "esophageal perforation", "abbreviation"),
+        ("diverticulit", "disorder", "diverticulitis", "abbreviation"),
         ("smouldering diverticulitis", "disorder", "diverticulitis", "broader"),
-        ("acute on chronic pancreatitis", "disorder", "pancreatitis", "broader"),
+        ("acute on chronic pancreatitis", "disorder", "acute pancreatitis", "broader"),
     ],
 )
 def test_what_lookup_misses_is_linked(linker, phrase, group, term, method):

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice, product
 
-from clinicas.stages.clinical.labels import family
 from clinicas.stages.clinical.lexicon import Lexicon
 from clinicas.stages.entities.matches import ABBREVIATION, BROADER, PARTS, SPELLING
-from clinicas.terminology.dictionary import LOOSE, Entry
-from clinicas.terminology.lookup import whole_hits
+from clinicas.terminology.dictionary import Entry
+from clinicas.terminology.lookup import meaning_in_group
 from clinicas.terminology.opening import Dictionaries
 
 # A meaning, and the flags that say how it was reached.
@@ -76,12 +75,11 @@ class Linker:
         return entry, flags
 
     def _find_term(self, phrase: str, group: str) -> Entry | None:
-        hits = [hit for hit in whole_hits(self._dictionaries, phrase) if hit.entry.concepts]
-        is_reordered = len(phrase.split()) > 1
-        hits = [hit for hit in hits if not hit.flags & LOOSE or is_reordered or group != "drug"]
-        kinds = ({group}, {"lab", "procedure"} if group in ("lab", "procedure") else {family(group)})
-        fitting = (hit.entry for kind in kinds for hit in hits if kind & {hit.entry.group, family(hit.entry.group)})
-        return next(fitting, None)
+        entry = meaning_in_group(self._dictionaries, phrase, group)
+        if not entry and group == "finding":
+            return meaning_in_group(self._dictionaries, phrase, "organism")
+        # A device is of one family with the tests, but is never what a test means.
+        return entry if entry and (entry.group == "device") == (group == "device") else None
 
     def _named(self, name: str, group: str) -> Entry | None:
         if entry := self._term(name, group):
