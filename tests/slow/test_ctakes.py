@@ -2,15 +2,19 @@
 
 import re
 import subprocess
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import pytest
 
 from benchmarks.ctakes.process import CORE, FULL, descriptor, java, start_ctakes
-from clinicas import annotate, read
+from clinicas import Document, annotate, read
 from clinicas.cli import main
 from clinicas.xmi.reading import read_xmi
 from tests.support import DEFAULT_LAYERS, NOTES, SITE_BSV, SITE_SCRIPT, elements, files, random_note
+from tests.xmi.old_release import XMI as OLD_XMI
+from tests.xmi.test_details import potassium, random_document, taper
 
 pytestmark = pytest.mark.slow
 TEXT = "The nurse saw chest pain and a chronic cough. Chest, with sharp pain. A cold, MS, aspirin, Ménière's disease.\n"
@@ -71,6 +75,31 @@ def test_ctakes_6_reads_our_output_folder_and_writes_the_same_tables(tmp_path):
     assert len(files(tmp_path / "again")) == len(files(tmp_path / "xmi", hidden=False))
     assert read(tmp_path / "again/clinic_visit.xmi").mentions == read(tmp_path / "xmi/clinic_visit.txt.xmi").mentions
     assert files(tmp_path / "theirs")["clinic_visit_table.BSV"] == files(tmp_path / "ours")["clinic_visit_table.BSV"]
+
+
+def test_statuses_attributes_and_edits_come_back_from_ctakes_6_and_its_writers(tmp_path):
+    (tmp_path / "xmi").mkdir()
+    edited = read_xmi(OLD_XMI)
+    edited.frames, edited.chains[0].members = [], edited.chains[0].members[::-1]
+    edited.mentions[0].planned = edited.mentions[1].normal = True
+    del edited.mentions[2:4], edited.events[::3]
+    documents = {"taper": taper(), "potassium": potassium(), "visit": edited}
+    documents |= {str(seed): random_document(seed) for seed in range(5)}
+    for name, document in documents.items():
+        (tmp_path / f"xmi/{name}.xmi").write_bytes(replace(document, name=name).to_xmi())
+    writers = ["SemanticTableFileWriter", "pretty.html.HtmlTextWriter", "pretty.plaintext.PrettyTextWriterFit"]
+    (tmp_path / "a.piper").write_text("\nadd ".join(["reader XmiTreeReader\nwriteXmis again", *writers]))
+    runner = ["org.apache.ctakes.core.pipeline.PiperFileRunner", "-p", "a.piper", "-i", "xmi", "-o", "theirs"]
+    subprocess.run([*java(CORE), *runner], cwd=tmp_path, check=True, capture_output=True)
+    for name in documents:
+        ours, again = read(tmp_path / f"xmi/{name}.xmi"), read(tmp_path / f"again/{name}.xmi")
+        assert (again.mentions, again.relations, again.chains) == (ours.mentions, ours.relations, ours.chains)
+
+
+def test_ctakes_6_reads_our_date(tmp_path):
+    (tmp_path / "a.xmi").write_bytes(Document("No fever.", "7", id="7", patient="p", date=date(2024, 3, 2)).to_xmi())
+    command = [*java(CORE), Path(__file__).with_name("ReadDate.java"), tmp_path / "a.xmi"]
+    assert "dates 2024-03-02 2024-03-02" in subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 def test_ctakes_labels_roles_on_our_parse_of_its_emoji_tokens(site, tmp_path):

@@ -127,7 +127,7 @@ def test_two_runs_give_the_layers_of_one(nlp, first):
 
 def test_complete_xmi_comes_back_unchanged(nlp):
     xmi = nlp((NOTES / "clinic_visit.txt").read_text()).to_xmi()
-    assert sorted(nlp(read_xmi(xmi)).to_xmi().split()) == sorted(xmi.split())
+    assert nlp(read_xmi(xmi)).to_xmi() == xmi
 
 
 @needs_data

@@ -8,6 +8,8 @@ from pathlib import Path
 
 @dataclass(slots=True)
 class Span:
+    """A stretch of the text."""
+
     begin: int
     end: int
     # Its id in the XMI file it was read from; 0 for a new annotation.
@@ -16,6 +18,8 @@ class Span:
 
 @dataclass(slots=True)
 class Section(Span):
+    """The body of a section, with its id, its standard title and the heading as written."""
+
     name: str | None = None
     title: str | None = None
     heading: str | None = None
@@ -23,6 +27,8 @@ class Section(Span):
 
 @dataclass(slots=True)
 class Chunk(Span):
+    """A flat phrase, such as an `NP`."""
+
     label: str | None = None
 
 
@@ -37,6 +43,8 @@ class Mark(Span):
 
 @dataclass(frozen=True, slots=True)
 class Concept:
+    """A code in one vocabulary, with its UMLS concept and semantic type where they are known."""
+
     name: str | None = None
     scheme: str | None = None
     code: str | None = None
@@ -155,6 +163,8 @@ class Mention(Span):
 
 @dataclass(slots=True)
 class Modifier(Span):
+    """Words that a relation joins to a mention, such as "severe"."""
+
     text: str
 
 
@@ -175,6 +185,7 @@ class Role(Span):
 
     @property
     def is_core(self) -> bool:
+        """Whether it is a numbered argument, such as `A0`, and not a modifier."""
         return self.label[1:].isdigit()
 
 
@@ -187,13 +198,16 @@ class Proposition(Span):
 
     @property
     def negated(self) -> bool:
+        """Whether the predicate has a word of negation."""
         return any(role.label == "AM-NEG" for role in self.roles)
 
     @property
     def formula(self) -> str:
         """The predicate with its numbered arguments in order, as in `give(nurse, morphine, patient)`."""
         core = sorted((role.label, role.filler) for role in self.roles if role.is_core)
-        return f"{'not ' * self.negated}{(self.roleset or '').partition('.')[0]}({', '.join(f for _, f in core)})"
+        predicate = (self.roleset or "").partition(".")[0]
+        formula = f"{predicate}({', '.join(filler for _, filler in core)})"
+        return f"not {formula}" if self.negated else formula
 
     def role(self, *names: str) -> Role | None:
         """Returns the first role that has one of these labels or names."""
@@ -214,6 +228,7 @@ class Relation:
 
     @property
     def status(self) -> str:
+        """One of `negated`, `hypothetical`, `uncertain` and `affirmed`."""
         reasons = {"negated": self.negated, "hypothetical": self.conditional, "uncertain": self.uncertain}
         return next((word for word, holds in reasons.items() if holds), "affirmed")
 
@@ -248,6 +263,8 @@ class Frame(Span):
 
 @dataclass(slots=True)
 class Markable(Span):
+    """A phrase that can refer to the same thing as another."""
+
     text: str
 
 
@@ -263,6 +280,8 @@ class Chain:
 
 @dataclass(slots=True)
 class Time(Span):
+    """A time expression."""
+
     text: str
     # DATE, TIME, DURATION, SET, QUANTIFIER or PREPOSTEXP.
     kind: str | None

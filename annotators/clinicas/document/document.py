@@ -132,9 +132,11 @@ class Document:
 
     @property
     def iso_date(self) -> str | None:
+        """The note's date as `2024-03-02`, or None."""
         return self.date.isoformat() if self.date else None
 
     def covered_text(self, span: Span) -> str:
+        """Returns the text that a span covers."""
         return self.text[span.begin : span.end]
 
     def sentence_ranges(self) -> list[range]:

@@ -26,6 +26,7 @@ class Tokens:
 
     @classmethod
     def over(cls, text: str, spans: list[tuple[int, int]]) -> "Tokens":
+        """Makes tokens with these offsets in the text, and as yet no tags, lemmas or heads."""
         count = len(spans)
         begins, ends = [begin for begin, _ in spans], [end for _, end in spans]
         words = [text[begin:end] for begin, end in spans]
@@ -35,6 +36,7 @@ class Tokens:
         return len(self.words)
 
     def overlapping(self, span: Span) -> range:
+        """Returns the indices of the tokens that a span touches."""
         return range(bisect_right(self.ends, span.begin), bisect_left(self.begins, span.end))
 
     def head_of(self, indices: range) -> int:
@@ -56,9 +58,11 @@ class Tokens:
         return list(path)
 
     def lemma(self, index: int) -> str:
+        """Returns a token's lemma or, without one, its word, in lower case."""
         return (self.lemmas[index] or self.words[index]).lower()
 
     def span(self, start: int, stop: int) -> Span:
+        """Returns the span of the tokens from `start` up to, but not including, `stop`."""
         return Span(self.begins[start], self.ends[stop - 1])
 
     def head_in(self, span: Span) -> int | None:

@@ -30,14 +30,17 @@ class Tree(Span):
             waiting += reversed(node.children)
 
     def leaves(self) -> list["Tree"]:
+        """Returns the nodes that are tokens, from left to right."""
         return [node for node in self.nodes() if node.word is not None]
 
     @property
     def full_label(self) -> str:
+        """The label with its function tags, such as `NP-SBJ`."""
         return "-".join((self.label, *self.functions))
 
     @property
     def escaped_word(self) -> str | None:
+        """The word as the Penn Treebank writes it, with `-LRB-` and the like for brackets."""
         return self.word and "_".join(self.word.translate(_ESCAPING).split())
 
     def phrases(self) -> list[tuple[int, int, str]]:

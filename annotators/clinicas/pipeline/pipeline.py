@@ -1,8 +1,6 @@
 """Decides, for each document, which stages it still needs, and runs them."""
 
-import gc
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +8,7 @@ from typing import Any
 from clinicas.config.settings import EMBEDDED, Settings
 from clinicas.document import Document, XmiStyle
 from clinicas.errors import InputError, UsageError
+from clinicas.garbage import collector_paused
 from clinicas.models.folders import forget_models, kind_of
 from clinicas.pipeline.catalog import find_stage, ordered_stages, trained_stage
 from clinicas.pipeline.job import PIPELINE_OPTIONS, Job
@@ -21,18 +20,6 @@ from clinicas.terminology.opening import open_dictionary
 from clinicas.xmi.cassis_merge import merge_into
 from clinicas.xmi.reading import read_xmi
 from clinicas.xmi.removal import without_layers
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A note's many small records would set off collections that walk every word cache, and free nothing."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +52,7 @@ class Pipeline:
         missing = self._missing(wanted, document.layers)
         # A pipeline of no stages is for looking at XMI, so it completes every layer.
         used = {stage.name for stage in self._missing(wanted or set(document.layers), set())}
-        with _collector_paused():
+        with collector_paused():
             for stage in self.stages:
                 if stage in missing:
                     stage.run(document, self.settings)

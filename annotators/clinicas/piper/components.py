@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class StandIn:
+    """What we run for one of cTAKES' components: a stage with its engine, output formats, or nothing."""
+
     stage: str | None = None
     engine: str | None = None
     formats: tuple[str, ...] = ()
@@ -66,5 +68,6 @@ _ADVICE = {
 
 
 def advice_on(name: str) -> str:
+    """Returns what to do about a component that we lack, for an error message."""
     fitting = (advice for starts, advice in _ADVICE.items() if name.startswith(tuple(starts.split())))
     return next(fitting, "write XMI with the components before it, and run it in cTAKES with `reader XmiTreeReader`")

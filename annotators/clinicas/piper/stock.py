@@ -26,7 +26,8 @@ _PIPELINE = re.compile(r"(Default|Sectioned)(?:Fast|(Advanced)|(?!Pipeline)(Rela
 
 
 def stock_lines(name: str) -> list[str] | None:
-    """A thread-safe piper, whose name starts with Ts, is the same as its plain twin."""
+    """Returns the lines that stand for a stock piper, or None if the name is not one of them."""
+    # A thread-safe piper, whose name starts with Ts, is the same as its plain twin.
     plain = name.removeprefix("Ts")
     if plain in _PIECES:
         return _PIECES[plain].split("|")

@@ -51,7 +51,16 @@ class _Translation:
 
 
 def translate(piper: Piper, dictionaries: Sequence[str], tell: Callable[[str], None]) -> dict[Path, Job]:
-    """Returns a job for each output folder. `dictionaries`, if any, take the place of the piper's."""
+    """Returns a job for each output folder.
+
+    Args:
+        piper: The piper, as it was read.
+        dictionaries: If there are any, they take the place of the piper's.
+        tell: Shows the user a notice.
+
+    Raises:
+        UsageError: We lack a component, or cannot follow a parameter. The message names its line.
+    """
     if not piper.components:
         raise UsageError("the piper adds no component")
     if lacking := [c for c in piper.components if c.name not in STAND_INS]:
@@ -84,10 +93,11 @@ def _error(component: Component, cause: str) -> UsageError:
 
 def _check_parameters(work: _Translation, component: Component) -> None:
     for name, value in component.parameters.items():
-        is_foreign = name == "Encoding" and value.lower() not in _ENCODINGS
+        is_other_encoding = name == "Encoding" and value.lower() not in _ENCODINGS
+        is_other_value = name in _FIXED and value.lower() != _FIXED[name]
         is_unknown = name in component.own and name not in _UNDERSTOOD and name not in (*_MODELS, *_FIXED)
-        if is_foreign or is_unknown or value.lower() != _FIXED.get(name, value.lower()):
-            raise _error(component, f"we cannot follow {name} as it is set for {component.name}")
+        if is_other_encoding or is_other_value or is_unknown:
+            raise _error(component, f"we cannot follow {name} as it is set for {component.name}; remove that parameter")
         if name in _MODELS and name in component.own and "org/apache/ctakes/" not in value:
             work.tell(f"{component.place}: our own model stands in for the one that {name} names")
 

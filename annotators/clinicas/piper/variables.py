@@ -42,6 +42,7 @@ class Variables:
         self._expanded.clear()
 
     def set_environment(self, pairs: Mapping[str, str], place: str) -> None:
+        """Sets variables from an `env` line, for this piper alone."""
         self._environment.update({name: self.expand(value, place) for name, value in pairs.items()})
         self._expanded.clear()
 

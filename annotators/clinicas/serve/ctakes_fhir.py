@@ -1,11 +1,12 @@
 """tiny-rest's default reply: a FHIR DSTU3 bundle with a `Basic` for each section and mention."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from html import escape
 from typing import Any
 
 from clinicas.document import Document
-from clinicas.document.annotations import Mention, Span
+from clinicas.document.annotations import Mention
 from clinicas.serve.ctakes_json import as_json, status_words
 from clinicas.writers.rows import locator
 from clinicas.xmi.mapping import SECTION
@@ -32,47 +33,60 @@ def _codings(mention: Mention) -> list[Json]:
     return [{"system": s, "code": c} | ({"display": d} if d else {}) for s, c, d in dict.fromkeys(triples) if c]
 
 
-def write_bundle(document: Document) -> bytes:
-    offsets, section_of = Offsets(document.text), locator(document.sections)
+def _reference(name: str) -> Json:
+    return {"reference": f"Basic/{name}"}
 
-    def basic(name: str, span: Span, code: Json, subject: str | None, extensions: list[Json]) -> Json:
-        edges = zip(("span-begin", "span-end"), offsets.to_utf16([span.begin, span.end]), strict=True)
-        extensions = [*(_extension(edge, valueUnsignedInt=offset) for edge, offset in edges), *extensions]
-        content = {"extension": extensions, "code": code, "subject": _subject(subject), "author": _AUTHOR}
-        return {"resourceType": "Basic", "id": name, **content}
 
+def _basic(name: str, edges: Sequence[int], code: Json, subject: str | None, extensions: list[Json]) -> Json:
+    span = [_extension("span-begin", valueUnsignedInt=edges[0]), _extension("span-end", valueUnsignedInt=edges[1])]
+    content = {"extension": span + extensions, "code": code, "subject": _subject(subject), "author": _AUTHOR}
+    return {"resourceType": "Basic", "id": name, **content}
+
+
+def _sections(document: Document, offsets: Offsets) -> Iterator[Json]:
+    for number, section in enumerate(document.sections):
+        code = {"coding": [{"system": "type-system", "code": SECTION.type}], "text": section.title}
+        yield _basic(f"DocumentSection-{number}", offsets.to_utf16([section.begin, section.end]), code, None, [])
+
+
+def _mentions(document: Document, offsets: Offsets) -> Iterator[Json]:
+    section_of = locator(document.sections)
     names = {id(mention): f"IdentifiedAnnotation-{number}" for number, mention in enumerate(document.mentions)}
     links = defaultdict(list)
-    for relation in (relation for relation in document.relations if id(relation.second) in names):
-        target = {"reference": f"Basic/{names[id(relation.second)]}"}
-        links[id(relation.first)].append(_extension(f"relation-{relation.category}", valueReference=target))
-    basics = [
-        basic(
-            f"DocumentSection-{n}",
-            section,
-            {"coding": [{"system": "type-system", "code": SECTION.type}], "text": section.title},
-            None,
-            [],
-        )
-        for n, section in enumerate(document.sections)
-    ]
+    for relation in document.relations:
+        if target := names.get(id(relation.second)):
+            link = _extension(f"relation-{relation.category}", valueReference=_reference(target))
+            links[id(relation.first)].append(link)
     for mention in document.mentions:
-        section = section_of(mention)
-        place = (
-            []
-            if section is None
-            else [_extension("document-section", valueReference={"reference": f"Basic/DocumentSection-{section}"})]
-        )
+        extensions = links[id(mention)]
+        if (section := section_of(mention)) is not None:
+            extensions.insert(
+                0, _extension("document-section", valueReference=_reference(f"DocumentSection-{section}"))
+            )
         code = {"coding": _codings(mention), "text": mention.text}
-        basics.append(basic(names[id(mention)], mention, code, mention.subject, place + links[id(mention)]))
-        if words := status_words(mention) + ["allergy"] * mention.allergy:
-            basics[-1]["modifierExtension"] = [_extension(word, valueBoolean=True) for word in words]
+        edges = offsets.to_utf16([mention.begin, mention.end])
+        resource = _basic(names[id(mention)], edges, code, mention.subject, extensions)
+        words = status_words(mention)
+        if mention.allergy:
+            words.append("allergy")
+        if words:
+            resource["modifierExtension"] = [_extension(word, valueBoolean=True) for word in words]
+        yield resource
+
+
+def _people(document: Document) -> Iterator[Json]:
+    subjects = [_subject(name) for name in (None, *(mention.subject for mention in document.mentions))]
+    for reference in dict.fromkeys(person["reference"] for person in (_AUTHOR, *subjects)):
+        kind, _, name = reference.partition("/")
+        yield {"resourceType": kind, "id": name}
+
+
+def write_bundle(document: Document) -> bytes:
+    """Returns the bundle as JSON."""
+    offsets = Offsets(document.text)
     narrative = f'<div xmlns="http://www.w3.org/1999/xhtml">{escape(document.text)}</div>'
     composition: Json = {"resourceType": "Composition", "id": "note", "text": {"status": "generated", "div": narrative}}
     composition |= {"status": "final", "subject": _subject(None), "author": [_AUTHOR]}
-    subjects = dict.fromkeys(_subject(name)["reference"] for name in [None, *(m.subject for m in document.mentions)])
-    people = [
-        dict(zip(("resourceType", "id"), r.split("/", 1), strict=True)) for r in [_AUTHOR["reference"], *subjects]
-    ]
-    entries = [{"resource": resource} for resource in [composition, *people, *basics]]
+    resources = [composition, *_people(document), *_sections(document, offsets), *_mentions(document, offsets)]
+    entries = [{"resource": resource} for resource in resources]
     return as_json({"resourceType": "Bundle", "type": "collection", "entry": entries})

@@ -18,6 +18,7 @@ _MAIN_TYPES = {f"{name}Mention" for name in "DiseaseDisorder SignSymptom Procedu
 
 
 def as_json(value: Any) -> bytes:
+    """Returns compact JSON."""
     return json.dumps(value, separators=(",", ":")).encode()
 
 
@@ -31,7 +32,7 @@ def _described(document: Document) -> Iterator[tuple[str, Mention, dict[str, Any
 
 
 def write_summary(document: Document) -> bytes:
-    """ctakesclient raises on any other type than these, and on polarity 1."""
+    """Returns web-rest's plain reply. ctakesclient refuses other types than the main ones, and polarity 1."""
     found = defaultdict(list)
     for name, mention, fields in _described(document):
         kind = name if name in _MAIN_TYPES else "IdentifiedAnnotation"
@@ -43,6 +44,7 @@ def write_summary(document: Document) -> bytes:
 
 
 def write_umls(document: Document) -> bytes:
+    """Returns tiny-rest's `umls` reply: the mentions of the five main types, by type."""
     found = defaultdict(list)
     for kind, mention, fields in (item for item in _described(document) if item[0] in _MAIN_TYPES):
         concepts = defaultdict(list)
@@ -73,11 +75,13 @@ def status_words(mention: Mention) -> list[str]:
 
 
 def write_cui_counts(document: Document) -> bytes:
+    """Returns tiny-rest's `cui` reply: a line for each CUI, with its count."""
     counts = Counter(cui for mention in document.mentions for cui in named_cuis(mention))
     return "\n".join(f"{cui} : {count}" for cui, count in sorted(counts.items())).encode()
 
 
 def write_wrapped_xmi(document: Document) -> bytes:
+    """Returns web-rest's `xmi` reply, which is XMI inside JSON."""
     return as_json({"xml": document.to_xmi().decode()})
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import filterfalse
 
 from clinicas.errors import InputError
 from clinicas.xmi import mapping
@@ -12,6 +13,8 @@ from clinicas.xmi.xmi_file import XMI_ID, Element, XmiFile, describe, is_id, typ
 
 @dataclass
 class Deletion:
+    """What is to be deleted from a file."""
+
     # Ids to delete.
     doomed: set[int] = field(default_factory=set)
     # Ids that lost a reference. Each goes if it is only a part, and nothing else refers to it.
@@ -23,11 +26,7 @@ class Deletion:
         """Raises InputError, naming the user's `action`, if a structure that stays refers to one that goes."""
         if not self.doomed and not self.released:
             return
-        targets = {
-            xmi_id: set().union(*found.values())
-            for xmi_id, element in file.elements.items()
-            if (found := references(element))
-        }
+        targets = {xmi_id: found for xmi_id, element in file.elements.items() if (found := _targets(element))}
         doomed = self.doomed | self._parts(file, targets)
         for xmi_id, own in targets.items():
             if xmi_id not in doomed and not own.isdisjoint(doomed):
@@ -77,12 +76,14 @@ def _value_features(type_name: str) -> frozenset[str]:
     return frozenset([*values, "begin", "end", "sofa", XMI_ID])
 
 
-def references(element: Element) -> dict[str, list[int]]:
-    """Returns the ids that each feature holds. A number in a feature that we do not know might be one."""
-    values = _value_features(type_of(element))
-    found = {}
-    for name in [name for name in element.keys() if name not in values and "}" not in name]:  # noqa: SIM118
-        parts = element.get(name, "").split()
-        if all(map(is_id, parts)):
-            found[name] = list(filter(None, map(int, parts)))
-    return found
+def referred_ids(element: Element, feature: str) -> list[int]:
+    """Returns the ids that a feature holds. A number in a feature that we do not know might be one."""
+    if feature in _value_features(type_of(element)) or "}" in feature:
+        return []
+    parts = element.get(feature, "").split()
+    return list(filter(None, map(int, parts))) if all(map(is_id, parts)) else []
+
+
+def _targets(element: Element) -> set[int]:
+    features = filterfalse(_value_features(type_of(element)).__contains__, element.keys())
+    return {xmi_id for feature in features for xmi_id in referred_ids(element, feature)}

@@ -9,6 +9,8 @@ _WIDE = re.compile("[\U00010000-\U0010ffff]")
 
 
 class Offsets:
+    """The offsets of one text."""
+
     def __init__(self, text: str) -> None:
         # Where each character that takes two UTF-16 units starts, counted both ways.
         self._wide = [] if text.isascii() else [match.start() for match in _WIDE.finditer(text)]
@@ -19,13 +21,15 @@ class Offsets:
 
     @property
     def has_wide(self) -> bool:
+        """Whether any character takes two UTF-16 units, without which both kinds of offset are the same."""
         return bool(self._wide)
 
     def to_utf16(self, offsets: Sequence[int]) -> Sequence[int]:
+        """Returns code-point offsets as UTF-16 offsets."""
         return [offset + bisect_left(self._wide, offset) for offset in offsets] if self._wide else offsets
 
     def span_from_utf16(self, begin: int, end: int) -> tuple[int, int]:
-        """Raises ValueError, with the reason, for offsets that no span of the text has."""
+        """Returns a span in code points. Raises ValueError, with the reason, if the text has no such span."""
         if not 0 <= begin <= end <= self._n_units:
             raise ValueError(f"offsets {begin}-{end} are not a span of the text, whose length is {self._n_units}")
         return (self._from_utf16(begin), self._from_utf16(end)) if self._wide else (begin, end)

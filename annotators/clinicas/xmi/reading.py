@@ -5,6 +5,7 @@ from collections import deque
 from typing import Any
 
 from clinicas.document import Document, XmiStyle
+from clinicas.garbage import collector_paused
 from clinicas.xmi.layers import CONTENTS, LAYERS, identity
 from clinicas.xmi.layers.contract import Layer, Original
 from clinicas.xmi.xmi_file import XmiFile
@@ -24,6 +25,7 @@ class XmiSource:
 
     @property
     def file(self) -> XmiFile:
+        """The parsed file, which is parsed again if it has been let go. It must not be changed."""
         file = self._file
         if file is None:
             file = self._file = XmiFile(self.data)
@@ -40,20 +42,24 @@ class XmiSource:
     def original(self, name: str) -> Original:
         """Reads a field of the document, unless it has been read. Raises InputError if its annotations are broken."""
         if name not in self._originals:
-            value = CONTENTS[name].read(self)
-            self._originals[name] = Original(value, CONTENTS[name].snapshot(value))
+            with collector_paused():
+                value = CONTENTS[name].read(self)
+                self._originals[name] = Original(value, CONTENTS[name].snapshot(value))
         return self._originals[name]
 
     def has_read(self, name: str) -> bool:
+        """Whether anything has read this field of the document."""
         return name in self._originals
 
     def read(self, name: str) -> Any:
+        """Returns the value of one of the document's fields."""
         return self.original(name).value
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_file": None}
 
 
+@collector_paused()
 def read_xmi(data: bytes, name: str = "") -> Document:
     """Reads XMI from cTAKES 4 to 7, or any UIMA tool.
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 
+from clinicas.garbage import collector_paused
 from clinicas.xmi.details import find_details, plan_elements
 from clinicas.xmi.layers import LAYERS
 from clinicas.xmi.layers.contract import Removal
 from clinicas.xmi.xmi_file import XmiFile
 
 
+@collector_paused()
 def without_layers(data: bytes, layers: Iterable[str]) -> bytes:
     """Returns the XMI without these layers. A layer that XMI does not hold, such as a plugin's, is passed over.
 

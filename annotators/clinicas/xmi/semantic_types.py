@@ -11,6 +11,8 @@ from clinicas.xmi.typesystem import CTAKES_DESCRIPTOR
 
 @dataclass(frozen=True)
 class SemanticGroup:
+    """One of cTAKES' groups of semantic types, with the type and `typeID` of its mentions."""
+
     name: str
     # What `Mention.group` calls it.
     ours: str
@@ -42,15 +44,17 @@ def _types() -> dict[str | None, tuple[SemanticGroup, str]]:
 
 
 def group_of_tui(tui: str | None) -> SemanticGroup:
+    """Returns the group of a semantic type such as `T047`, which is `Unknown` for one that cTAKES lacks."""
     return _types()[tui][0] if tui in _types() else _GROUPS["Unknown"]
 
 
 def name_of_tui(tui: str | None) -> str | None:
+    """Returns the name of a semantic type, or None if it is unknown."""
     return _types()[tui][1] if tui in _types() else None
 
 
 def group_of_mention(mention: Mention) -> SemanticGroup:
-    """cTAKES has more groups than we do, and the concept tells which is meant."""
+    """Returns the group in cTAKES. It has more groups than we do, so the first concept tells which is meant."""
     if mention.concepts and (group := group_of_tui(mention.concepts[0].tui)).ours == mention.group:
         return group
     return _GROUPS.get(mention.group.title(), _GROUPS["Unknown"])

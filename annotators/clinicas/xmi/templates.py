@@ -54,6 +54,7 @@ _numeral = _Numerals().__getitem__
 
 
 def integers(values: Iterable[int]) -> Iterable[str]:
+    """Returns the numbers as text."""
     return map(_numeral, values)
 
 
@@ -102,6 +103,8 @@ _PRIMITIVE_WRITERS: dict[type | None, ColumnWriter] = {int: integers, float: _fl
 
 @dataclass(frozen=True)
 class Template:
+    """The text of the rows of one type, with slots for their values."""
+
     # A row's text, of which every second piece is a slot.
     pieces: list[str]
     # The column that fills each slot, and how it is written.

@@ -12,6 +12,8 @@ _PUNCTUATION = {*";:,.()[]{}<>'\"/\\-", "..."}
 
 
 class TokenType(NamedTuple):
+    """A token's type, and the values of the features that this type has."""
+
     name: str
     capitalization: int = 0
     digit_position: int = 0
@@ -23,6 +25,7 @@ CONTRACTION = TokenType(f"{CTAKES}syntax.ContractionToken")
 
 @word_cache
 def token_type(word: str) -> TokenType:
+    """Returns the type that cTAKES gives a token with this text."""
     if word in _PUNCTUATION:
         return TokenType(f"{CTAKES}syntax.PunctuationToken")
     if number := _NUMBER.fullmatch(word):

@@ -29,6 +29,8 @@ PRIMITIVES: dict[str, type] = {
 
 @dataclass(frozen=True)
 class Feature:
+    """A feature's range and, for an array or list, the type of its elements."""
+
     range: str
     element: str = TOP
     # A shared array or list is an element of its own, where others are written inline.

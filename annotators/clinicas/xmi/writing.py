@@ -2,12 +2,14 @@
 
 from clinicas.document import Document
 from clinicas.errors import InputError
+from clinicas.garbage import collector_paused
 from clinicas.xmi.layers import CONTENTS, identity
 from clinicas.xmi.layers.contract import Output
 from clinicas.xmi.layers.spans import write_marks
 from clinicas.xmi.reading import XmiSource
 
 
+@collector_paused()
 def write_xmi(document: Document) -> bytes:
     """Returns the document as XMI. One that was read from XMI gives that file, with every change since.
 

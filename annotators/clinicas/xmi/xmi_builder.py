@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from lxml import etree
 
 from clinicas.errors import InputError
-from clinicas.xmi.deletion import Deletion, references
+from clinicas.xmi.deletion import Deletion, referred_ids
 from clinicas.xmi.mapping import CTAKES, EXTENSION, Table
 from clinicas.xmi.offsets import Offsets
 from clinicas.xmi.templates import DEFAULTS, escape, integers, lexical, template
@@ -50,6 +50,7 @@ class XmiBuilder:
         self._first_new_id = self._next_id = (max(file.elements) if file else _NEW_SOFA_ID) + 1
         self._rows: list[bytes] = []
         self._members: list[Sequence[int]] = []
+        self._has_edits = False
         declared = {prefix: uri for prefix, uri in file.root.nsmap.items() if prefix} if file else {}
         self._prefixes = {uri: prefix for prefix, uri in declared.items()}
         self._declarations = ""
@@ -62,10 +63,12 @@ class XmiBuilder:
 
     @property
     def has_file(self) -> bool:
+        """Whether there is an existing file."""
         return self._file is not None
 
     @property
     def file(self) -> XmiFile:
+        """The existing file."""
         assert self._file
         return self._file
 
@@ -74,9 +77,11 @@ class XmiBuilder:
         return self._file.indexed(type_name) if self._file else []
 
     def is_new(self, xmi_id: int) -> bool:
+        """Whether the id came from `new_ids`, and not from the existing file."""
         return xmi_id >= self._first_new_id
 
     def new_ids(self, count: int) -> range:
+        """Returns ids that nothing else has."""
         self._next_id += count
         return range(self._next_id - count, self._next_id)
 
@@ -143,6 +148,7 @@ class XmiBuilder:
 
     def update(self, table: Table, xmi_id: int, **cells: Any) -> None:
         """Sets features of one of the file's rows, where None unsets. A feature that its type lacks is left out."""
+        self._has_edits = True
         element, types = self.file.elements[xmi_id], known_types()
         features = types.features(type_of(element)) or types.features(table.type)
         if "begin" in cells:
@@ -169,20 +175,24 @@ class XmiBuilder:
                 element = self.file.elements[xmi_id]
                 feature = value is not None and known_types().features(type_of(element)).get(name)
                 if feature and element.get(name, "") in _UNSET:
+                    self._has_edits = True
                     element.set(name, lexical(value, feature))
 
     def unset(self, element: Element, name: str) -> None:
         """Unsets a feature. What it referred to is deleted too, if that was a part of it alone."""
+        self._has_edits = True
         if name in element.attrib:
-            self.deletion.released.update(references(element).get(name, ()))
+            self.deletion.released.update(referred_ids(element, name))
             del element.attrib[name]
-        for child in element.findall(name) if len(element) else ():
+        # An array of strings is held in child elements.
+        for child in [child for child in element if child.tag == name]:
             element.remove(child)
 
     def set_type(self, xmi_id: int, type_name: str) -> None:
         """Gives one of the file's rows another type, and unsets the features that this type does not share."""
         element, types = self.file.elements[xmi_id], known_types()
         if type_of(element) != type_name:
+            self._has_edits = True
             for name, feature in types.features(type_of(element)).items():
                 if types.features(type_name).get(name) != feature:
                     self.unset(element, name)
@@ -197,6 +207,9 @@ class XmiBuilder:
         Raises:
             InputError: A row that stays refers to one that is deleted.
         """
+        is_unchanged = not (self._rows or self._has_edits or self.deletion.doomed)
+        if self._file and is_unchanged and self._file.data.startswith(_DECLARATION.rstrip()):
+            return self._file.data
         members = " ".join([" ".join(integers(ids)) for ids in self._members if ids])
         if self._file:
             self.deletion.apply(self._file, action)

@@ -1,9 +1,10 @@
 """A parsed XMI file, with typed access to the feature structures of the view that holds the note."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable
 from functools import cache
-from typing import Any, TypeVar
+from itertools import compress
+from typing import Any, TypeVar, cast
 
 from lxml import etree
 
@@ -25,6 +26,7 @@ _MAX_ID_DIGITS = 10
 
 
 def namespace_of(type_name: str) -> str:
+    """Returns the XML namespace of a type's package."""
     return f"http:///{type_name.rpartition('.')[0].replace('.', '/')}.ecore"
 
 
@@ -36,6 +38,7 @@ def _type_of_tag(tag: str) -> str:
 
 
 def type_of(element: Element) -> str:
+    """Returns the full name of an element's UIMA type."""
     return _type_of_tag(str(element.tag))
 
 
@@ -46,6 +49,7 @@ def describe(element: Element) -> str:
 
 
 def parse_xmi(data: bytes) -> Element:
+    """Returns the root element. Raises InputError if the data is not well-formed XMI."""
     root = parse_xml(data)
     if root.tag != f"{{{XMI_NAMESPACE}}}XMI":
         raise InputError("it is XML but not XMI: the root element is not xmi:XMI")
@@ -53,11 +57,12 @@ def parse_xmi(data: bytes) -> Element:
 
 
 def parse_boolean(value: str) -> bool:
+    """Reads a boolean feature as Java does: anything but `true` is false."""
     return value.lower() == "true"
 
 
 def parse_ids(value: str) -> list[int]:
-    """Leaves out 0, which is UIMA's null."""
+    """Returns the ids in a feature's value, without 0, which is UIMA's null."""
     return list(filter(None, map(int, value.split())))
 
 
@@ -83,26 +88,23 @@ def _column_parsers(table: Table) -> dict[str, tuple[bytes, Callable[[str], Any]
 
 
 def is_id(value: str) -> bool:
+    """Whether the text could be an `xmi:id` that UIMA wrote."""
     return value.isdecimal() and len(value) <= _MAX_ID_DIGITS
 
 
 def _elements_by_id(root: Element) -> dict[int, Element]:
-    key = XMI_ID.encode()
-    elements = {
-        int(xmi_id): element
-        for element in root
-        if (xmi_id := element.get(key)) and xmi_id.isdecimal() and len(xmi_id) <= _MAX_ID_DIGITS
-    }
-    # Only a View has no id, unless one is wrong or used twice.
-    if len(elements) + sum(XMI_ID not in view.attrib for view in root.iterchildren("{*}View")) < len(root):
-        for element in root:
-            if (xmi_id := element.get(key)) is None:
-                continue
-            if not is_id(xmi_id):
-                raise InputError(f"a {describe(element)} has an xmi:id that is not a UIMA id")
-            if elements[int(xmi_id)] is not element:
-                raise InputError(f"xmi:id {xmi_id} is used twice")
-    return elements
+    key, elements = XMI_ID.encode(), list(root)
+    ids = [element.get(key) for element in elements]
+    # A View has no id.
+    has_id = [xmi_id is not None for xmi_id in ids]
+    texts, elements = list(compress(cast(list[str], ids), has_id)), list(compress(elements, has_id))
+    if not all(map(str.isdecimal, texts)) or max(map(len, texts), default=0) > _MAX_ID_DIGITS:
+        wrong = next(element for text, element in zip(texts, elements, strict=True) if not is_id(text))
+        raise InputError(f"a {describe(wrong)} has an xmi:id that is not a UIMA id")
+    by_id = dict(zip(map(int, texts), elements, strict=True))
+    if len(by_id) < len(elements):
+        raise InputError(f"xmi:id {Counter(map(int, texts)).most_common(1)[0][0]} is used twice")
+    return by_id
 
 
 class XmiFile:
@@ -113,6 +115,7 @@ class XmiFile:
     """
 
     def __init__(self, data: bytes) -> None:
+        self.data = data
         self.root = parse_xmi(data)
         self.elements = _elements_by_id(self.root)
         self.views = self._top_level(VIEW)
@@ -158,12 +161,14 @@ class XmiFile:
 
     @staticmethod
     def members(view: Element) -> list[int]:
+        """Returns the ids in a view's index, each once."""
         try:
             return list(dict.fromkeys(parse_ids(view.get("members", ""))))
         except ValueError:
             raise InputError("a View's members are not all ids") from None
 
     def element(self, xmi_id: int) -> Element:
+        """Returns the element with this id. Raises InputError if there is none."""
         return self._elements([xmi_id])[0]
 
     def _elements(self, ids: Iterable[int]) -> list[Element]:
@@ -253,6 +258,7 @@ class XmiFile:
         return rows
 
     def covered(self, row: Row) -> str:
+        """Returns the text that an annotation covers."""
         return self.text[row["begin"] : row["end"]]
 
     def texts(self, columns: Columns) -> list[str]:

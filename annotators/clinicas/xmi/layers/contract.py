@@ -80,6 +80,8 @@ SPAN = attrgetter("begin", "end")
 
 
 class Edit(NamedTuple):
+    """A record of the file that has changed."""
+
     record: Any
     # The old value of each part of its snapshot that has changed.
     before: dict[str, Any]
@@ -103,6 +105,7 @@ class Changes:
 
     @property
     def written_ids(self) -> list[int]:
+        """The ids of `written`."""
         return [*self.new_ids, *(edit.record.xmi_id for edit in self.edited)]
 
     def with_ids(self) -> Iterator[tuple[Any, int]]:
@@ -192,11 +195,13 @@ class Removal(XmiBuilder):
     layer = ""
 
     def refuse_gold(self, xmi_id: int) -> None:
+        """Raises InputError if the structure is marked as gold."""
         element = self.file.elements[xmi_id]
         if element.get("discoveryTechnique") == str(mapping.GOLD_DISCOVERY):
             raise InputError(f"--replace would recompute {self.layer}, but {describe(element)} is a gold annotation")
 
     def delete(self, ids: Sequence[int]) -> None:
+        """Deletes these structures, with their parts."""
         for xmi_id in ids:
             self.refuse_gold(xmi_id)
         self.deletion.doomed.update(ids)

@@ -3,11 +3,11 @@
 from itertools import pairwise
 
 from clinicas.document.annotations import Chain, Markable
-from clinicas.xmi.deletion import references
+from clinicas.xmi.deletion import referred_ids
 from clinicas.xmi.layers.contract import Content, Input, Layer, Output, Removal, snapshot_of
 from clinicas.xmi.mapping import ANY_SPAN, CTAKES, RELATION, RELATION_END, span_table, table
 from clinicas.xmi.xmi_builder import runs
-from clinicas.xmi.xmi_file import XmiFile, records_of
+from clinicas.xmi.xmi_file import XmiFile, records_of, type_of
 
 MARKABLE = span_table("textsem.Markable")
 CHAIN = table("relation.CollectionTextRelation", {"category": "Identity"}, members="members")
@@ -33,7 +33,8 @@ def _read(source: Input) -> list[Chain]:
             found = file.sorted_columns(ANY_SPAN, [_markable_id(file, member) for member in row["members"]])
             members = records_of(Markable, found["xmi_id"], found["begin"], found["end"], file.texts(found))
             chains.append(Chain(members, members[0].text, xmi_id=row["xmi_id"]))
-    return chains
+    # Java writes the index in no fixed order.
+    return sorted(chains, key=lambda chain: chain.members[0].begin)
 
 
 def _members(chain: Chain) -> list[tuple[int, int, int]]:
@@ -47,11 +48,12 @@ def _write(output: Output) -> None:
     markables = [member for chain in chains for member in chain.members]
     ids = output.ids_of_parts(markables, old)
     if old:
-        _delete_links(output, changes.deleted.union(chain_ids), old)
+        changed = changes.deleted.union(chain_ids)
+        _delete_links(output, changed, old)
         # A chain may hold a mention, which is no part of it, or share a markable with a chain that is unchanged.
-        shared = {m.xmi_id for xmi_id, chain in changes.kept.items() if xmi_id not in chain_ids for m in chain.members}
-        others = {xmi_id for xmi_id in old if not output.file.is_a(xmi_id, MARKABLE.type)}
-        output.deletion.doomed -= (shared | others - output.changes("mentions").deleted) & old
+        shared = {m.xmi_id for xmi_id, chain in changes.kept.items() if xmi_id not in changed for m in chain.members}
+        mentions = {xmi_id for xmi_id in old if not output.file.is_a(xmi_id, MARKABLE.type)}
+        output.deletion.doomed -= (shared & old) | (mentions - output.changes("mentions").deleted)
     output.add_records(MARKABLE, markables, ids)
     members = runs(ids, (len(chain.members) for chain in chains))
     output.add_records(CHAIN, chains, chain_ids, members=members)
@@ -75,12 +77,11 @@ def _delete_links(output: Output, chains: set[int], markables: set[int]) -> None
 
 def _cluster_elements(file: XmiFile, markables: set[int]) -> list[int]:
     """cTAKES gives each cluster of markables an element, such as a `refsem.Event`."""
-    refsem = f"{{http:///{CTAKES.replace('.', '/')}refsem.ecore}}"
     return [
         xmi_id
         for xmi_id, element in file.elements.items()
-        if str(element.tag).startswith(refsem)
-        and (members := references(element).get("mentions"))
+        if type_of(element).startswith(f"{CTAKES}refsem.")
+        and (members := referred_ids(element, "mentions"))
         and markables.issuperset(members)
     ]
 

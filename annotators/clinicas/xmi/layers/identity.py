@@ -83,10 +83,12 @@ def _timestamp(day: date | None) -> str | None:
 def _update_metadata(output: Output, metadata: Row) -> None:
     """Another program's metadata is not read, so it changes only where the document has been given a value."""
     document, is_ours = output.document, bool(_own_metadata(output.file))
-    source: Row = output.file.row(SOURCE_DATA, metadata["source"]) if metadata["source"] else {"date": None}
-    if is_ours or document.patient:
+    source: Row = output.file.row(SOURCE_DATA, metadata["source"]) if metadata["source"] else {"id": None, "date": None}
+    if (is_ours or document.patient) and document.patient != (metadata["patient"] or None):
         output.update(METADATA, metadata["xmi_id"], patient=document.patient)
-    cells: Row = {"id": [document.id]} if is_ours or document.id else {}
+    cells: Row = {}
+    if (is_ours or document.id) and document.id != (source["id"] or None):
+        cells["id"] = [document.id]
     has_same_time = document.date == _date_of(source) and (not document.date or " " in source["date"])
     if (is_ours or document.date) and not has_same_time:
         cells["date"] = [_timestamp(document.date)]

@@ -7,7 +7,7 @@ from typing import Any
 from clinicas.document.annotations import Event, Mention, Modifier, Relation, Span, Time
 from clinicas.errors import InputError
 from clinicas.xmi import mapping
-from clinicas.xmi.deletion import references
+from clinicas.xmi.deletion import referred_ids
 from clinicas.xmi.details import find_details
 from clinicas.xmi.layers.contract import Content, Input, Layer, Output, Removal, snapshot_of
 from clinicas.xmi.selection import mention_ids
@@ -43,10 +43,18 @@ def read_links(source: Input, categories: dict[int, str | None]) -> list[Relatio
             targets[target] = Modifier(row["begin"], row["end"], file.covered(row), xmi_id=target)
         return targets[target]
 
-    rows = file.columns(mapping.RELATION, list(categories))
+    rows = (file.row(mapping.RELATION, xmi_id) for xmi_id in categories)
     return [
-        Relation(categories[i] or category or "", end(first), end(second), polarity == -1, bool(doubt), is_if, xmi_id=i)
-        for i, category, first, second, polarity, doubt, is_if in zip(*rows.values(), strict=True)
+        Relation(
+            categories[row["xmi_id"]] or row["category"] or "",
+            end(row["first"]),
+            end(row["second"]),
+            negated=row["polarity"] == -1,
+            uncertain=bool(row["uncertainty"]),
+            conditional=row["conditional"],
+            xmi_id=row["xmi_id"],
+        )
+        for row in rows
     ]
 
 
@@ -125,6 +133,7 @@ def write_links(
     """
     has_lost_targets = any(output.changes(target).deleted for target in _TARGETS)
     if has_lost_targets:
+        # This reads the relations, if nothing has yet.
         getattr(output.document, name)
     changes, ends = output.changes(name), _Ends(output)
     lost = {i for i, r in changes.kept.items() if not ends.are_present(r)} if has_lost_targets else set()
@@ -186,8 +195,8 @@ def release_from_mentions(builder: XmiBuilder, relations: set[int]) -> None:
     """Unsets features such as `bodyLocation` where they refer to these relations."""
     file = builder.file
     for element in map(file.element, file.derived(mention_ids)):
-        for name, ids in references(element).items():
-            if len(ids) == 1 and ids[0] in relations and name in _RELATION_FEATURES:
+        for name in _RELATION_FEATURES:
+            if not relations.isdisjoint(referred_ids(element, name)):
                 builder.unset(element, name)
 
 

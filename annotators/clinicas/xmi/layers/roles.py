@@ -68,10 +68,12 @@ def _write(output: Output) -> None:
     argument_ids = output.ids_of_parts(roles, set(old_roles))
     link_ids = _link_ids(output, [*changes.deleted, *(i for i in ids if not output.is_new(i))], argument_ids)
     has_spans = output.document.xmi_style.has_role_spans
-    spans = [
-        role if (has_spans if output.is_new(xmi_id) else xmi_id not in heads_only) else role.head
-        for role, xmi_id in zip(roles, argument_ids, strict=True)
-    ]
+
+    def span_of(role: Role, xmi_id: int) -> Span:
+        covers_phrase = has_spans if output.is_new(xmi_id) else xmi_id not in heads_only
+        return role if covers_phrase else role.head
+
+    spans = list(map(span_of, roles, argument_ids))
     labels = [role.label for role in roles]
     output.add_records(PREDICATE, propositions, ids, links=runs(link_ids, counts))
     output.add_records(ARGUMENT, spans, argument_ids, label=labels, link=link_ids)

@@ -75,8 +75,9 @@ def _read(source: Input) -> Tokens:
     index_of = {xmi_id: index for index, xmi_id in enumerate(tokens.node_xmi_ids) if xmi_id}
     tokens.heads, tokens.deprels = [index_of.get(head, -1) for head in nodes["head"]], nodes["deprel"]
     tokens.lemmas = [lemma or other for lemma, other in zip(nodes["lemma"], tokens.lemmas, strict=True)]
-    for xmi_id, index in index_of.items() if not all(tokens.pos) else ():
-        tokens.pos[index] = tokens.pos[index] or file.elements[xmi_id].get(NODE.features["pos"])
+    if not all(tokens.pos):
+        for xmi_id, index in index_of.items():
+            tokens.pos[index] = tokens.pos[index] or file.elements[xmi_id].get(NODE.features["pos"])
     return tokens
 
 

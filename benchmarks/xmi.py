@@ -1,0 +1,64 @@
+"""Times XMI against dkpro-cassis, and adding one stage to XMI against annotating the text with all of them."""
+
+import argparse
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cassis
+
+import clinicas
+from clinicas.xmi.cassis_merge import cassis_types
+from clinicas.xmi.reading import read_xmi
+from clinicas.xmi.removal import without_layers
+
+# Those of `default` that no other stage of it reads.
+_LAST_STAGES = ("norms", "chunks", "attributes", "relations")
+_FROM_TEXT, _CASSIS = "text to all layers", "load and save, cassis"
+
+
+def _seconds(work: Callable[[Any], object], items: Sequence[Any]) -> float:
+    started = time.process_time()
+    for item in items:
+        work(item)
+    return time.process_time() - started
+
+
+def _add(pipeline: clinicas.Pipeline, xmi: bytes) -> bytes:
+    return pipeline(read_xmi(xmi)).to_xmi()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("notes", type=Path, help="a folder of text files")
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+    texts = [path.read_text(encoding="utf-8") for path in sorted(options.notes.iterdir())]
+    nlp, types = clinicas.load(), cassis_types()
+    documents = list(nlp.pipe(texts))
+    files = [document.to_xmi() for document in documents]
+    tasks: dict[str, tuple[Callable[[Any], object], Sequence[Any]]] = {
+        _CASSIS: (lambda xmi: cassis.load_cas_from_xmi(xmi.decode(), types).to_xmi().encode(), files),
+        "load and save": (lambda xmi: read_xmi(xmi).to_xmi(), files),
+        # Copying a document uses each of its fields.
+        "load, use every layer and save": (lambda xmi: replace(read_xmi(xmi)).to_xmi(), files),
+        _FROM_TEXT: (lambda text: nlp(text).to_xmi(), texts),
+        "write a new file": (clinicas.Document.to_xmi, documents),
+    }
+    for stage in _LAST_STAGES:
+        lacking = [without_layers(xmi, [stage]) for xmi in files]
+        tasks[f"add {stage}"] = (partial(_add, clinicas.load(stages=[stage])), lacking)
+    rounds = [{name: _seconds(*task) for name, task in tasks.items()} for _ in range(options.rounds)]
+    best = {name: min(times[name] for times in rounds) for name in tasks}
+    print(f"{len(texts)} notes, {sum(len(text.split()) for text in texts):,} words; best of {options.rounds} rounds")
+    print(f"| | CPU ms | Times as fast as cassis | Share of {_FROM_TEXT} |\n|---|---|---|---|")
+    for name, seconds in best.items():
+        speed = f"{best[_CASSIS] / seconds:.1f}" if name.startswith("load") else ""
+        print(f"| {name} | {1000 * seconds:,.0f} | {speed} | {seconds / best[_FROM_TEXT]:.2f} |")
+
+
+if __name__ == "__main__":
+    main()
