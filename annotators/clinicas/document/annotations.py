@@ -117,6 +117,8 @@ class Mention(Span):
     evidence: tuple[Evidence, ...] = field(default=(), compare=False)
     # How its codes were reached: `term`, `abbreviation`, `spelling`, `parts`, `broader` or `site`. Not in XMI either.
     coded_by: str | None = field(default=None, compare=False)
+    # The clinical model's probability that its status is right and, if it has no code, that it is a mention at all.
+    confidence: float | None = field(default=None, compare=False)
 
     def attribute(self, kind: str) -> Attribute | None:
         """Returns the first attribute of that kind, or None if the mention has none."""

@@ -22,6 +22,8 @@ _METRIC = {
 _OTHERS = {
     "%": "% percent pct",
     "mL": "cc",
+    "g/dL": "g% gm%",
+    "mg/dL": "mg%",
     "MBq": "mbq",
     "s": "s sec second",
     "ms": "ms msec millisecond",

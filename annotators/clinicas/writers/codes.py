@@ -9,6 +9,11 @@ from clinicas.terminology.units import ucum
 _CONTEXT = 120
 _LISTS_PARTS = re.compile(r"(?i)[-+/(,&]|\s(?:and|with)\s")
 _ICD_BLOCK = re.compile(r"\w{3}-\w{3}")
+# The parts of a title that add nothing to what a note says.
+_ICD_REMARKS = re.compile(
+    r"(?i)\(.*?\)|\[.*?\]|(?:, unspecified|\bwithout|, not |, site not).*|unspecified (?:site|body region)s?|"
+    r"\b(?:unspecified|uncomplicated|essential|abnormal|other|diseases?|disorders?|of|in|and|the)\b"
+)
 # These have names of their own for the same concept.
 _RENAMING_SCHEMES = ("LNC", "CVX")
 # What a LOINC name says is measured, and the UCUM units of that.
@@ -27,6 +32,7 @@ _QUALITATIVE = re.compile(r"negative|positive|trace|small|moderate|large|few|man
 _OTHER_SPECIMEN = re.compile(
     r"(?i)\b(?:urin\w+|u/?a|udip|dip(?:stick)?|csf|lp|(?:pleural|ascitic|synovial|peritoneal|joint) fluid|[hl]pf)\b"
 )
+_URINE = re.compile(r"(?i)\b(?:urin|u/?a\b|u(?:ds|tox|cx|dip)|dip)")
 _BLOOD = re.compile(r"\b(?:serum|plasma|blood)\b(?! pressure)")
 
 
@@ -48,11 +54,8 @@ def true_concepts(document: Document, mention: Mention, *, is_exact: bool = Fals
     if mention.group == "lab":
         # A substance's level is no drug.
         concepts = [concept for concept in concepts if concept.scheme not in ("RXNORM", "DRUGBANK")]
-    if not concepts or mention.coded_by == "spelling":
+    if not concepts or _is_guessed(mention):
         return []
-    if mention.coded_by == "broader":
-        # A class such as "Cerebral infarction, unspecified" does not take in all that is below its concept.
-        return [] if is_exact else [concept for concept in concepts if concept.scheme not in ("ICD10CM", "LNC")]
     if mention.coded_by == "parts":
         # Without a list, the parts are only terms that lie inside an unknown name: "potassium binder".
         is_listed = _LISTS_PARTS.search(mention.text)
@@ -61,7 +64,27 @@ def true_concepts(document: Document, mention: Mention, *, is_exact: bool = Fals
         concepts = [c for c in concepts if _is_same(c, concepts[0]) or (c.cui and c.cui == concepts[0].cui)]
     if is_exact:
         concepts = [c for c in concepts if _is_same(c, concepts[0]) or c.scheme in _RENAMING_SCHEMES]
+    concepts = [concept for concept in concepts if concept.scheme != "ICD10CM" or not _says_more(mention, concept)]
     return [concept for concept in concepts if concept.scheme != "LNC" or _fits_result(document, mention, concept)]
+
+
+def _says_more(mention: Mention, icd_class: Concept) -> bool:
+    """Whether a class's title is the concept's name with more to it, as "Chronic sinusitis" is for "sinusitis"."""
+    title = _stems(_ICD_REMARKS.sub(" ", icd_class.name or ""))
+    name = _stems(mention.concepts[0].name or "")
+    return icd_class != mention.concepts[0] and name <= title and bool(title - name - _stems(mention.text))
+
+
+def _stems(words: str) -> set[str]:
+    return {word.removesuffix("s")[:6] for word in re.findall(r"[a-z]{2,}|\d+", words.lower())}
+
+
+def _is_guessed(mention: Mention) -> bool:
+    """A phrase's last word can mean something else in it ("medial breech"), and so can a clipped word ("photo")."""
+    if mention.coded_by == "abbreviation" and mention.group not in ("drug", "lab"):
+        first_word = (mention.concepts[0].name or "?").lower().split()[0]
+        return first_word.startswith(mention.text.lower())
+    return mention.coded_by in ("spelling", "broader")
 
 
 def _is_same(concept: Concept, first: Concept) -> bool:
@@ -78,8 +101,11 @@ def _fits_result(document: Document, mention: Mention, concept: Concept) -> bool
     """A LOINC code fixes the specimen and the kind of result, which a name such as "glucose" leaves open."""
     name = (concept.name or "").lower()
     before = document.text[max(0, mention.begin - _CONTEXT) : mention.begin]
-    if _BLOOD.search(name) and _OTHER_SPECIMEN.search(re.split(r"\n\s*\n|\.\s", before)[-1]):
-        return bool(_BLOOD.search(mention.text.lower()))
+    words = re.split(r"\n\s*\n|\.\s", before)[-1] + mention.text
+    if _BLOOD.search(name) and _OTHER_SPECIMEN.search(words) and not _BLOOD.search(mention.text.lower()):
+        return False
+    if "urine" in name and mention.coded_by == "abbreviation" and not _URINE.search(words):
+        return False
     if not (result := mention.attribute("value")):
         return True
     is_qualitative = bool(_QUALITATIVE.fullmatch(result.value))

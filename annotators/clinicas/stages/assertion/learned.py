@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from clinicas.document.annotations import Evidence, Mention
 from clinicas.stages.clinical.context import as_found
-from clinicas.stages.clinical.labels import STATUSES
+from clinicas.stages.clinical.labels import MENTION_LABELS, STATUSES, family
 from clinicas.stages.clinical.model import Reading
 
 # The effect behind each status, in the order in which `Mention.status` ranks them.
@@ -33,7 +33,7 @@ _ONLY_FOR = {"allergy": ("drug",), "stopped": ("drug",), "resolved": _PROBLEMS, 
 def model_evidence(
     reading: Reading, mentions: Sequence[Mention], by_rule: list[list[Evidence]]
 ) -> list[list[Evidence]]:
-    """Returns the evidence for the status that the model gives each mention.
+    """Returns the evidence for the status that the model gives each mention, and records its `confidence`.
 
     Args:
         reading: The model's reading of the note.
@@ -49,10 +49,20 @@ def model_evidence(
     rows = reading.status_probabilities(found, [by_rule[number] for number in numbers]).tolist()
     for number, row in zip(numbers, rows, strict=True):
         mention = mentions[number]
-        evidence[number] = _evidence_for(
-            _likeliest(mention, dict(zip(STATUSES, row, strict=True))), mention, by_rule[number]
-        )
+        chances = dict(zip(STATUSES, row, strict=True))
+        status = _likeliest(mention, chances)
+        evidence[number] = _evidence_for(status, mention, by_rule[number])
+        if not mention.polarity:
+            mention.confidence = _confidence(reading, mention, status, chances)
     return evidence
+
+
+def _confidence(reading: Reading, mention: Mention, status: str, chances: dict[str, float]) -> float:
+    chance = chances["current"] + chances["past"] if status in ("current", "past") else chances[status]
+    if not mention.concepts and len(reading.word_range(mention)):
+        labels = reading.label_probabilities(mention)
+        chance *= sum(labels[label] for label in MENTION_LABELS if family(label) == family(mention.group))
+    return round(chance, 2)
 
 
 def _likeliest(mention: Mention, chances: dict[str, float]) -> str:

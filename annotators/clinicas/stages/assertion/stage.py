@@ -25,7 +25,8 @@ def add_assertion(document: Document, settings: Settings) -> None:
         found = default_evidence(document, mentions, settings)
         if not models:
             return found
-        return [corrected(document.tokens, *pair, models) for pair in zip(mentions, found, strict=True)]
+        changed = [corrected(document.tokens, *pair, models) for pair in zip(mentions, found, strict=True)]
+        return _overruled(mentions, found, changed)
 
     _assess(document, engine)
 
@@ -39,7 +40,18 @@ def default_evidence(document: Document, mentions: Sequence[Mention], settings: 
         return decided
     # Wherever the user's cues change what the rules find, the rules' answer stands.
     theirs = by_rule(load_cues(settings.cues))
-    return [model if own == shipped else own for model, shipped, own in zip(decided, ours, theirs, strict=True)]
+    final = [model if own == shipped else own for model, shipped, own in zip(decided, ours, theirs, strict=True)]
+    return _overruled(mentions, decided, final)
+
+
+def _overruled(
+    mentions: Sequence[Mention], by_model: list[list[Evidence]], final: list[list[Evidence]]
+) -> list[list[Evidence]]:
+    """Returns the final evidence. Where it is not the model's, the model's confidence no longer applies."""
+    for mention, before, after in zip(mentions, by_model, final, strict=True):
+        if before != after:
+            mention.confidence = None
+    return final
 
 
 def add_rule_assertion(document: Document, settings: Settings) -> None:

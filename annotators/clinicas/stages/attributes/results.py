@@ -19,7 +19,7 @@ _PER = (
     r"1\.73(?: ?m\^?2)?|m\^?2)"
 )
 _UNIT = (
-    rf"%|percent\b|(?!/ |/hr?\b){_AMOUNT}?(?: ?/ ?{_PER}){{1,2}}(?![a-z\d])|° ?[cf]\b|°|"
+    rf"%|percent\b|(?:gm?|mg)%|(?!/ |/hr?\b){_AMOUNT}?(?: ?/ ?{_PER}){{1,2}}(?![a-z\d])|° ?[cf]\b|°|"
     r"deg(?:rees?)? ?(?:fahrenheit|celsius|[cf])?\b|"
     r"(?:mm ?hg|cm ?h2[o0]|bpm|fl|pg|kgs?|lbs?|pounds|grams|gm|[cm]m|ml|cc|inches|sec(?:ond)?s?(?:\(s\))?|"
     r"ms(?:ec)?|kpa|"

@@ -2,6 +2,7 @@
 
 import re
 
+from clinicas.terminology.hierarchy import concept_keys
 from clinicas.writers.fhir.datatypes import HL7, SNOMED, Json, coded, plain, without_empty
 from clinicas.writers.fhir.facts import NoteFact
 from clinicas.writers.fhir.selection import is_any_allergy
@@ -36,28 +37,44 @@ _ALLERGEN_CATEGORIES = {
         r"bee|wasp)s?\b"
     ),
 }
+_SEVERITIES = {"mild": "255604002", "moderate": "6736007", "severe": "24484000"}
 _DRUG_SCHEMES = ("RXNORM", "DRUGBANK", "CVX")
 _NO_KNOWN_ALLERGY = ("716186003", "No known allergy")
 _NO_KNOWN_DRUG_ALLERGY = ("409137002", "No known drug allergy")
 
 
 def condition(fact: NoteFact) -> Json | None:
-    """Returns a Condition's elements, or None for a denial of something that has no code."""
+    """Returns a Condition's elements, or None for a denial that has no code or that the note contradicts."""
     clinical, verification = _condition_status(fact.statuses)
     code = fact.code(is_exact=clinical == "resolved" or verification == "refuted")
-    if verification == "refuted" and "coding" not in code:
+    if verification == "refuted" and ("coding" not in code or _is_contradicted(fact)):
         return None
-    severities, stages = fact.related("degree_of"), fact.values("stage")
+    if clinical == "active" and all(fact.note.is_in_past_tense(m) for m in fact.mentions if m.status == "current"):
+        clinical = None
     return {
         "clinicalStatus": clinical and coded(f"{HL7}condition-clinical", clinical),
         "verificationStatus": verification and coded(f"{HL7}condition-ver-status", verification),
-        "severity": severities[0] if len(severities) == 1 else None,
+        "severity": _severity(fact),
         "code": code,
         "bodySite": fact.body_sites(),
         "subject": fact.note.patient,
         "recordedDate": fact.note.date,
-        "stage": [{"summary": {"text": plain(stage)}} for stage in stages],
+        "stage": [{"summary": {"text": plain(stage)}} for stage in fact.values("stage")],
     }
+
+
+def _is_contradicted(denial: NoteFact) -> bool:
+    """Whether the patient has a kind of what is denied: "no malignancy" in one specimen, and a carcinoma in another."""
+    keys = concept_keys(denial.mentions[0].concepts[:1])
+    return not denial.body_sites() and not denial.note.affirmed_keys.isdisjoint(keys)
+
+
+def _severity(fact: NoteFact) -> Json | None:
+    note = fact.note
+    degrees = (span for mention in fact.mentions if not mention.negated for span in note.related(mention, "degree_of"))
+    words = {note.document.covered_text(span).lower().removesuffix("ly") for span in degrees}
+    word = words.pop() if len(words) == 1 else ""
+    return coded(SNOMED, _SEVERITIES[word], word) if word in _SEVERITIES else None
 
 
 def _condition_status(statuses: list[str]) -> tuple[str | None, str | None]:

@@ -54,7 +54,7 @@ def dosages(note: Note, mention: Mention) -> list[Json]:
             "timing": _timing(frequency, parts.get("duration")),
             **(_as_needed(note, mention) if as_needed else {}),
             "route": _route(route.value) if route else None,
-            "doseAndRate": [amounts] if (amounts := _dose(note, mention, parts) | _rate(parts)) else None,
+            "doseAndRate": [amounts] if (amounts := _rate(parts) or _dose(note, mention, parts)) else None,
         }
         result.append(without_empty(dosage))
     return result

@@ -23,6 +23,8 @@ _DISTINGUISHING = {
 _HAS_SITE = ("Condition", "Procedure", "ServiceRequest", "FamilyMemberHistory")
 # With more variants than this, none is joined to another, which keeps the time linear.
 _MAX_VARIANTS = 30
+_SURE = 0.9
+_MAX_SIDE_GAP = 12
 
 
 @dataclass
@@ -57,14 +59,11 @@ class NoteFact:
         name = concepts[0].name if concepts and mention.negated else None
         return codeable_concept(concepts, name or mention.text)
 
-    def related(self, category: str) -> list[Json]:
-        """Returns a CodeableConcept for each distinct thing that its mentions are related to."""
-        spans = (span for mention in self.mentions for span in self.note.related(mention, category))
-        return [self.note.concept(span) for span in {_meaning(self.note, span): span for span in spans}.values()]
-
     def body_sites(self) -> list[Json]:
         """Returns its sites, with the side in their text."""
-        sites, sides = self.related("location_of"), self.values("side")
+        spans = {_meaning(self.note, site): site for mention in self.mentions for site in _sites(self.note, mention)}
+        sites = list(map(self.note.concept, spans.values()))
+        sides = list({a.value for m in self.mentions for a in m.attributes if a.kind == "side" and _is_near(a, m)})
         if len(sides) != 1 or len(sites) > 1:
             return sites
         side = plain(sides[0])
@@ -85,7 +84,19 @@ def find_facts(note: Note) -> list[NoteFact]:
         for (resource_type, *subject), mentions in by_subject.items()
         for qualifiers, variant in _variants(note, resource_type, mentions).items()
     ]
-    return sorted(facts, key=lambda fact: fact.mentions[0].begin)
+    return sorted(filter(_is_credible, facts), key=lambda fact: fact.mentions[0].begin)
+
+
+def is_sure(mention: Mention) -> bool:
+    """Whether its status can be relied on. One that a rule, a user or another tool gave is taken as it is."""
+    return mention.confidence is None or mention.confidence >= _SURE
+
+
+def _is_credible(fact: NoteFact) -> bool:
+    """The model's doubt about a drug is mostly whether it has been started yet, which its status can leave open."""
+    if fact.resource_type == "MedicationStatement":
+        return any(is_sure(m) or (m.concepts and m.status in ("current", "planned")) for m in fact.mentions)
+    return any(map(is_sure, fact.mentions))
 
 
 def _meaning(note: Note, span: Span) -> str:
@@ -129,8 +140,17 @@ def _fullest(own: Qualifiers, is_negated: bool, stated: set[tuple[Qualifiers, bo
 def _qualifiers(note: Note, resource_type: str, mention: Mention) -> Qualifiers:
     kinds = _DISTINGUISHING.get(resource_type, ())
     pairs = {(attribute.kind, attribute.value) for attribute in mention.attributes if attribute.kind in kinds}
-    if resource_type in _HAS_SITE:
-        # A site within the mention's own words is part of its concept.
-        sites = (s for s in note.related(mention, "location_of") if not mention.begin <= s.begin < mention.end)
-        pairs |= {("site", _meaning(note, site)) for site in sites if mention.coded_by != "site"}
+    if resource_type in _HAS_SITE and mention.coded_by != "site":
+        pairs |= {("site", _meaning(note, site)) for site in _sites(note, mention)}
     return frozenset(pairs)
+
+
+def _is_near(detail: Span, mention: Mention) -> bool:
+    """A side after more words than this is often that of something else: "back pain radiating into both legs"."""
+    return detail.begin - mention.end <= _MAX_SIDE_GAP
+
+
+def _sites(note: Note, mention: Mention) -> list[Span]:
+    """Returns where it is, unless its own words say so, as in "chest pain"."""
+    sites = note.related(mention, "location_of")
+    return [] if any(mention.begin <= site.begin < mention.end for site in sites) else sites

@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from hashlib import sha256
 from importlib.metadata import version
 
 from clinicas.document import Document
 from clinicas.document.annotations import Mention, Span
+from clinicas.terminology.hierarchy import concept_keys, open_hierarchy
 from clinicas.writers.codes import true_concepts
 from clinicas.writers.fhir.datatypes import Json, codeable_concept, plain, without_empty
 from clinicas.writers.rows import locator
@@ -19,6 +20,11 @@ _REFERENCE = re.compile(r"(?:https?://\S+/)?(?P<type>[A-Za-z]+)/[A-Za-z0-9.-]{1,
 _QUALIFIED = re.compile(r"((?:https?|urn):[^\s|]+)\|(.+)")
 _NOTE_TYPES = ("DocumentReference", "DiagnosticReport", "Composition")
 _CONTEXT = 200
+_COURSES = ("Technique", "Principal Procedures", "Hospital Course", "Emergency Department Course")
+_PAST_TENSE = re.compile(
+    r"(?i)\b(?:was|were|(?<!has )had|did|got|gave|given|took|went|became|developed|received|underwent|suffered|s/p|c/b|"
+    r"administered|injected|infused|treated|tried|transfused|loaded|on arrival|on admission|initially|ago|overnight)\b"
+)
 
 
 class Note:
@@ -45,10 +51,27 @@ class Note:
 
     def sentence(self, span: Span) -> str:
         """Returns the words of a span's sentence, or of the nearer part of a very long one."""
+        return self.document.covered_text(self._surroundings(span))
+
+    def words_before(self, span: Span) -> str:
+        """Returns the part of `sentence` that comes before the span."""
+        return self.document.text[self._surroundings(span).begin : span.begin]
+
+    def is_in_past_tense(self, span: Span) -> bool:
+        """Whether a span's sentence or section tells what happened, and so does not say how things are now."""
+        return self.section(span) in _COURSES or bool(_PAST_TENSE.search(self.sentence(span)))
+
+    @cached_property
+    def affirmed_keys(self) -> frozenset[str]:
+        """The keys of the problems that the patient has or had, and of all that those are a kind of."""
+        affirmed = (m for m in self.document.mentions if m.status in ("current", "past", "resolved"))
+        concepts = (concept for m in affirmed if m.group in ("disorder", "finding") for concept in m.concepts)
+        return open_hierarchy().expand(concept_keys(concepts))
+
+    def _surroundings(self, span: Span) -> Span:
         index = self._sentence_of(span)
         sentence = span if index is None else self.document.sentences[index]
-        begin, end = max(sentence.begin, span.begin - _CONTEXT), min(sentence.end, span.end + _CONTEXT)
-        return self.document.text[begin:end]
+        return Span(max(sentence.begin, span.begin - _CONTEXT), min(sentence.end, span.end + _CONTEXT))
 
     def related(self, mention: Mention, category: str) -> list[Span]:
         """Returns the second arguments of the mention's affirmed relations of a category."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from clinicas.document.annotations import Attribute
+from clinicas.document.annotations import Attribute, Mention
 from clinicas.terminology.units import ucum
 from clinicas.writers.fhir.datatypes import (
     HL7,
@@ -55,6 +55,7 @@ _OTHER_TIME = re.compile(
     r"january|february|march|april|june|july|august|september|october|november|december|"
     r"(?:on|from) \d\d?/\d\d?|\d\d?/\d\d?/\d\d+)\b"
 )
+_TODAY = re.compile(r"(?i)\b(?:today|this (?:morning|am|afternoon|evening))\b")
 _UNDATED_SECTIONS = ("Hospital Course", "History of Present Illness", "Past Medical History", "Clinical History")
 _UNKNOWN = {
     "extension": [{"url": "http://hl7.org/fhir/StructureDefinition/data-absent-reason", "valueCode": "unknown"}]
@@ -75,28 +76,17 @@ def observation(fact: NoteFact) -> Json:
         code = _vital_sign_code(code, loinc, is_valid=bool(vital_sign))
     elif _is_of_specimen(fact):
         category = "laboratory"
-    day = _date(fact)
     flags = {_INTERPRETATIONS.get(a.value) for a in attributes if a.kind in ("flag", "value")} - {None}
     return {
         "status": "unknown",
         "category": category and [coded(f"{HL7}observation-category", category)],
         "code": code,
         "subject": fact.note.patient,
-        "effectiveDateTime": day,
-        # A vital sign must have a time, to the day.
-        **({"effectiveDateTime": None, "effectivePeriod": _period(day)} if _lacks_day(category, day) else {}),
+        **_effective(fact, category),
         **value,
         "interpretation": [coded(f"{HL7}v3-ObservationInterpretation", f) for f in flags if f and len(flags) == 1],
         "referenceRange": [_reference_range(a, result) for a in attributes if a.kind == "range"][:1],
     }
-
-
-def _lacks_day(category: str | None, day: str | None) -> bool:
-    return category == "vital-signs" and len(day or "") < len("2024-01-31")
-
-
-def _period(date: str | None) -> Json:
-    return {"start": date, "end": date} if date else _UNKNOWN
 
 
 def _is_of_specimen(fact: NoteFact) -> bool:
@@ -104,15 +94,24 @@ def _is_of_specimen(fact: NoteFact) -> bool:
     return any(re.search(r" (?:in|of) [A-Z]", name) for name in names)
 
 
-def _date(fact: NoteFact) -> str | None:
-    """Returns the result's own date, or the note's where nothing suggests another day."""
-    if fact.values("date"):
-        return fact.date
-    note = fact.note
-    for mention in fact.mentions:
-        if mention.history or note.section(mention) in _UNDATED_SECTIONS or _OTHER_TIME.search(note.sentence(mention)):
-            return None
-    return note.date
+def _effective(fact: NoteFact, category: str | None) -> Json:
+    """Returns when it was measured. Notes copy older results, so most are known only to be no later than the note."""
+    note, date = fact.note, fact.date
+    if date:
+        # A vital sign's dateTime must name a day.
+        is_vague = category == "vital-signs" and len(date) < len("2024-01-31")
+        return {"effectivePeriod": {"start": date, "end": date}} if is_vague else {"effectiveDateTime": date}
+    if not note.date:
+        return {"effectivePeriod": _UNKNOWN} if category == "vital-signs" else {}
+    is_todays = not fact.values("date") and all(_is_of_today(note, m, category) for m in fact.mentions)
+    return {"effectiveDateTime": note.date} if is_todays else {"effectivePeriod": {"end": note.date}}
+
+
+def _is_of_today(note: Note, mention: Mention, category: str | None) -> bool:
+    words = note.sentence(mention)
+    if mention.history or _OTHER_TIME.search(words):
+        return False
+    return bool(_TODAY.search(words)) or (category == "vital-signs" and note.section(mention) not in _UNDATED_SECTIONS)
 
 
 def _value(result: Attribute) -> Json:

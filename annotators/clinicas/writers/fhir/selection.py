@@ -6,6 +6,8 @@ from clinicas.document.annotations import Mention
 from clinicas.writers.fhir.note import Note
 
 _PROBLEMS = ("disorder", "finding")
+# cTAKES' discovery technique for a mention that lookup did not find.
+_ANNOTATOR = 3
 _TOBACCO = r"smok|tobacco|\btob\b|cigar|\bcigs?\b|nicotine|pack[ -]?y|\bppd\b"
 TOBACCO = re.compile(rf"(?i){_TOBACCO}")
 _HABIT = re.compile(
@@ -27,7 +29,33 @@ _ALLERGY = re.compile(r"(?i)\ballerg(?:y|ies|ic to)\b")
 _NAMED_ALLERGY = re.compile(r"(?is).+\sallerg(?:y|ies)|allerg(?:y|ies|ic) to\s.+")
 _ANY_ALLERGY = re.compile(r"(?i)nkd?a|(?:(?:no )?known )?(?:(?:drug|medication|medicine) )?allerg(?:y|ies)")
 _VACCINE = re.compile(r"(?i)vaccin|immuni[sz]ation")
-_EXAMINATIONS = ("General Exam", "Objective", "Vital Signs")
+_VAGUE = re.compile(
+    r"(?i)(?:disease|disorder|illness|condition|symptom|problem|finding|change|abnormalit(?:y|ie)|complication|"
+    r"procedure|treatment|therapy|test|lab|stud(?:y|ie)|medication|medicine|med)s?"
+)
+_PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+# The status stage may take a problem in such a sentence for the patient's own, and present.
+_DOUBTS_PROBLEM = re.compile(
+    r"(?i)\b(?:risks?|prophyla\w+|ppx|prevent\w*|(?:review|discuss|explain|warn|counsel|educat)\w* (?:\w+ ){0,4}(?:signs|symptoms)|"
+    r"(?:can|could|may|might) (?:be|cause|occur|lead|result)|should the)\b"
+)
+_RELATIVE_HAS = re.compile(
+    r"(?i)\b(?:mother|mom|mum|father|dad|sister|brother|wife|husband)(?: \w+){0,2} (?:has|had)\b[^,;.]{0,40}\Z"
+)
+_NO_MORE = re.compile(r"(?i)\b(?:further|more|longer|other|additional|repeat|new|recurren\w+)\b[^,;.]{0,30}\Z")
+OPERATIVE_SECTIONS = ("Technique", "Principal Procedures")
+# What these deny is denied only of the part that was looked at.
+_EXAMINATIONS = (
+    "General Exam",
+    "Objective",
+    "Vital Signs",
+    "Findings",
+    "Operative Findings",
+    "Final Diagnosis",
+    "Gross Description",
+    "Microscopic Description",
+    *OPERATIVE_SECTIONS,
+)
 _NOT_BLOOD_RELATIVES = {
     *("wife", "husband", "spouse", "partner", "father of the baby", "stepmother", "stepfather", "stepchild", "in-law"),
     *("donor", "friend", "roommate", "coworker", "classmate", "neighbor", "caregiver"),
@@ -61,12 +89,16 @@ def _explanations(mention: Mention) -> list[tuple[int, int]]:
 
 
 def _resource_type(note: Note, mention: Mention) -> str | None:
-    if mention.normal:
+    if mention.normal or _VAGUE.fullmatch(mention.text) or _PARAGRAPH_BREAK.search(mention.text):
+        return None
+    if _is_models_guess(mention) or note.document.text.startswith("?", mention.end):
         return None
     if not is_patients(mention):
         return "FamilyMemberHistory" if _is_family_history(mention) else None
     if mention.allergy:
         return "AllergyIntolerance"
+    if _is_misleading(note, mention):
+        return None
     if mention.group in _PROBLEMS:
         return _type_of_problem(note, mention)
     if mention.group == "drug":
@@ -78,6 +110,24 @@ def _resource_type(note: Note, mention: Mention) -> str | None:
         return "Observation" if has_result and mention.status in ("current", "past") else None
     is_stated = mention.status in ("current", "past", "resolved", "stopped", "negated")
     return "Procedure" if mention.group == "procedure" and is_stated else None
+
+
+def _is_models_guess(mention: Mention) -> bool:
+    """Whether no dictionary knows its words. Many such are fragments, but an allergen or a dosed drug seldom is."""
+    is_unknown = mention.confidence is not None and mention.discovery == _ANNOTATOR and not mention.concepts
+    return is_unknown and not mention.allergy and not (mention.attribute("strength") or mention.attribute("dose"))
+
+
+def _is_misleading(note: Note, mention: Mention) -> bool:
+    """Whether its surroundings show that its status is not the whole truth about the patient."""
+    before = note.words_before(mention)
+    if note.section(mention) == "Family Medical History" and mention.group in _PROBLEMS:
+        return not is_any_allergy(mention)
+    if mention.negated:
+        # "No further seizures" does not deny seizures.
+        return bool(_NO_MORE.search(before))
+    is_affirmed_problem = mention.group in _PROBLEMS and mention.status in ("current", "past")
+    return is_affirmed_problem and bool(_DOUBTS_PROBLEM.search(before) or _RELATIVE_HAS.search(before))
 
 
 def _is_family_history(mention: Mention) -> bool:
@@ -99,6 +149,9 @@ def _type_of_problem(note: Note, mention: Mention) -> str | None:
     if _NAMED_ALLERGY.fullmatch(mention.text):
         return "AllergyIntolerance"
     if mention.planned or note.section(mention) == "Allergies" or not _is_health_problem(mention):
+        return None
+    if mention.group == "finding" and note.section(mention) in OPERATIVE_SECTIONS:
+        # "Sedated" and "bleeding" there are mostly steps of the operation.
         return None
     # A sign that an examination does not find is a normal finding.
     return None if mention.negated and note.section(mention) in _EXAMINATIONS else "Condition"

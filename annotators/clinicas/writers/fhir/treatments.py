@@ -5,19 +5,16 @@ import re
 from clinicas.document.annotations import Mention
 from clinicas.writers.fhir.datatypes import Json
 from clinicas.writers.fhir.dosage import dosages
-from clinicas.writers.fhir.facts import NoteFact
+from clinicas.writers.fhir.facts import NoteFact, is_sure
 from clinicas.writers.fhir.note import Note
 
 _MEDICATION_STATUS = {"past": "completed", "resolved": "completed", "planned": "intended", "negated": "not-taken"}
+_NEAR = 30
 _ENDED = ("stopped", "on-hold", "not-taken")
 _HELD = re.compile(r"(?i)hold|held|paus|suspend")
 _ORDER_TO_START = re.compile(r"(?i)(?:re-?)?start|begin|initiate|commence|add|resume")
-# Such a drug was given, and the note does not say whether it still is.
-_GIVEN = re.compile(
-    r"(?i)\b(?:given|gave|received|administered|injected|infiltrated|instilled|infused|induced|applied|irrigated|"
-    r"anesthetized|prepped|treated|tried|took|(?:was|were) (?:\w+ )?(?:on|used|taking))\b"
-)
-_COURSES = ("Technique", "Principal Procedures", "Operative Findings", "Hospital Course", "Emergency Department Course")
+_IN_USE = re.compile(r"(?i)\b(?:takes?|taking|uses?|using|on|cont(?:inue[sd]?)?|remains?|current(?:ly)?|meds?)\b")
+_GIVEN = re.compile(r"(?i)\b(?:given|administered|received|during|throughout)\b")
 _DONE = re.compile(
     r"(?i)\b(?:underwent|undergone|performed|done|completed|obtained|showed|shows|revealed|reveals|demonstrat\w+|"
     r"s/p|status post)\b"
@@ -30,10 +27,7 @@ def medication(fact: NoteFact) -> Json:
     statuses = [_status_of_drug(note, mention) for mention in fact.mentions]
     status = _overall_status(statuses)
     agreeing = [mention for mention, own in zip(fact.mentions, statuses, strict=True) if own == status]
-    # The last order is the newest. One with no amount or schedule, as in "continue X", leaves the one before in force.
-    orders = [order for mention in agreeing if (order := dosages(note, mention))]
-    full_orders = [steps for steps in orders if "doseAndRate" in steps[0] or "timing" in steps[0]]
-    order = (full_orders or orders or [[]])[-1]
+    order = _order_in_force(note, agreeing)
     reasons = {a.value.lower(): note.mention_at(a) for m in agreeing for a in m.attributes if a.kind == "indication"}
     is_as_needed = any(name.startswith("asNeeded") for step in order for name in step)
     return {
@@ -45,10 +39,26 @@ def medication(fact: NoteFact) -> Json:
         "reasonCode": [
             note.concept(problem)
             for problem in reasons.values()
-            if problem and problem.status in ("current", "past", "resolved") and not is_as_needed
+            if problem and problem.concepts and problem.status in ("current", "past", "resolved") and not is_as_needed
         ],
         "dosage": order,
     }
+
+
+def _order_in_force(note: Note, mentions: list[Mention]) -> list[Json]:
+    """Returns the last order with an amount or a schedule. One that differs from another must be a change, or listed."""
+    orders = [(mention, steps) for mention in mentions if (steps := dosages(note, mention))]
+    full = [(mention, steps) for mention, steps in orders if "doseAndRate" in steps[0] or "timing" in steps[0]]
+    if not full:
+        return orders[-1][1] if orders else []
+    last, order = full[-1]
+    others = (steps[0] for _, steps in full[:-1])
+    differs = any(step.get(name, value) != value for step in others for name, value in _essentials(order[0]).items())
+    return [] if differs and not last.attribute("change") and note.section(last) != "Medications" else order
+
+
+def _essentials(step: Json) -> Json:
+    return {name: step[name] for name in ("doseAndRate", "timing") if name in step}
 
 
 def _status_of_drug(note: Note, mention: Mention) -> str:
@@ -56,14 +66,26 @@ def _status_of_drug(note: Note, mention: Mention) -> str:
     if mention.status == "stopped":
         cues = [item.text for item in mention.evidence if item.effect == "stopped"]
         return "on-hold" if _HELD.search(" ".join(changes + cues)) else "stopped"
+    if mention.status in ("current", "planned") and any(map(_ORDER_TO_START.fullmatch, changes)):
+        return "intended"
+    if not is_sure(mention):
+        return "unknown"
     if mention.status != "current":
         return _MEDICATION_STATUS[mention.status]
-    if any(map(_ORDER_TO_START.fullmatch, changes)):
-        return "intended"
+    return "active" if _is_in_use(note, mention) else "unknown"
+
+
+def _is_in_use(note: Note, mention: Mention) -> bool:
+    """A current drug may have been given just once, so `active` needs a schedule, a list or words that say so."""
     frequencies = {attribute.value for attribute in mention.attributes if attribute.kind == "frequency"}
-    if frequencies == {"once"} or note.section(mention) in _COURSES:
-        return "unknown"
-    return "unknown" if not frequencies and _GIVEN.search(note.sentence(mention)) else "active"
+    if frequencies == {"once"}:
+        return False
+    if note.section(mention) == "Medications":
+        return bool(frequencies) or not _GIVEN.search(note.sentence(mention))
+    if note.is_in_past_tense(mention):
+        return False
+    is_ordered = frequencies or mention.attribute("change") or mention.attribute("rate")
+    return bool(is_ordered or _IN_USE.search(note.words_before(mention)))
 
 
 def _overall_status(statuses: list[str]) -> str:
@@ -115,8 +137,10 @@ def procedure(fact: NoteFact) -> Json:
     }
 
 
-def service_request(fact: NoteFact) -> Json:
-    """Returns a ServiceRequest's elements. It is a plan, since a note authorises nothing."""
+def service_request(fact: NoteFact) -> Json | None:
+    """Returns a ServiceRequest's elements, or None if it has been done. It is a plan, as a note authorises nothing."""
+    if any(_DONE.search(fact.note.words_before(mention)[-_NEAR:]) for mention in fact.mentions):
+        return None
     return {
         "status": "unknown",
         "intent": "plan",
