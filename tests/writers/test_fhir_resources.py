@@ -1,7 +1,9 @@
 import json
+from dataclasses import replace
 
 import pytest
 
+from clinicas import load
 from clinicas.document.annotations import Concept, Relation
 from clinicas.writers import FORMATS
 from clinicas.writers.fhir import resources
@@ -38,7 +40,7 @@ def summary(resource):
 def mentioned(group, statuses, concepts):
     """Returns a note that mentions one thing once for each status."""
     statuses = statuses.split()
-    return note("x\n" * len(statuses), *(mention("x", group, status, concepts) for status in statuses))
+    return note("on x\n" * len(statuses), *(mention("x", group, status, concepts) for status in statuses))
 
 
 def amount(value, unit, code=None):
@@ -179,6 +181,61 @@ def test_a_sign_that_an_examination_does_not_find_is_no_condition():
     assert list(resources(note("no x", mention("x", "finding", "negated", PNEUMONIA), section="General Exam"))) == []
 
 
+@pytest.mark.parametrize(
+    ("text", "status", "fields", "section"),
+    [
+        ("x", "current", {"confidence": 0.7}, None),
+        ("x", "current", {"coded_by": "abbreviation", "concepts": (Concept("xerosis", "MSH", "1"),)}, None),
+        ("x", "current", {"confidence": 0.99, "discovery": 3, "concepts": ()}, None),
+        ("The risks are x", "current", {}, None),
+        ("The possibility of x was explained", "uncertain", {}, None),
+        ("Mom stated she had x", "past", {}, None),
+        ("x? N", "current", {}, None),
+        ("No further x", "negated", {}, None),
+        ("No x on either side", "negated", {}, "Family Medical History"),
+        ("Was x", "current", {}, "Technique"),
+    ],
+)
+def test_what_is_in_doubt_is_left_out(text, status, fields, section):
+    doubtful = replace(mention("x", "finding", status, PNEUMONIA), **fields)
+    assert list(resources(note(text, doubtful, section=section))) == []
+
+
+def test_one_sure_mention_is_enough():
+    mentions = (mention("x", "disorder", "current", PNEUMONIA, confidence=chance) for chance in (0.5, 0.95))
+    assert len(only(note("x x", *mentions))["extension"]) == 2
+
+
+def test_a_users_cue_leaves_no_doubt(tmp_path):
+    (tmp_path / "cues.tsv").write_text("sans trace of\tnegated\tforward\n")
+    denied, affirmed = load("clinical", cues=[tmp_path / "cues.tsv"])("Sans trace of fever.\n\nHas asthma.").mentions
+    assert (denied.status, denied.confidence) == ("negated", None) and 0.5 < affirmed.confidence <= 1
+
+
+def test_what_happened_is_not_said_to_be_active():
+    assert summary(only(note("She was x on arrival.", mention("x", "finding", "current", PNEUMONIA)))) == "Condition"
+
+
+def test_nothing_is_refuted_that_the_patient_has_a_kind_of(fast):
+    assert [summary(r) for r in resources(fast("Lung cancer. The liver shows no malignancy."))] == ["Condition active"]
+
+
+@pytest.mark.parametrize(
+    ("name", "title", "is_kept"),
+    [
+        ("Hypertension", "Essential (primary) hypertension", True),
+        ("Asthma", "Unspecified asthma, uncomplicated", True),
+        ("Neck pain", "Cervicalgia", True),
+        ("Sinusitis", "Chronic sinusitis, unspecified", False),
+        ("Abrasion", "Abrasion of unspecified ear", False),
+        ("Tricuspid valve insufficiency", "Rheumatic tricuspid insufficiency", False),
+    ],
+)
+def test_an_icd_class_says_no_more_than_the_note(name, title, is_kept):
+    concepts = (Concept(name, "MSH", "1"), Concept(title, "ICD10CM", "2"))
+    assert ("2" in codes(only(note(name, mention(name, "disorder", "current", concepts)))["code"])) == is_kept
+
+
 def test_a_denial_in_the_words_is_not_doubled(fast):
     assert only(fast("She is afebrile."))["code"]["text"] == "Fever"
 
@@ -189,7 +246,7 @@ def test_a_denial_in_the_words_is_not_doubled(fast):
         ("term", "current", ["J18.9", "D011014", "C0032285"]),
         ("term", "negated", ["D011014", "C0032285"]),
         ("abbreviation", "past", ["J18.9", "D011014", "C0032285"]),
-        ("broader", "current", ["D011014", "C0032285"]),
+        ("broader", "current", []),
         ("broader", "resolved", []),
         ("broader", "negated", None),
         ("spelling", "current", []),
@@ -271,6 +328,12 @@ def test_the_parts_of_a_split_dose_hold_together():
     ]
 
 
+def test_the_length_of_a_hold_is_no_dosage():
+    drug = mention("x", "drug", "stopped", (), ("Hold", "change", "stop"), ("5 days", "duration", "5", "day"))
+    resource = only(note("Hold x for 5 days", drug))
+    assert resource["status"] == "on-hold" and "dosage" not in resource
+
+
 def test_a_drug_that_was_given_is_not_said_to_be_active():
     assert only(note("Lidocaine was injected.", mention("Lidocaine", "drug")))["status"] == "unknown"
 
@@ -333,7 +396,8 @@ def test_a_lab_result():
     ("before", "value", "unit", "expected_codes", "expected"),
     [
         ("", "<0.01", None, ["2345-7"], {"valueQuantity": {"value": 0.01, "comparator": "<"}}),
-        ("", "0", None, ["2345-7"], {"valueQuantity": {"value": 0}}),
+        ("", "0", "mg/dL", ["2345-7"], {"valueQuantity": amount(0, "mg/dL")}),
+        ("", "5.6", None, [], {"valueQuantity": {"value": 5.6}}),
         ("", "90-120", None, ["2345-7"], {"valueRange": {"low": {"value": 90}, "high": {"value": 120}}}),
         ("", "5.6", "mmol/L", [], {"valueQuantity": amount(5.6, "mmol/L")}),
         ("", "negative", None, [], {"valueString": "negative"}),
@@ -347,10 +411,28 @@ def test_loinc_must_fit_the_result(before, value, unit, expected_codes, expected
     assert codes(resource["code"]) == expected_codes and expected.items() <= resource.items()
 
 
-@pytest.mark.parametrize(("words", "expected"), [("today", "2024-03-12"), ("last month", None), ("on admission", None)])
-def test_a_result_has_the_notes_date_only_if_nothing_suggests_another(words, expected):
-    lab = mention("glucose", "lab", "current", GLUCOSE, ("90", "value", "90"))
-    assert only(note(f"glucose 90 {words}", lab)).get("effectiveDateTime") == expected
+@pytest.mark.parametrize(
+    ("concepts", "words", "is_todays"),
+    [
+        (GLUCOSE, "today", True),
+        (GLUCOSE, "", False),
+        (loinc("8867-4"), "", True),
+        (loinc("8867-4"), "on admission", False),
+    ],
+)
+def test_a_result_has_the_notes_date_only_where_that_is_certain(concepts, words, is_todays):
+    resource = only(note(f"x 90 {words}", mention("x", "lab", "current", concepts, ("90", "value", "90"))))
+    expected = {"effectiveDateTime": "2024-03-12"} if is_todays else {"effectivePeriod": {"end": "2024-03-12"}}
+    assert {name: value for name, value in resource.items() if name.startswith("effective")} == expected
+
+
+def test_a_percentage_by_weight_is_a_concentration(fast):
+    assert only(fast("Hemoglobin 18 gm%."))["valueQuantity"] == amount(18, "gm%", "g/dL")
+
+
+def test_a_letter_before_a_result_is_no_flag():
+    lab = mention("sat", "lab", "current", (), ("L", "flag", "low"), ("94", "value", "94"))
+    assert "interpretation" not in only(note("sat 4L 94", lab))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Chooses which of a mention's codes can be handed to another system as a statement about the patient."""
 
+import math
 import re
 
 from clinicas.document import Document
@@ -14,6 +15,7 @@ _ICD_REMARKS = re.compile(
     r"(?i)\(.*?\)|\[.*?\]|(?:, unspecified|\bwithout|, not |, site not).*|unspecified (?:site|body region)s?|"
     r"\b(?:unspecified|uncomplicated|essential|abnormal|other|diseases?|disorders?|of|in|and|the)\b"
 )
+_CAUSES_AND_COURSES = "rheumatic nonrheumatic congenital viral noninfective nontraumatic chronic generalized"
 # These have names of their own for the same concept.
 _RENAMING_SCHEMES = ("LNC", "CVX")
 # What a LOINC name says is measured, and the UCUM units of that.
@@ -28,6 +30,18 @@ _UNITS_OF_PROPERTY = {
     "/hemoglobin.total": "%",
     "fraction]": "%",
 }
+# Tests that much of the world reports in moles or per litre, with their widest range in mg/dL, g/dL or mcg/dL.
+_CONVENTIONAL_RANGES = {
+    "glucose": (30, 3000),
+    "creatinine": (0, 25),
+    "hemoglobin": (0, 26),
+    "calcium": (4, 25),
+    "albumin": (0, 7),
+    "cholesterol": (20, 2000),
+    "triglyceride": (20, 20000),
+    "urate": (0.8, 40),
+    "cortisol": (0, 100),
+}
 _QUALITATIVE = re.compile(r"negative|positive|trace|small|moderate|large|few|many|rare|occasional|\d\+")
 _OTHER_SPECIMEN = re.compile(
     r"(?i)\b(?:urin\w+|u/?a|udip|dip(?:stick)?|csf|lp|(?:pleural|ascitic|synovial|peritoneal|joint) fluid|[hl]pf)\b"
@@ -39,6 +53,14 @@ _BLOOD = re.compile(r"\b(?:serum|plasma|blood)\b(?! pressure)")
 def is_combination(mention: Mention) -> bool:
     """Whether a drug is a product of several ingredients, as RxNorm names those."""
     return bool(mention.concepts) and " / " in (mention.concepts[0].name or "")
+
+
+def is_clipped(mention: Mention) -> bool:
+    """Whether a problem or procedure is known only by a guess at what a word was cut from: "photo", "HD3"."""
+    if mention.coded_by != "abbreviation" or mention.group in ("drug", "lab") or not mention.concepts:
+        return False
+    name = (mention.concepts[0].name or "").lower()
+    return name.startswith(mention.text.lower()) or (mention.text[-1:].isdigit() and mention.text[-1] not in name)
 
 
 def true_concepts(document: Document, mention: Mention, *, is_exact: bool = False) -> list[Concept]:
@@ -54,7 +76,8 @@ def true_concepts(document: Document, mention: Mention, *, is_exact: bool = Fals
     if mention.group == "lab":
         # A substance's level is no drug.
         concepts = [concept for concept in concepts if concept.scheme not in ("RXNORM", "DRUGBANK")]
-    if not concepts or _is_guessed(mention):
+    # A broader code comes from a phrase's last words, which can mean something else in it: "medial breech".
+    if not concepts or mention.coded_by in ("spelling", "broader") or is_clipped(mention):
         return []
     if mention.coded_by == "parts":
         # Without a list, the parts are only terms that lie inside an unknown name: "potassium binder".
@@ -72,19 +95,12 @@ def _says_more(mention: Mention, icd_class: Concept) -> bool:
     """Whether a class's title is the concept's name with more to it, as "Chronic sinusitis" is for "sinusitis"."""
     title = _stems(_ICD_REMARKS.sub(" ", icd_class.name or ""))
     name = _stems(mention.concepts[0].name or "")
-    return icd_class != mention.concepts[0] and name <= title and bool(title - name - _stems(mention.text))
+    added = title - name - _stems(mention.text)
+    return icd_class != mention.concepts[0] and bool(added if name <= title else added & _stems(_CAUSES_AND_COURSES))
 
 
 def _stems(words: str) -> set[str]:
     return {word.removesuffix("s")[:6] for word in re.findall(r"[a-z]{2,}|\d+", words.lower())}
-
-
-def _is_guessed(mention: Mention) -> bool:
-    """A phrase's last word can mean something else in it ("medial breech"), and so can a clipped word ("photo")."""
-    if mention.coded_by == "abbreviation" and mention.group not in ("drug", "lab"):
-        first_word = (mention.concepts[0].name or "?").lower().split()[0]
-        return first_word.startswith(mention.text.lower())
-    return mention.coded_by in ("spelling", "broader")
 
 
 def _is_same(concept: Concept, first: Concept) -> bool:
@@ -114,5 +130,13 @@ def _fits_result(document: Document, mention: Mention, concept: Concept) -> bool
     units = next((units for words, units in _UNITS_OF_PROPERTY.items() if words in name), None)
     if not units:
         return True
+    if not result.unit and "[mass/volume]" in name and _is_in_si_units(name, result.value):
+        return False
     code = ucum(result.unit) if result.unit else None
     return not is_qualitative and (not code or bool(re.fullmatch(units, code)))
+
+
+def _is_in_si_units(name: str, value: str) -> bool:
+    """Whether a result without a unit is outside what the test can be in the units of its LOINC code."""
+    low, high = _CONVENTIONAL_RANGES.get(name.partition(" [")[0], (0, math.inf))
+    return bool(re.fullmatch(r"[0-9]+(?:\.[0-9]+)?", value)) and not low <= float(value) <= high

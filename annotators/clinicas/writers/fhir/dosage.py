@@ -1,6 +1,7 @@
 """Turns a drug's attributes into Dosage elements."""
 
 import re
+from itertools import pairwise
 
 from clinicas.document.annotations import Attribute, Mention
 from clinicas.writers.codes import is_combination
@@ -41,6 +42,10 @@ def dosages(note: Note, mention: Mention) -> list[Json]:
     shared = [attribute for attribute in mention.attributes if attribute.kind in ("form", "route")]
     is_as_needed = any(a.kind == "frequency" and a.value == _AS_NEEDED for a in mention.attributes)
     steps = _steps(mention) or ([[]] if shared or is_as_needed else [])
+    details = [attribute for step in steps for attribute in step]
+    if len(steps) > 1 and any(first.end > second.begin for first, second in pairwise(details)):
+        # One step's schedule runs into the next, so neither can be read by itself.
+        return [{"text": _text([*shared, *details], is_as_needed)}]
     # The steps of a taper follow each other. Those of a split dose hold at the same time.
     is_taper = len(steps) > 1 and any(attribute.kind == "duration" for attribute in steps[0])
     result = []

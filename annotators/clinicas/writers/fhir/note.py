@@ -20,7 +20,8 @@ _REFERENCE = re.compile(r"(?:https?://\S+/)?(?P<type>[A-Za-z]+)/[A-Za-z0-9.-]{1,
 _QUALIFIED = re.compile(r"((?:https?|urn):[^\s|]+)\|(.+)")
 _NOTE_TYPES = ("DocumentReference", "DiagnosticReport", "Composition")
 _CONTEXT = 200
-_COURSES = ("Technique", "Principal Procedures", "Hospital Course", "Emergency Department Course")
+OPERATIVE_SECTIONS = ("Technique", "Principal Procedures")
+_COURSES = (*OPERATIVE_SECTIONS, "Hospital Course", "Emergency Department Course")
 _PAST_TENSE = re.compile(
     r"(?i)\b(?:was|were|(?<!has )had|did|got|gave|given|took|went|became|developed|received|underwent|suffered|s/p|c/b|"
     r"administered|injected|infused|treated|tried|transfused|loaded|on arrival|on admission|initially|ago|overnight)\b"
@@ -60,6 +61,11 @@ class Note:
     def is_in_past_tense(self, span: Span) -> bool:
         """Whether a span's sentence or section tells what happened, and so does not say how things are now."""
         return self.section(span) in _COURSES or bool(_PAST_TENSE.search(self.sentence(span)))
+
+    @cached_property
+    def is_operative(self) -> bool:
+        """Whether it reports an operation or another procedure."""
+        return any(section.name in OPERATIVE_SECTIONS for section in self.document.sections)
 
     @cached_property
     def affirmed_keys(self) -> frozenset[str]:

@@ -76,7 +76,7 @@ def observation(fact: NoteFact) -> Json:
         code = _vital_sign_code(code, loinc, is_valid=bool(vital_sign))
     elif _is_of_specimen(fact):
         category = "laboratory"
-    flags = {_INTERPRETATIONS.get(a.value) for a in attributes if a.kind in ("flag", "value")} - {None}
+    flags = {_INTERPRETATIONS.get(a.value) for a in attributes if a is result or _is_flag(a, result)} - {None}
     return {
         "status": "unknown",
         "category": category and [coded(f"{HL7}observation-category", category)],
@@ -87,6 +87,12 @@ def observation(fact: NoteFact) -> Json:
         "interpretation": [coded(f"{HL7}v3-ObservationInterpretation", f) for f in flags if f and len(flags) == 1],
         "referenceRange": [_reference_range(a, result) for a in attributes if a.kind == "range"][:1],
     }
+
+
+def _is_flag(attribute: Attribute, result: Attribute | None) -> bool:
+    """A letter before the result is no flag of it: "4L -> 94%"."""
+    is_letter = len(attribute.text) == 1 and attribute.text.isalpha()
+    return attribute.kind == "flag" and not (is_letter and result and attribute.begin < result.begin)
 
 
 def _is_of_specimen(fact: NoteFact) -> bool:

@@ -3,7 +3,8 @@
 import re
 
 from clinicas.document.annotations import Mention
-from clinicas.writers.fhir.note import Note
+from clinicas.writers.codes import is_clipped
+from clinicas.writers.fhir.note import OPERATIVE_SECTIONS, Note
 
 _PROBLEMS = ("disorder", "finding")
 # cTAKES' discovery technique for a mention that lookup did not find.
@@ -42,8 +43,8 @@ _DOUBTS_PROBLEM = re.compile(
 _RELATIVE_HAS = re.compile(
     r"(?i)\b(?:mother|mom|mum|father|dad|sister|brother|wife|husband)(?: \w+){0,2} (?:has|had)\b[^,;.]{0,40}\Z"
 )
+_CONSENT = re.compile(r"(?i)\b(?:risks?|consent\w*|complications|(?:was|were) explained)\b")
 _NO_MORE = re.compile(r"(?i)\b(?:further|more|longer|other|additional|repeat|new|recurren\w+)\b[^,;.]{0,30}\Z")
-OPERATIVE_SECTIONS = ("Technique", "Principal Procedures")
 # What these deny is denied only of the part that was looked at.
 _EXAMINATIONS = (
     "General Exam",
@@ -91,7 +92,7 @@ def _explanations(mention: Mention) -> list[tuple[int, int]]:
 def _resource_type(note: Note, mention: Mention) -> str | None:
     if mention.normal or _VAGUE.fullmatch(mention.text) or _PARAGRAPH_BREAK.search(mention.text):
         return None
-    if _is_models_guess(mention) or note.document.text.startswith("?", mention.end):
+    if _is_models_guess(mention) or is_clipped(mention) or note.document.text.startswith("?", mention.end):
         return None
     if not is_patients(mention):
         return "FamilyMemberHistory" if _is_family_history(mention) else None
@@ -126,8 +127,12 @@ def _is_misleading(note: Note, mention: Mention) -> bool:
     if mention.negated:
         # "No further seizures" does not deny seizures.
         return bool(_NO_MORE.search(before))
-    is_affirmed_problem = mention.group in _PROBLEMS and mention.status in ("current", "past")
-    return is_affirmed_problem and bool(_DOUBTS_PROBLEM.search(before) or _RELATIVE_HAS.search(before))
+    if mention.group not in _PROBLEMS:
+        return False
+    if mention.uncertainty:
+        # Consent names the possibility of much that nobody suspects.
+        return bool(_CONSENT.search(note.sentence(mention)))
+    return bool(_DOUBTS_PROBLEM.search(before) or _RELATIVE_HAS.search(before))
 
 
 def _is_family_history(mention: Mention) -> bool:

@@ -27,7 +27,8 @@ def medication(fact: NoteFact) -> Json:
     statuses = [_status_of_drug(note, mention) for mention in fact.mentions]
     status = _overall_status(statuses)
     agreeing = [mention for mention, own in zip(fact.mentions, statuses, strict=True) if own == status]
-    order = _order_in_force(note, agreeing)
+    # In "hold for 5 days", the duration is not that of taking it.
+    order = _order_in_force(note, [m for m in agreeing if status != "on-hold" or not m.attribute("duration")])
     reasons = {a.value.lower(): note.mention_at(a) for m in agreeing for a in m.attributes if a.kind == "indication"}
     is_as_needed = any(name.startswith("asNeeded") for step in order for name in step)
     return {
@@ -81,7 +82,7 @@ def _is_in_use(note: Note, mention: Mention) -> bool:
     if frequencies == {"once"}:
         return False
     if note.section(mention) == "Medications":
-        return bool(frequencies) or not _GIVEN.search(note.sentence(mention))
+        return bool(frequencies) or not (note.is_operative or _GIVEN.search(note.sentence(mention)))
     if note.is_in_past_tense(mention):
         return False
     is_ordered = frequencies or mention.attribute("change") or mention.attribute("rate")
