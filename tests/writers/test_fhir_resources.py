@@ -186,7 +186,7 @@ def test_a_sign_that_an_examination_does_not_find_is_no_condition():
     [
         ("x", "current", {"confidence": 0.7}, None),
         ("x", "current", {"coded_by": "abbreviation", "concepts": (Concept("xerosis", "MSH", "1"),)}, None),
-        ("x", "current", {"confidence": 0.99, "discovery": 3, "concepts": ()}, None),
+        ("x", "current", {"discovery": 3, "concepts": ()}, None),
         ("The risks are x", "current", {}, None),
         ("The possibility of x was explained", "uncertain", {}, None),
         ("Mom stated she had x", "past", {}, None),
@@ -207,8 +207,8 @@ def test_one_sure_mention_is_enough():
 
 
 def test_a_users_cue_leaves_no_doubt(tmp_path):
-    (tmp_path / "cues.tsv").write_text("sans trace of\tnegated\tforward\n")
-    denied, affirmed = load("clinical", cues=[tmp_path / "cues.tsv"])("Sans trace of fever.\n\nHas asthma.").mentions
+    (tmp_path / "cues.tsv").write_text("negated\tforward\tproblem\tbereft of\n")
+    denied, affirmed = load("clinical", cues=[tmp_path / "cues.tsv"])("Bereft of fever.\n\nHas asthma.").mentions
     assert (denied.status, denied.confidence) == ("negated", None) and 0.5 < affirmed.confidence <= 1
 
 
@@ -257,6 +257,10 @@ def test_a_code_is_given_only_where_it_is_true(coded_by, status, expected):
         codes(r["code"]) for r in resources(note("x", mention("x", "disorder", status, PNEUMONIA, coded_by=coded_by)))
     ]
     assert found == ([] if expected is None else [expected])
+
+
+def test_a_code_from_xmi_is_not_given_unless_it_was_looked_up():
+    assert codes(only(note("x", mention("x", "disorder", "current", PNEUMONIA, discovery=3)))["code"]) == []
 
 
 def test_a_denial_at_a_site_does_not_deny_the_concept_everywhere():

@@ -7,6 +7,8 @@ from clinicas.document import Document
 from clinicas.document.annotations import Concept, Mention
 from clinicas.terminology.units import ucum
 
+# cTAKES' discovery technique for a mention whose words are not a dictionary's term.
+NOT_LOOKED_UP = 3
 _CONTEXT = 120
 _LISTS_PARTS = re.compile(r"(?i)[-+/(,&]|\s(?:and|with)\s")
 _ICD_BLOCK = re.compile(r"\w{3}-\w{3}")
@@ -78,6 +80,9 @@ def true_concepts(document: Document, mention: Mention, *, is_exact: bool = Fals
         concepts = [concept for concept in concepts if concept.scheme not in ("RXNORM", "DRUGBANK")]
     # A broader code comes from a phrase's last words, which can mean something else in it: "medial breech".
     if not concepts or mention.coded_by in ("spelling", "broader") or is_clipped(mention):
+        return []
+    if mention.discovery == NOT_LOOKED_UP and not mention.coded_by:
+        # XMI does not record how such a code was reached.
         return []
     if mention.coded_by == "parts":
         # Without a list, the parts are only terms that lie inside an unknown name: "potassium binder".

@@ -3,12 +3,10 @@
 import re
 
 from clinicas.document.annotations import Mention
-from clinicas.writers.codes import is_clipped
+from clinicas.writers.codes import NOT_LOOKED_UP, is_clipped
 from clinicas.writers.fhir.note import OPERATIVE_SECTIONS, Note
 
 _PROBLEMS = ("disorder", "finding")
-# cTAKES' discovery technique for a mention that lookup did not find.
-_ANNOTATOR = 3
 _TOBACCO = r"smok|tobacco|\btob\b|cigar|\bcigs?\b|nicotine|pack[ -]?y|\bppd\b"
 TOBACCO = re.compile(rf"(?i){_TOBACCO}")
 _HABIT = re.compile(
@@ -37,7 +35,8 @@ _VAGUE = re.compile(
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 # The status stage may take a problem in such a sentence for the patient's own, and present.
 _DOUBTS_PROBLEM = re.compile(
-    r"(?i)\b(?:risks?|prophyla\w+|ppx|prevent\w*|(?:review|discuss|explain|warn|counsel|educat)\w* (?:\w+ ){0,4}(?:signs|symptoms)|"
+    r"(?i)\b(?:risks?|prophyla\w+|ppx|prevent\w*|"
+    r"(?:review|discuss|explain|warn|counsel|educat)\w* (?:\w+ ){0,4}(?:signs|symptoms)|"
     r"(?:can|could|may|might) (?:be|cause|occur|lead|result)|should the)\b"
 )
 _RELATIVE_HAS = re.compile(
@@ -115,7 +114,7 @@ def _resource_type(note: Note, mention: Mention) -> str | None:
 
 def _is_models_guess(mention: Mention) -> bool:
     """Whether no dictionary knows its words. Many such are fragments, but an allergen or a dosed drug seldom is."""
-    is_unknown = mention.confidence is not None and mention.discovery == _ANNOTATOR and not mention.concepts
+    is_unknown = mention.discovery == NOT_LOOKED_UP and not mention.concepts
     return is_unknown and not mention.allergy and not (mention.attribute("strength") or mention.attribute("dose"))
 
 

@@ -47,7 +47,7 @@ def medication(fact: NoteFact) -> Json:
 
 
 def _order_in_force(note: Note, mentions: list[Mention]) -> list[Json]:
-    """Returns the last order with an amount or a schedule. One that differs from another must be a change, or listed."""
+    """Returns the last order with an amount or a schedule. If others differ, it must be a change or in a list."""
     orders = [(mention, steps) for mention in mentions if (steps := dosages(note, mention))]
     full = [(mention, steps) for mention, steps in orders if "doseAndRate" in steps[0] or "timing" in steps[0]]
     if not full:
