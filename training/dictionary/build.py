@@ -42,7 +42,6 @@ class Output:
         concepts = [
             Concept(self._titles[scheme][code] if scheme in _TITLED else name, scheme, code, draft.cui, draft.tui)
             for scheme, code in sorted(draft.codes.items(), key=lambda pair: pair[0] in _TITLED)
-            if code != "-"
         ]
         if concepts or (draft.is_product and not draft.cui):
             return concepts
@@ -144,6 +143,7 @@ def finish(vocabularies: Vocabularies, check: CuiCheck, data: Path, folder: Path
     vocabularies.ncit.add_codes(store)
     icd.classify(store, data)
     links.add_worded_links(store)
+    links.settle_cancers(store)
     _drop_unlikely_terms(store)
     icd.add_terms(store, vocabularies.english)
     output = Output(store, titles)

@@ -21,6 +21,7 @@ _SALTS = re.compile(
     r"tromethamine|meglumine|xinafoate|polistirex|benzoate|saccharate|aspartate|propanediol|olamine|[a-z]{4}(?<=-....))$"
 )
 _MAX_INGREDIENTS = 4
+_IONS = ("sodium", "potassium", "calcium", "magnesium", "iron", "zinc")
 
 
 class Drugs:
@@ -98,12 +99,17 @@ class Drugs:
     def _add_salt(self, name: str, code: str) -> None:
         bare = _SALTS.sub("", name.lower())
         base = self.ingredient(bare) if bare != name.lower() else None
-        if not base or SCHEME not in base.codes:
+        words = name.split()
+        # RxNorm names a precise ingredient after its ingredient, as in "nicotine polacrilex".
+        starts = (self.ingredient(" ".join(words[:count])) for count in range(len(words) - 1, 0, -1))
+        base = next((draft for draft in (base, *starts) if draft and SCHEME in draft.codes), None)
+        if not base or (base.label in _IONS and bare == name.lower()):
             self._add_ingredient(name, code)
         elif code not in self._by_code:
             salt = self._by_code[code] = self._store.new("drug", name, {SCHEME: code})
             salt.carried, salt.is_product = [base], True
             self._store.put(name, salt)
+            self._store.offer(re.sub("(?i)hydrochloride", "HCl", name), salt)
 
     def _ingredients(self, names: list[str]) -> frozenset[Draft]:
         """Returns nothing unless all are known."""

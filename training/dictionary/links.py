@@ -25,12 +25,19 @@ _TURNING = set(
     parts_of("non no not pre pseudo anti post of with without to due and or in for by from after / benign negative")
 )
 _MALIGNANT = re.compile(
-    r"(?i)carcinoma|sarcoma|lymphoma|leuka?emia|melanoma|myeloma|\bcancer|\bmalignant .*(oma|tumor|neo)"
+    r"(?i)carcinoma|sarcoma|lymphoma|leuka?emia|melanoma|myeloma|\bcancer|malignanc|\bmalignant .*(oma|tumor|neoplasm)"
 )
 _NOT_MALIGNANT = re.compile(
-    r"(?i)syndrome|suscept|predispos|\bbenign|pseudo|\bpre|-like|related|associated|risk|history|lymphomatoid|pain|"
-    r"screening|fatigue|cachexia|familial|hereditary|in situ|\bwith(out)?\b|due to|antigen|adenolymphoma|survivor"
+    r"(?i)syndrome|suscept|predispos|\bbenign|pseudo|\bpre(?!cursor)|-like|related|risk|history|lymphomatoid|pain|"
+    r"screening|fatigue|cachexia|familial|hereditary|antigen|adenolymphoma|survivor"
 )
+# These are cancers if a vocabulary says so.
+_MAY_BE_MALIGNANT = re.compile(
+    r"(?i)malignant|metasta|blastoma|glioma|astrocytoma|ependymoma|mesothelioma|seminoma|germinoma|chordoma|hodgkin|"
+    r"plasmacytoma|myelodysplas|myeloprolif|myelofibrosis|wilms|fungoides|sezary|macroglobulinemia|polycythemia vera|"
+    r"thrombocythemia|pseudomyxoma|stromal tumor|germ cell tumor|yolk sac|rhabdoid|leptomeningeal disease|paget"
+)
+_TUMOR = re.compile(r"(?i)\b(?:tumou?r|neoplasm)s?\b")
 
 
 def ancestry(drafts: Iterable[Draft]) -> set[Draft]:
@@ -135,9 +142,7 @@ def _head(store: Store, draft: Draft) -> tuple[Draft, bool] | None:
 
 
 def add_worded_links(store: Store) -> None:
-    """Places a concept that has no parent by its name: "leg edema" is a kind of edema, and a carcinoma is a cancer."""
-    cancer = store.find("cancer", "disorder")
-    assert cancer
+    """Places a concept that has no parent by its name: "leg edema" is a kind of edema."""
     for draft in store.drafts():
         if draft.group in (*PROBLEMS, "procedure", "device", "anatomy") and (found := _head(store, draft)):
             head, is_narrowed = found
@@ -145,6 +150,47 @@ def add_worded_links(store: Store) -> None:
                 draft.parents.append(head)
             if is_narrowed and not draft.cui and head.cui:
                 draft.carried.append(head)
-        is_malignant = _MALIGNANT.search(draft.name) and not _NOT_MALIGNANT.search(draft.name)
-        if draft.group in PROBLEMS and is_malignant and cancer not in _above(draft):
+
+
+def _says_malignant(name: str) -> bool:
+    return bool(_MALIGNANT.search(name) or _MAY_BE_MALIGNANT.search(name))
+
+
+def settle_cancers(store: Store) -> None:
+    """Keeps below "cancer" just what is malignant by its name.
+
+    The vocabularies leave carcinomas outside it, and put schwannomas, fibroids and Barrett's esophagus inside.
+    """
+    cancer = store.find("cancer", "disorder")
+    assert cancer
+    problems = [draft for draft in store.drafts() if draft.group in PROBLEMS]
+    named = [draft for draft in problems if _MALIGNANT.search(draft.name) and not _NOT_MALIGNANT.search(draft.name)]
+    tops = {cancer, *named}
+    below = dict.fromkeys(draft for draft in problems if not tops.isdisjoint(_above(draft)))
+    for draft in below:
+        if not _says_malignant(f"{draft.name} {draft.label}") or "benign" in draft.name.lower():
+            draft.parents = [parent for parent in draft.parents if parent.current not in below]
+            draft.carried = [other for other in draft.carried if other.current not in below]
+    for draft in below:
+        if _says_malignant(draft.name) and not _NOT_MALIGNANT.search(draft.name) and cancer not in _above(draft):
             draft.parents.append(cancer)
+    _settle_tumor_terms(store, cancer)
+
+
+def _settle_tumor_terms(store: Store, cancer: Draft) -> None:
+    """The vocabularies give "esophageal tumor" as a name of the cancer, and "cancer of the eye" as one of the tumor."""
+    tumor = store.find("neoplasm", "disorder")
+    assert tumor
+    for sense in store.senses():
+        term, draft = sense.spelling, sense.draft.current
+        if draft.group not in PROBLEMS or sense.is_listed:
+            continue
+        if _TUMOR.search(term) and not _says_malignant(term) and re.search(r"(?i)cancer$|^malignant", draft.name):
+            parents = [tumor]
+        elif _MALIGNANT.search(term) and not _NOT_MALIGNANT.search(f"{term} {draft.name}"):
+            parents = [] if cancer in _above(draft) else [cancer, draft]
+        else:
+            continue
+        if parents:
+            sense.draft, sense.is_narrower = store.new("disorder", term), False
+            sense.draft.tui, sense.draft.parents = tumor.tui, parents

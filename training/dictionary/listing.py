@@ -6,7 +6,7 @@ from clinicas.terminology.dictionary import AMBIGUOUS, CAPITALS, UNSOUGHT
 from clinicas.text_files import read_rules
 from training.dictionary.drugs import SCHEME as RXNORM
 from training.dictionary.drugs import Drugs
-from training.dictionary.store import TUIS, Draft, Store, family, parts_of
+from training.dictionary.store import NO_CODE, TUIS, Draft, Store, family, parts_of
 from training.dictionary.supplement import MARKS, Listed
 
 _STOP_TERMS = Path(__file__).with_name("stop_terms.tsv")
@@ -60,7 +60,11 @@ def _meaning_of(store: Store, drugs: Drugs, name: str, draft: Draft) -> Draft:
         return drugs.brand(name, draft)
     other = store.find(name, draft.group)
     if other and other is not draft and other.group == "drug" and RXNORM in other.codes and RXNORM in draft.codes:
-        other.carried, other.is_product = [draft], True
+        # MeSH may know the drug by this name alone, as it does valproic acid.
+        draft.codes = other.codes | draft.codes
+        if not draft.cui:
+            draft.cui, other.cui = other.cui, None
+        other.codes, other.carried, other.is_product = {RXNORM: other.codes[RXNORM]}, [draft], True
         return other
     _take_over(store, name, draft)
     return draft
@@ -80,12 +84,15 @@ def _add_row(store: Store, drugs: Drugs, row: Listed, faults: list[str]) -> None
     draft.cui = row.cui or draft.cui
     draft.codes |= {scheme: code for scheme, code in row.codes.items() if scheme != "ICD10CM"}
     if "ICD10CM" in row.codes:
-        draft.icd = row.codes["ICD10CM"].strip("-")
+        draft.icd = row.codes["ICD10CM"].strip(NO_CODE)
     for position, (term, name) in enumerate(zip(row.terms, row.names, strict=True)):
         flags = sum(_FLAGS.get(mark, 0) for mark in term[: len(term) - len(term.lstrip(MARKS))])
         earlier = store.sense(name, row.group)
         if not (flags & UNSOUGHT and earlier and (earlier.is_listed or earlier.draft.current is draft)):
             meaning = _meaning_of(store, drugs, name, draft) if position else draft
+            if earlier and not earlier.is_listed:
+                # A term's meanings stand in the supplement's order, the likeliest first.
+                del store.terms[parts_of(name)][family(row.group)]
             store.put(name, meaning, flags).is_listed = True
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from clinicas.terminology.dictionary import AMBIGUOUS, UNSOUGHT
 from clinicas.terminology.vocabularies.source import is_abbreviation, read_lines
 from training.dictionary.ontologies import English
-from training.dictionary.store import PROBLEMS, Draft, Parts, Store, family, parts_of, read_table
+from training.dictionary.store import NO_CODE, PROBLEMS, Draft, Parts, Store, family, parts_of, read_table
 
 SCHEME = "NCI"
 ORGANISM = "organism"
@@ -99,10 +99,12 @@ class Ncit:
         for sense in store.senses():
             if sense.is_listed and not is_abbreviation(sense.spelling):
                 names[sense.draft.current].append(sense.spelling)
-        drafts = sorted(store.drafts(), key=lambda draft: draft not in names)
+        # A test that only NCIt lists gives way to the supplement's row for it.
+        drafts = [draft for draft in store.drafts() if draft.group != "lab" or draft in names]
+        drafts.sort(key=lambda draft: draft not in names)
         taken = {key for draft in drafts for key in (draft.cui, draft.codes.get(SCHEME))}
         for draft in drafts:
-            if draft.is_product or draft.carried or (draft.group == "lab" and draft not in names):
+            if draft.is_product or (draft.carried and draft.group != "lab"):
                 continue
             own = [draft.label or draft.name, draft.name]
             codes = (
@@ -111,6 +113,8 @@ class Ncit:
             if SCHEME not in draft.codes and (code := next((c for c in codes if c and c not in taken), None)):
                 draft.codes[SCHEME] = code
                 taken.add(code)
+            elif draft.codes.get(SCHEME) == NO_CODE:
+                del draft.codes[SCHEME]
             cuis = [self._medgen.get(parts_of(name)) for name in own if draft.group in PROBLEMS]
             cuis.append(self._cuis.get(draft.codes.get(SCHEME, "")))
             draft.cui = draft.cui or next((cui for cui in cuis if cui and cui not in taken), None)

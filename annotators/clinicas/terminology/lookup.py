@@ -16,6 +16,7 @@ BySpan = dict[tuple[int, int], list[Hit]]
 _WRAP = re.compile(r"[ \t]*(?:\r\n|\r|\n)[ \t]*")
 _VERBAL = ("disorder", "procedure")
 _PLACING = ("in", "on", "to")
+_MIN_LOOSE_LENGTH = 6
 _CLAUSE_EDGES = frozenset(".;:()-*•")
 
 
@@ -164,5 +165,8 @@ def meaning_in_group(dictionaries: Dictionaries, phrase: str, group: str) -> Ent
     in other words, and one of this very group before one of its family.
     """
     hits = [h for h in whole_hits(dictionaries, phrase) if h.entry.concepts and family(h.entry.group) == family(group)]
+    if len(phrase) < _MIN_LOOSE_LENGTH:
+        # Stemming would make "CTP" of "CTPE".
+        hits = [hit for hit in hits if not hit.flags & LOOSE]
     best = min(hits, key=lambda hit: (hit.flags & LOOSE, hit.entry.group != group), default=None)
     return best.entry if best else None

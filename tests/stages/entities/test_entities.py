@@ -22,7 +22,7 @@ from clinicas.terminology.dictionary import Dictionary, Entry, write_dictionary
         ("liver", "anatomy", "C0023884"),
         ("furosemide", "drug", "C0016860"),
         ("pacemaker", "device", "C0030163"),
-        ("creatinine", "lab", None),
+        ("creatinine", "lab", "C0201975"),
     ],
 )
 def test_terms_and_their_codes(nlp, fast, term, group, cui):
