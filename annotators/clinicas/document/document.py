@@ -11,6 +11,7 @@ from clinicas.document.annotations import (
     Chain,
     Chunk,
     Event,
+    Evidence,
     Fact,
     Finding,
     Frame,
@@ -81,6 +82,8 @@ class Document:
     # Whether the patient smokes tobacco: `current`, `former` or `never`. None if the note does not say.
     smoking: str | None = field(default=None, kw_only=True, metadata=_RESULT)
     pack_years: float | None = field(default=None, kw_only=True, metadata=_RESULT)
+    # The sentences that give those two.
+    smoking_evidence: tuple[Evidence, ...] = field(default=(), kw_only=True, metadata=_RESULT)
     # The fields of the job's template, by their columns.
     case: dict[str, Finding] = field(default_factory=dict, metadata=_RESULT)
     # What plugins found, by their names. It goes into JSON.

@@ -1,0 +1,101 @@
+"""Finds whether the patient smokes tobacco, and the pack-years.
+
+It reads the text alone, so that every pipeline gives the same answer, and so does XMI, which has no place for it.
+Each word about smoking gives at most one claim, and the claims of a note are then weighed together.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from clinicas.config.settings import Settings
+from clinicas.document import Document
+from clinicas.document.annotations import Evidence
+from clinicas.stages.attributes.excerpt import Excerpt, Pattern
+from clinicas.stages.attributes.pack_years import DAILY_AMOUNT, PACK_YEARS, read_pack_years
+from clinicas.stages.attributes.smoking_claims import Claim, Context, claim_of, is_about_other, is_other_smoke
+from clinicas.stages.text.layout import layout_of
+
+_HINT = re.compile(r"smok|tob|cig|ppd|pack|pk|nicotine dep|roll.?up|\dpy|\d py")
+_WORD = Pattern(
+    r"(?<![a-z])(?:(?:non|ex|never)?smok(?:e[sd]?|ers?|ing)|tobacco(?:ism)?|tob|cigarettes?|cigs?|cigar(?:illo)?s?|"
+    rf"nicotine(?= (?:depend|addict))|roll[- ]?ups|{PACK_YEARS}|{DAILY_AMOUNT})(?![a-z])"
+)
+_PATIENT = Pattern(r"\b(?:patient|pt)\b(?!'s)|\b(?:him|her)self\b")
+# How far a word's context reaches, in characters.
+_REACH = 200
+
+
+@dataclass(frozen=True, slots=True)
+class _Statement:
+    claim: Claim
+    begin: int
+    end: int
+    pack_years: float | None
+
+
+def add_smoking(document: Document, _: Settings) -> None:
+    """Sets the document's `smoking`, `smoking_evidence` and `pack_years`, unless it has them."""
+    if document.smoking or document.pack_years is not None or not _HINT.search(document.text.lower()):
+        return
+    statements = list(_statements(document))
+    document.smoking, deciding = _status({statement.claim for statement in statements})
+    amounts = [statement for statement in statements if statement.pack_years is not None]
+    if amounts and document.smoking != "never":
+        document.pack_years = max(statement.pack_years or 0 for statement in amounts)
+    chosen = [statement for statement in statements if statement.claim is deciding][:1]
+    if document.pack_years is not None:
+        chosen.append(next(statement for statement in amounts if statement.pack_years == document.pack_years))
+    document.smoking_evidence = tuple(
+        Evidence(begin, end, document.text[begin:end], "smoking", "cue")
+        for begin, end in sorted({(statement.begin, statement.end) for statement in chosen})
+    )
+
+
+def _status(claims: set[Claim]) -> tuple[str | None, Claim | None]:
+    """Returns the status, and the claim that decides it."""
+    if Claim.SMOKES in claims:
+        return "current", Claim.SMOKES
+    if Claim.QUIT in claims:
+        return "former", Claim.QUIT
+    earlier = next((claim for claim in (Claim.SMOKED, Claim.HAS_SMOKED) if claim in claims), None)
+    if earlier and claims & {Claim.DENIED, Claim.NOT_NOW}:
+        return "former", earlier
+    if Claim.DENIED in claims:
+        return "never", Claim.DENIED
+    if Claim.LISTED in claims:
+        return "former" if Claim.NOT_NOW in claims else "current", Claim.LISTED
+    return ("former", Claim.SMOKED) if Claim.SMOKED in claims else (None, None)
+
+
+def _statements(document: Document) -> Iterator[_Statement]:
+    text, layout = document.text, layout_of(document)
+    for section in layout.sections:
+        if not _HINT.search(text[section.start : section.end].lower()):
+            continue
+        # A heading such as "Tobacco:" is part of what follows it.
+        spans = layout.sentences(section.begin, section.end)
+        if _HINT.search(text[section.start : section.begin].lower()):
+            spans = [(section.start, spans[0][1] if spans else section.end), *spans[1:]]
+        for number, (begin, end) in enumerate(spans):
+            if not _HINT.search(text[begin:end].lower()):
+                continue
+            sentence = Excerpt(text, begin, end)
+            if section.role == "family" and not _PATIENT.search(sentence.text):
+                continue
+            earlier = Excerpt(text, spans[number - 1][0], spans[number - 1][1]).text[:_REACH] if number else ""
+            later = Excerpt(text, end, min(end + _REACH, section.end)).text
+            yield from _in_sentence(sentence, earlier, later)
+
+
+def _in_sentence(sentence: Excerpt, earlier: str, later: str) -> Iterator[_Statement]:
+    text = sentence.text
+    for word in _WORD.finditer(text):
+        start, stop = max(0, word.start() - _REACH), min(len(text), word.end() + _REACH)
+        context = Context(
+            earlier, text[start : word.start()], word[0], text[word.end() : stop], later if stop == len(text) else ""
+        )
+        if is_about_other(context) or is_other_smoke(context) or not (claim := claim_of(context)):
+            continue
+        years = None if claim is Claim.DENIED else read_pack_years(text[start:stop], context.later)
+        yield _Statement(claim, sentence.offset(start), sentence.offset(stop), years)
