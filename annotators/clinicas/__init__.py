@@ -3,6 +3,7 @@
 from clinicas.batch.arrow import annotate_arrow
 from clinicas.batch.record import Summary
 from clinicas.batch.run import annotate
+from clinicas.cohorts.search import Cohort, cohort
 from clinicas.config.settings import Settings
 from clinicas.document import Document
 from clinicas.document.annotations import Concept, Mention, Span
@@ -17,6 +18,7 @@ from clinicas.writers.timelines import timelines
 
 __all__ = [
     "ClinicasError",
+    "Cohort",
     "Concept",
     "Document",
     "InputError",
@@ -31,6 +33,7 @@ __all__ = [
     "UsageError",
     "annotate",
     "annotate_arrow",
+    "cohort",
     "frame_parser",
     "load",
     "read",

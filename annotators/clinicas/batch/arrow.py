@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from clinicas.errors import InputError
+from clinicas.errors import InputError, UsageError
 from clinicas.pipeline.job_file import read_job
 from clinicas.pipeline.pipeline import build
 from clinicas.readers.columns import find_columns, header_of
@@ -35,6 +35,8 @@ def annotate_arrow(
         InputError: A column is missing, or a row cannot be annotated.
     """
     tables.table_schema(table)
+    if table not in TABLES:
+        raise UsageError(f"'{table}' is one table for a whole run; get it from `annotate` or `to_dataframe`")
     job = read_job(pipeline).updated(**options)
     nlp = build(job)
     remaining = iter(batches)

@@ -6,18 +6,20 @@ import traceback
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from clinicas.cli import abstract, annotate, bridge, dictionary, evaluate, parse, piper, serve, train, validate
+from clinicas.cli import abstract, annotate, bridge, cohort, dictionary, evaluate, parse, piper, serve, train, validate
 from clinicas.errors import ClinicasError, OutputError, describe_fault, is_out_of_memory
 
 _EPILOG = """\
 start here:
   clinicas annotate notes -o out     write out/NAME.xmi for each note in the folder
   clinicas annotate notes -o out --format html   write pages to read, from out/index.html
+  clinicas cohort notes --with diabetes -o patients.csv   find patients
   clinicas validate out              check that cTAKES can read the XMI
 
 Run `clinicas COMMAND --help` for a command's options and examples. Nothing uses the network."""
 _COMMANDS = {
     "annotate": annotate,
+    "cohort": cohort,
     "abstract": abstract,
     "parse": parse,
     "piper": piper,

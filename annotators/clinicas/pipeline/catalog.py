@@ -1,14 +1,18 @@
 """Every stage, in the order they run, with the engines that can do it."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from clinicas.config.settings import Settings
+from clinicas.document import Document
 from clinicas.errors import UsageError, require
 from clinicas.models.folders import kind_of
 from clinicas.pipeline.plugins import load_plugin, plugin_names
 from clinicas.stages.assertion import stage as assertion
 from clinicas.stages.attributes.learned import add_learned_attributes
 from clinicas.stages.attributes.rule_stage import add_rule_attributes
+from clinicas.stages.attributes.smoking import add_smoking
 from clinicas.stages.contract import Stage
 from clinicas.stages.coreference.stage import add_coreference, complete_coreference
 from clinicas.stages.entities import corpus_engines, target_rules
@@ -42,6 +46,16 @@ def _add_nothing(*_: object) -> None:
     pass
 
 
+def _attributes_stage(add_attributes: Callable[[Document, Settings], None]) -> Stage:
+    """Whatever its engine, the stage also gives the note's smoking status."""
+
+    def run(document: Document, settings: Settings) -> None:
+        add_attributes(document, settings)
+        add_smoking(document, settings)
+
+    return Stage("attributes", ("entities", "assertion"), run, complete=add_smoking)
+
+
 _DEFAULTS = [
     Stage("sections", (), add_sections),
     Stage("sentences", ("sections",), add_sentences),
@@ -52,9 +66,10 @@ _DEFAULTS = [
     Stage("chunks", (*_WORDS, "pos"), add_chunks),
     Stage("dependencies", (*_WORDS, "pos", "lemmas"), add_dependencies),
     Stage("constituents", (*_WORDS, "pos"), add_constituents),
-    Stage("entities", _WORDS, concepts.add_entities),
+    # XMI whose mentions have no attributes lacks that layer, and may still give a smoking status.
+    Stage("entities", _WORDS, concepts.add_entities, complete=add_smoking),
     Stage("assertion", ("entities",), assertion.add_assertion),
-    Stage("attributes", ("entities", "assertion"), add_learned_attributes),
+    _attributes_stage(add_learned_attributes),
     Stage("roles", _PARSE, add_roles, complete=complete_roles),
     Stage("relations", (*_PARSE, "entities", "assertion", "roles"), add_relations, complete=add_facts),
     Stage(
@@ -106,7 +121,7 @@ _ENGINES["assertion"] |= {
     "negex": Stage("assertion", ("entities",), assertion.add_negex_assertion, requires="negspacy"),
     "context": Stage("assertion", ("entities",), assertion.add_context_assertion, requires="medspacy"),
 }
-_ENGINES["attributes"]["rules"] = Stage("attributes", ("entities", "assertion"), add_rule_attributes)
+_ENGINES["attributes"]["rules"] = _attributes_stage(add_rule_attributes)
 STAGE_NAMES = tuple(_ENGINES)
 
 

@@ -8,10 +8,19 @@ from typing import Any
 
 # Where a spreadsheet would see a formula begin: at a cell's start, or after the delimiter of another locale.
 _FORMULA = re.compile(r'^(?=[\t\r\n]|\s*[-=+@＝＋－＠])|(?<=[;\t\r\n])(?="?[=@]|"?[-+][\w(=+-]*[(|])')
+_GUARD = re.compile(r"""^'(?=[\t\r\n]|\s*[-=+@＝＋－＠])|(?<=[;\t\r\n])'(?="?[=@]|"?[-+][\w(=+-]*[(|])""")
 
 
 def guarded(value: Any) -> Any:
     return _FORMULA.sub("'", value) if type(value) is str and not value.isalnum() else value
+
+
+def unguarded(cell: str) -> str:
+    """Returns the text of a cell that `guarded` wrote."""
+    if "'" not in cell:
+        return cell
+    bare = _GUARD.sub("", cell)
+    return bare if guarded(bare) == cell else cell
 
 
 def exact_csv(rows: Iterable[Sequence[Any]]) -> bytes:

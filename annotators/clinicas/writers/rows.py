@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 from typing import Any
 
 from clinicas.document import Document
@@ -52,6 +53,30 @@ def cuis(mention: Mention) -> str | None:
     return _joined(concept.cui for concept in mention.concepts)
 
 
+def _coding(mention: Mention) -> tuple[str | None, str | None, str | None]:
+    """Returns the cells `cui`, `name` and `codes`."""
+    name = next((concept.name for concept in mention.concepts if concept.name), None)
+    return cuis(mention), name, _joined(c.code and f"{c.scheme}|{c.code}" for c in mention.concepts)
+
+
+def keys_of(cui: str | None, codes: str | None) -> list[str]:
+    """Returns the hierarchy's keys in the cells `cui` and `codes`."""
+    return [key for cell in (codes, cui) if cell for key in cell.split(";")]
+
+
+def _concept_id(cui: str | None, codes: str | None) -> str | None:
+    """Returns one short value for a mention's codes, to join on. Its letter keeps it from being read as a number."""
+    if not cui and not codes:
+        return None
+    return "k" + blake2b(f"{cui};{codes}".encode(errors="replace"), digest_size=7).hexdigest()
+
+
+def concept_rows(document: Document) -> list[Row]:
+    """Returns the `concept`, `cui`, `name` and `codes` of the document's coded mentions, without repeats."""
+    codings = dict.fromkeys(map(_coding, document.mentions))
+    return [(_concept_id(cui, codes), cui, name, codes) for cui, name, codes in codings if cui or codes]
+
+
 def _attributes(mention: Mention) -> Row:
     """A lab's value is apart from its unit, so that it can be compared."""
     drug = (found.normal if found else None for found in map(mention.attribute, _DRUG_KINDS))
@@ -78,20 +103,25 @@ def _schedule(mention: Mention) -> str | None:
 
 
 def _documents(document: Document) -> Iterator[Row]:
-    yield len(document.text), len(document.sentences), len(document.tokens), len(document.mentions)
+    counts = len(document.text), len(document.sentences), len(document.tokens), len(document.mentions)
+    evidence = " ".join(word for item in document.smoking_evidence for word in item.text.split())
+    yield *counts, document.smoking, document.pack_years, evidence or None
+
+
+def _sentences(document: Document) -> Iterator[Row]:
+    numbers = set(map(locator(document.sentences), document.mentions))
+    return ((n, s.begin, s.end, document.covered_text(s)) for n, s in enumerate(document.sentences) if n in numbers)
 
 
 def _mentions(document: Document) -> Iterator[Row]:
     sentence_of, section_of = locator(document.sentences), locator(document.sections)
     for number, mention in enumerate(document.mentions):
-        concepts = mention.concepts
+        cui, name, codes = _coding(mention)
         section = section_of(mention)
         yield (
             *(number, mention.begin, mention.end, mention.text, mention.group, mention.status),
-            cuis(mention),
-            next((concept.name for concept in concepts if concept.name), None),
-            _joined(concept.code and f"{concept.scheme}|{concept.code}" for concept in concepts),
-            _joined(concept.tui for concept in concepts),
+            *(cui, name, codes),
+            _joined(concept.tui for concept in mention.concepts),
             *(mention.negated, bool(mention.uncertainty), bool(mention.history), mention.conditional),
             *(mention.generic, mention.subject, mention.allergy, mention.stopped),
             _joined(item.text for item in mention.evidence),
@@ -101,6 +131,7 @@ def _mentions(document: Document) -> Iterator[Row]:
             *(mention.planned, mention.resolved, mention.normal),
             *_details(mention),
             mention.coded_by,
+            _concept_id(cui, codes),
         )
 
 
@@ -170,14 +201,18 @@ def _timeline(document: Document) -> Iterator[Row]:
 
 _RELATION_END = "{0}_mention:int32 {0}_begin:int32 {0}_end:int32 {0}_text {0}_status {0}_cui"
 TABLES = {
-    "documents": _shape("characters:int32 sentences:int32 tokens:int32 mentions:int32", _documents),
+    "documents": _shape(
+        "characters:int32 sentences:int32 tokens:int32 mentions:int32 smoking pack_years:float64 smoking_evidence",
+        _documents,
+    ),
     "mentions": _shape(
         "mention:int32 begin:int32 end:int32 text group status cui name codes tui negated:bool uncertain:bool "
         "history:bool conditional:bool generic:bool subject allergy:bool stopped:bool cues section sentence:int32 "
         f"{' '.join(_DRUG_KINDS)} value unit planned:bool resolved:bool normal:bool schedule ucum "
-        f"{' '.join(_DETAIL_KINDS)} mention_date coded_by",
+        f"{' '.join(_DETAIL_KINDS)} mention_date coded_by concept",
         _mentions,
     ),
+    "sentences": _shape("sentence:int32 begin:int32 end:int32 text", _sentences),
     "relations": _shape(
         f"category {_RELATION_END.format('first')} {_RELATION_END.format('second')} status", _relations
     ),

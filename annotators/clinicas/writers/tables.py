@@ -1,26 +1,30 @@
 """The CSV and Parquet formats."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from io import BytesIO
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
+from clinicas.config.settings import EMBEDDED
 from clinicas.document import Document
 from clinicas.errors import UsageError
+from clinicas.writers import ancestors
 from clinicas.writers.csv_text import exact_csv, safe_csv
-from clinicas.writers.format import Gathering, RunFormat, concatenate
-from clinicas.writers.rows import TABLES
+from clinicas.writers.format import Gathering, RunFormat
+from clinicas.writers.rows import TABLES, Row
 
 _ROW_GROUP_BYTES = 8_000_000
+_COLUMNS = {name: table.columns for name, table in TABLES.items()} | {ancestors.NAME: ancestors.COLUMNS}
 
 
 def table_schema(table: str = "mentions") -> Any:
     """Returns the Arrow schema of one of the tables of `--format csv`."""
     import pyarrow
 
-    if table not in TABLES:
-        raise UsageError(f"there is no table '{table}'; the tables are {', '.join(TABLES)}")
-    return pyarrow.schema(TABLES[table].columns.items())
+    if table not in _COLUMNS:
+        raise UsageError(f"there is no table '{table}'; the tables are {', '.join(_COLUMNS)}")
+    return pyarrow.schema(_COLUMNS[table].items())
 
 
 def to_arrow(table: str, rows: bytes) -> Any:
@@ -36,12 +40,8 @@ def to_arrow(table: str, rows: bytes) -> Any:
     )
 
 
-def _gather_csv(gathering: Gathering) -> None:
-    gathering.file.write(safe_csv([list(TABLES[gathering.name.removesuffix(".csv")].columns)]))
-    concatenate(gathering)
-
-
 def grouped(parts: Iterable[bytes], n_bytes: int) -> Iterator[bytes]:
+    """Joins the parts into pieces of at least `n_bytes`, and a last piece of any size."""
     group = bytearray()
     for part in parts:
         group += part
@@ -52,42 +52,69 @@ def grouped(parts: Iterable[bytes], n_bytes: int) -> Iterator[bytes]:
         yield bytes(group)
 
 
-def _gather_parquet(gathering: Gathering) -> None:
+def _write_csv(table: str, parts: Iterable[bytes], file: IO[bytes]) -> None:
+    file.write(safe_csv([list(_COLUMNS[table])]))
+    file.writelines(parts)
+
+
+def _write_parquet(table: str, parts: Iterable[bytes], file: IO[bytes]) -> None:
     from pyarrow.parquet import ParquetWriter
 
-    table = gathering.name.removesuffix(".parquet")
-    with ParquetWriter(gathering.file, table_schema(table)) as writer:
-        for group in grouped(gathering.parts(), _ROW_GROUP_BYTES):
+    with ParquetWriter(file, table_schema(table)) as writer:
+        for group in grouped(parts, _ROW_GROUP_BYTES):
             writer.write_table(to_arrow(table, group))
 
 
-KINDS = {"csv": (safe_csv, _gather_csv), "parquet": (exact_csv, _gather_parquet)}
+KINDS = {"csv": (safe_csv, _write_csv), "parquet": (exact_csv, _write_parquet)}
 
 
-def table_format(kind: str, stages: Container[str] | None = None) -> RunFormat:
-    """A table of a later layer is left out unless its stage runs."""
-    write, gather = KINDS[kind]
+def table_format(
+    kind: str, stages: Container[str] | None = None, dictionaries: tuple[Path, ...] = (EMBEDDED,)
+) -> RunFormat:
+    """Returns the format that writes the tables.
+
+    Args:
+        kind: `csv` or `parquet`.
+        stages: Those that run. A table of a later layer is left out unless its stage is among them.
+        dictionaries: Those whose hierarchy fills the `ancestors` table.
+    """
+    render_rows, write = KINDS[kind]
     chosen = {
         name: table for name, table in TABLES.items() if not table.stage or stages is None or table.stage in stages
     }
-    return RunFormat(
-        tuple(f"{name}.{kind}" for name in chosen),
-        lambda d: [write(table.rows(d)) for table in chosen.values()],
-        gather,
-    )
+
+    def render(document: Document) -> list[bytes]:
+        return [*(render_rows(table.rows(document)) for table in chosen.values()), ancestors.concepts_part(document)]
+
+    def gather(gathering: Gathering) -> None:
+        table, parts = gathering.name.removesuffix(f".{kind}"), gathering.parts()
+        if table == ancestors.NAME:
+            parts = map(render_rows, ancestors.rows_by_concept(parts, dictionaries))
+        write(table, parts, gathering.file)
+
+    return RunFormat(tuple(f"{name}.{kind}" for name in [*chosen, ancestors.NAME]), render, gather)
 
 
-def to_dataframe(documents: Iterable[Document], table: str = "mentions") -> Any:
+def to_dataframe(
+    documents: Iterable[Document], table: str = "mentions", dictionaries: Sequence[str | Path] = (EMBEDDED,)
+) -> Any:
     """Returns one of the tables of `--format csv`, for all the documents, as a pandas data frame.
 
-    A document without a name is called by its number, from 1.
+    Args:
+        documents: One without a name is called by its number, from 1.
+        table: The table's name.
+        dictionaries: Those whose hierarchy fills the `ancestors` table.
     """
     import pandas
     import pyarrow
 
     schema = table_schema(table)
-    named = (replace(document, name=document.name or str(n)) for n, document in enumerate(documents, 1))
-    groups = grouped((exact_csv(TABLES[table].rows(document)) for document in named), _ROW_GROUP_BYTES)
+    rows: Iterable[Iterable[Row]]
+    if table == ancestors.NAME:
+        rows = ancestors.rows_by_concept(map(ancestors.concepts_part, documents), tuple(map(Path, dictionaries)))
+    else:
+        rows = (TABLES[table].rows(replace(d, name=d.name or str(n))) for n, d in enumerate(documents, 1))
+    groups = grouped(map(exact_csv, rows), _ROW_GROUP_BYTES)
     whole = pyarrow.concat_tables([schema.empty_table(), *(to_arrow(table, group) for group in groups)])
     # Otherwise one empty cell turns a column of offsets into floats.
     return whole.to_pandas(types_mapper={pyarrow.int32(): pandas.Int32Dtype()}.get)

@@ -1,0 +1,1 @@
+"""Finds the patients whose notes meet some criteria: `clinicas cohort`."""

@@ -1,0 +1,165 @@
+"""Compares a lab result with a threshold, minding the result's unit and its comparator."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from clinicas.errors import UsageError
+from clinicas.terminology.units import ucum
+
+_NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)"
+_WORDS = {"over": ">", "above": ">", "under": "<", "below": "<", "at least": ">=", "at most": "<=", "≥": ">=", "≤": "<="}
+_THRESHOLD = re.compile(
+    rf"(?P<name>.+?)\s*(?P<sign>[<>]=?|[=≥≤]|\b(?:{'|'.join(_WORDS)})\b)\s*"
+    rf"(?P<number>\d{{1,3}}(?:,\d{{3}})+|{_NUMBER})\s*(?P<unit>.*)",
+    re.IGNORECASE,
+)
+_RESULT = re.compile(rf"(?P<sign>[<>]=?)?(?P<low>{_NUMBER})(?:-(?P<high>{_NUMBER}))?")
+_BLOOD_PRESSURE = "LNC|85354-9"
+_PREFIXES = {"k": 1e3, "": 1.0, "d": 1e-1, "c": 1e-2, "m": 1e-3, "u": 1e-6, "n": 1e-9, "p": 1e-12, "f": 1e-15}
+# Each UCUM code, as a multiple of a base unit.
+_SIZES = {
+    **{prefix + base: (size, base) for prefix, size in _PREFIXES.items() for base in ("g", "L", "mol", "eq", "m", "U")},
+    **{f"{prefix}[IU]": (size, "U") for prefix, size in _PREFIXES.items()},
+    **{f"10*{power}": (10.0**power, "") for power in (3, 6, 9, 12)},
+    "{cells}": (1.0, ""),
+    "{beats}": (1.0, ""),
+    "{breaths}": (1.0, ""),
+    "mm3": (1e-6, "L"),
+    "[lb_av]": (453.59237, "g"),
+    "[in_i]": (0.0254, "m"),
+}
+
+
+class _Scales(NamedTuple):
+    """Two units of one test: `large = (small - offset) * factor`."""
+
+    small: str
+    large: str
+    factor: float
+    offset: float = 0
+    # A number with no unit is in `small` below this, and in `large` from it up. None where their values overlap.
+    boundary: float | None = None
+
+
+_CHOLESTEROL = _Scales("mmol/L", "mg/dL", 38.67, boundary=15)
+_ION = _Scales("mmol/L", "meq/L", 1)
+# By LOINC code.
+_TESTS = {
+    "4548-4": _Scales("%", "mmol/mol", 10.929, 2.15, boundary=20),
+    "2345-7": _Scales("mmol/L", "mg/dL", 18.016),
+    "2160-0": _Scales("mg/dL", "umol/L", 88.42, boundary=25),
+    "718-7": _Scales("g/dL", "g/L", 10, boundary=25),
+    "2571-8": _Scales("mmol/L", "mg/dL", 88.57, boundary=25),
+    "8310-5": _Scales("Cel", "[degF]", 1.8, -160 / 9, boundary=50),
+    **dict.fromkeys(["2093-3", "2085-9", "2089-1", "13457-7"], _CHOLESTEROL),
+    **dict.fromkeys(["2951-2", "2823-3", "2075-0", "1963-8", "2028-9"], _ION),
+}
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """A bound on a test's results, such as `> 9 %`. Its unit is a UCUM code, or None if that is not known."""
+
+    sign: str
+    number: float
+    unit: str | None = None
+    scales: _Scales | None = None
+    is_systolic: bool = False
+
+    def __str__(self) -> str:
+        return f"{'systolic ' if self.is_systolic else ''}{self.sign} {self.number:g} {self.unit or ''}".strip()
+
+    def for_test(self, keys: Iterable[str]) -> Self:
+        """Returns the threshold with what is known of the units of the test that has these keys."""
+        keys = list(keys)
+        scales = next(filter(None, (_TESTS.get(key.removeprefix("LNC|")) for key in keys)), None)
+        unit = self.unit or _likely_unit(scales, self.number)
+        return replace(self, unit=unit, scales=scales, is_systolic=_BLOOD_PRESSURE in keys)
+
+    def for_units(self, term: str, written: Iterable[str | None]) -> Self:
+        """Gives a threshold that has no unit the unit of the results. Raises UsageError if they have several."""
+        units = sorted({code for unit in set(written) if unit and (code := ucum(unit))})
+        if self.unit or not units:
+            return self
+        if any(_converted(1, unit, units[0], self.scales) != 1 for unit in units):
+            raise UsageError(f"the results for '{term}' are in {' and '.join(units)}; add a unit after the number")
+        return replace(self, unit=units[0])
+
+    def verdict(self, value: str | None, unit: str | None) -> str | None:
+        """Returns None if a result meets the threshold, and otherwise why it does not."""
+        if not value:
+            return "with no value"
+        result = _RESULT.fullmatch(value.partition("/")[0] if self.is_systolic else value)
+        if not result:
+            return "not a number"
+        ends = [self._in_own_unit(float(end), unit) for end in (result["low"], result["high"] or result["low"])]
+        if ends[0] is None or ends[1] is None:
+            return f"in another unit ({unit})"
+        low, high = sorted([ends[0], ends[1]])
+        # A bound or a range stands for every value in it.
+        if result["sign"] in (">", ">="):
+            low, high = math.nextafter(low, math.inf) if result["sign"] == ">" else low, math.inf
+        elif result["sign"]:
+            low, high = -math.inf, math.nextafter(high, -math.inf) if result["sign"] == "<" else high
+        if self.holds(low) and self.holds(high):
+            return None
+        return "a bound or range that could lie on either side" if self.holds(low) or self.holds(high) else f"not {self}"
+
+    def holds(self, number: float) -> bool:
+        """Whether a number in the threshold's own unit meets it."""
+        if number == self.number:
+            return "=" in self.sign
+        return (">" if number > self.number else "<") in self.sign
+
+    def _in_own_unit(self, number: float, written: str | None) -> float | None:
+        # "Degrees" leaves the scale to the number.
+        if not written or written.lower() in ("°", "deg", "degree", "degrees"):
+            unit = _likely_unit(self.scales, number) or self.unit
+        elif not (unit := ucum(written)):
+            return None
+        return _converted(number, unit, self.unit, self.scales) if unit and self.unit else number
+
+
+def split_threshold(term: str) -> tuple[str, Threshold | None]:
+    """Divides a term such as `A1c > 9 %` into the test's name and its threshold. Other terms have no threshold."""
+    if not (match := _THRESHOLD.fullmatch(term)):
+        if re.search("[<>=≥≤]", term):
+            raise UsageError(f"'{term}' is not a test, a sign and a number, as in 'A1c > 9'")
+        return term, None
+    unit = match["unit"] and ucum(match["unit"])
+    if match["unit"] and not unit:
+        raise UsageError(f"'{match['unit']}' in '{term}' is not a known unit; write one number and unit, as in 7 mmol/L")
+    sign = _WORDS.get(match["sign"].lower(), match["sign"])
+    return match["name"], Threshold(sign, float(match["number"].replace(",", "")), unit or None)
+
+
+def _likely_unit(scales: _Scales | None, number: float) -> str | None:
+    if not scales or scales.boundary is None:
+        return None
+    return scales.small if number < scales.boundary else scales.large
+
+
+def _size(unit: str) -> tuple[float, list[str]]:
+    """Returns a unit as a multiple of its base units."""
+    (first, *divisors), bases = zip(*(_SIZES.get(part, (1.0, part)) for part in unit.split("/")), strict=True)
+    return first / math.prod(divisors), list(bases)
+
+
+def _rescaled(number: float, source: str, target: str) -> float | None:
+    (size, bases), (target_size, target_bases) = _size(source), _size(target)
+    return number * size / target_size if bases == target_bases else None
+
+
+def _converted(number: float, source: str, target: str, scales: _Scales | None) -> float | None:
+    """Returns None if the units measure different things, and the test has no known factor between them."""
+    result = _rescaled(number, source, target)
+    if result is None and scales:
+        if (small := _rescaled(number, source, scales.small)) is not None:
+            result = _rescaled((small - scales.offset) * scales.factor, scales.large, target)
+        elif (large := _rescaled(number, source, scales.large)) is not None:
+            result = _rescaled(large / scales.factor + scales.offset, scales.small, target)
+    # Rounding keeps 100.4 F from lying a hair above 38 C.
+    return None if result is None else float(f"{result:.10g}")
