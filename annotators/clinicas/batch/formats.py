@@ -18,7 +18,10 @@ _TYPE_SYSTEM = RunFormat(("TypeSystem.xml",), lambda _: [b""], lambda g: g.file.
 def formats_of(job: Job) -> list[NoteFormat | RunFormat]:
     """Returns a job's formats, with the index that pages need and the type system that extended XMI needs."""
     stages = wanted_stages(job)
-    chosen = [tables.table_format(name, stages, job.dictionaries) if name in tables.KINDS else find_format(name) for name in job.formats]
+    chosen = [
+        tables.table_format(name, stages, job.dictionaries) if name in tables.KINDS else find_format(name)
+        for name in job.formats
+    ]
     if "html" in job.formats:
         chosen.append(_INDEX)
     if job.extensions and any(name.partition(":")[0] == "xmi" for name in job.formats):

@@ -87,7 +87,11 @@ def load_records(read: TableReader, selection: Selection, restore: Callable[[str
         columns = []
         for column in batch.columns:
             cells = column.to_pylist()
-            if restore and column.type == pyarrow.string() and compute.any(compute.match_substring(column, "'")).as_py():
+            if (
+                restore
+                and column.type == pyarrow.string()
+                and compute.any(compute.match_substring(column, "'")).as_py()
+            ):
                 cells = [cell and restore(cell) for cell in cells]
             columns.append(cells)
         return zip(*columns, strict=True)

@@ -28,7 +28,9 @@ _KINDS = ("parquet", "csv")
 _JSON_FILE = "documents.jsonl"
 # Release 0.2.0 wrote none of these, nor the table of sentences.
 _LATER_COLUMNS = {"smoking", "pack_years", "smoking_evidence"}
-_STATUS_FIELDS = "polarity uncertainty history conditional generic subject allergy stopped planned resolved normal".split()
+_STATUS_FIELDS = (
+    "polarity uncertainty history conditional generic subject allergy stopped planned resolved normal".split()
+)
 # A row of a CSV file must fit in one block, and a sentence may be a whole note.
 _BLOCK_BYTES = {"documents": 2**24, "mentions": 2**24, "sentences": 2**26}
 
@@ -69,7 +71,9 @@ class Run:
         whole = [kind for kind in kinds if (folder / f"sentences.{kind}").is_file()]
         xmi = [folder / name.partition(":")[2] for name in self._job.formats if name.partition(":")[0] == "xmi"]
         if not whole and (folder / _JSON_FILE).is_file():
-            records = records_of_parts(map(selection.table_parts, _documents(folder / _JSON_FILE, selection)), selection)
+            records = records_of_parts(
+                map(selection.table_parts, _documents(folder / _JSON_FILE, selection)), selection
+            )
         elif not whole and xmi:
             limits = {name: getattr(self._job, name) for name in ("max_characters", "max_xmi_megabytes")}
             job = Job(inputs=(xmi[0],), suffixes=(".xmi",), **limits)

@@ -182,14 +182,18 @@ def _checked_manifest(output: Path) -> Manifest:
     try:
         manifest = Manifest(manifest_beside(output), "cohort")
     except UsageError:
-        raise UsageError(f"{output} is the result of another command, and would be lost; choose another output") from None
+        raise UsageError(
+            f"{output} is the result of another command, and would be lost; choose another output"
+        ) from None
     with ExitStack() as stack:
         stack.enter_context(manifest).check(output.name)
         stack.pop_all()
     return manifest
 
 
-def _read_inputs(job: Job, runs: list[Run], terms: list[Term], selection: Selection, workers: int | None) -> list[Records]:
+def _read_inputs(
+    job: Job, runs: list[Run], terms: list[Term], selection: Selection, workers: int | None
+) -> list[Records]:
     notes = tuple(path for path in job.inputs if not is_run(path))
     for path in notes:
         if any(path.exists() and output.exists() and path.samefile(output) for output in job.excluded):

@@ -15,7 +15,12 @@ _SMOKING_NAMES = {
     r"(?:never|non) ?(?:smokers?|smoked|smoking)": ("never",),
     r"ever (?:smokers?|smoked)": ("current", "former"),
 }
-_SMOKING_KEYS = {"C0337664": ("current",), "C0037369": ("current",), "NCI|C67148": ("former",), "NCI|C65108": ("never",)}
+_SMOKING_KEYS = {
+    "C0337664": ("current",),
+    "C0037369": ("current",),
+    "NCI|C67148": ("former",),
+    "NCI|C65108": ("never",),
+}
 _PACK_YEARS = re.compile(r"pack ?years?")
 
 

@@ -10,7 +10,16 @@ from clinicas.errors import UsageError
 from clinicas.terminology.units import ucum
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)"
-_WORDS = {"over": ">", "above": ">", "under": "<", "below": "<", "at least": ">=", "at most": "<=", "≥": ">=", "≤": "<="}
+_WORDS = {
+    "over": ">",
+    "above": ">",
+    "under": "<",
+    "below": "<",
+    "at least": ">=",
+    "at most": "<=",
+    "≥": ">=",
+    "≤": "<=",
+}
 _THRESHOLD = re.compile(
     rf"(?P<name>.+?)\s*(?P<sign>[<>]=?|[=≥≤]|\b(?:{'|'.join(_WORDS)})\b)\s*"
     rf"(?P<number>\d{{1,3}}(?:,\d{{3}})+|{_NUMBER})\s*(?P<unit>.*)",
@@ -106,7 +115,9 @@ class Threshold:
             low, high = -math.inf, math.nextafter(high, -math.inf) if result["sign"] == "<" else high
         if self.holds(low) and self.holds(high):
             return None
-        return "a bound or range that could lie on either side" if self.holds(low) or self.holds(high) else f"not {self}"
+        return (
+            "a bound or range that could lie on either side" if self.holds(low) or self.holds(high) else f"not {self}"
+        )
 
     def holds(self, number: float) -> bool:
         """Whether a number in the threshold's own unit meets it."""
@@ -131,7 +142,9 @@ def split_threshold(term: str) -> tuple[str, Threshold | None]:
         return term, None
     unit = match["unit"] and ucum(match["unit"])
     if match["unit"] and not unit:
-        raise UsageError(f"'{match['unit']}' in '{term}' is not a known unit; write one number and unit, as in 7 mmol/L")
+        raise UsageError(
+            f"'{match['unit']}' in '{term}' is not a known unit; write one number and unit, as in 7 mmol/L"
+        )
     sign = _WORDS.get(match["sign"].lower(), match["sign"])
     return match["name"], Threshold(sign, float(match["number"].replace(",", "")), unit or None)
 

@@ -3,13 +3,14 @@
 from clinicas.stages.attributes.excerpt import Pattern
 from clinicas.stages.attributes.numerals import COUNT, normal_number
 
-PACK_YEARS = r"(?:(?:pack|pk)s?[- /]?y(?:ea)?rs?|(?:(?<=\d)|(?<=\d ))pyh?)"
+PACK_YEARS = r"(?:(?:pack|pk)s?(?:[- /]|-a-)?y(?:ea)?rs?|(?:(?<=\d)|(?<=\d ))pyh?)"
 _DAILY = r"(?:(?: ?/ ?| (?:a|per|each|every) )d(?:ay)?| daily)"
 _OF_CIGARETTES = r"(?:(?: of |/| )cig(?:arette)?s?)?"
 DAILY_AMOUNT = rf"(?:ppd|(?:pack|pk)s?{_OF_CIGARETTES}{_DAILY})"
 _START = r"(?<![a-z\d./-])"
 _STATED = Pattern(
-    rf"{_START}({COUNT})(?: ?\+|[- ]plus)?[- ]?{PACK_YEARS}(?![a-z])|{PACK_YEARS}(?: history)?(?: ?[:=] ?| of )({COUNT})"
+    rf"{_START}({COUNT})(?: ?\+|[- ]plus)?[- ]?{PACK_YEARS}(?![a-z])"
+    rf"|{PACK_YEARS}(?: history)?(?: ?[:=] ?| of )({COUNT})"
 )
 _PACKS = Pattern(
     rf"{_START}(?:(?P<count>{COUNT})(?:[- ](?:of )?a)?[- ]?|a )(?:ppd|(?:pack|pk)s?(?P<half> and a half)?"

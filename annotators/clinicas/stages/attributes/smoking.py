@@ -61,10 +61,12 @@ def _status(claims: set[Claim]) -> tuple[str | None, Claim | None]:
     earlier = next((claim for claim in (Claim.SMOKED, Claim.HAS_SMOKED) if claim in claims), None)
     if earlier and claims & {Claim.DENIED, Claim.NOT_NOW}:
         return "former", earlier
+    if claims >= {Claim.LISTED, Claim.NOT_NOW}:
+        return "former", Claim.NOT_NOW
     if Claim.DENIED in claims:
         return "never", Claim.DENIED
     if Claim.LISTED in claims:
-        return "former" if Claim.NOT_NOW in claims else "current", Claim.LISTED
+        return "current", Claim.LISTED
     return ("former", Claim.SMOKED) if Claim.SMOKED in claims else (None, None)
 
 

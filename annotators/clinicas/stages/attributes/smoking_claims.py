@@ -44,8 +44,8 @@ _OTHER = (
     r"coworker|caregiver|sibling|family member|household member|donor)s?|nobody|no one|anyone|someone|others|people)"
 )
 _OTHER_BEFORE = Pattern(
-    rf"\b{_OTHER}(?:(?:,? who| ?\(| ?[:-])? ?\b(?:still|also|both|all|is|was|are|were|an?|heavy|chain|former|ex|non|does|"
-    r"do|did|not|never|has|have|had|been|quit|stopped|used|uses|use|to|continues?|at home|in the (?:home|house)|"
+    rf"\b{_OTHER}(?:(?:,? who| ?\(| ?[:-])? ?\b(?:still|also|both|all|is|was|are|were|an?|heavy|chain|former|ex|non|"
+    r"does|do|did|not|never|has|have|had|been|quit|stopped|used|uses|use|to|continues?|at home|in the (?:home|house)|"
     r"current|lifelong|smok\w+|cigarettes?|[\d./]+|one|two|half|packs?|of)\b)*(?:,? who| ?\()?[- ]?\Z"
     r"|\b(?:maternal|paternal|parental|household|family (?:history|hx) of) \Z"
     rf"|\b{_OTHER}'s? \Z"
@@ -75,6 +75,7 @@ _NOT_TOBACCO_BEFORE = Pattern(
     rf"exposure to|exposed to|around|wood|{_DRUGS})(?: cigarette| tobacco)?[- ])\Z"
 )
 _SMOKELESS_ANSWER = Pattern(r"(?: use)?[: -]{1,3}(?:smokeless|chew|dip|snuff)")
+_CIGARETTE_HABIT = Pattern(r"[- ](?:use|usage|abuse|smok(?:er|ing)|consumption|habit|history|a day|per|daily|since)|:")
 _AT_HOME = Pattern(r"(?: or \w+)? (?:in|at|inside) (?:the |their )?(?:home|house|household|car|family)\b")
 # "Smoke" is a noun unless one of these stands before it.
 _BEFORE_VERB = Pattern(r"(?:\b(?:not|to|does|did|do|you|i|or|nor|never|ever|\w+ly|still)|n'?t|(?:drink|alcohol),) \Z")
@@ -88,13 +89,13 @@ _BOX = Pattern(rf"\[ ?\]|\( ?\)|☐|{_TICKED}")
 _TICKED_ANSWER = Pattern(rf"{_TICKED} ?([a-z]+)")
 _ANSWER_TICKED = Pattern(rf"([a-z]+) ?{_TICKED}")
 _ANSWER = Pattern(
-    rf"{_LABEL_END}(?P<mark> ?(?:\?:?|:|=|\.{{3,}}|-(?= )|\|))? ?(?:a: |are you a: )?"
+    rf"{_LABEL_END}(?P<mark> ?(?:[^\n.?:,;]{{0,40}}\?:?|:|=|\.{{3,}}|-(?= )|\|))? ?(?:a: |are you a: )?[\"“]?"
     r"(?:(?P<unknown>unknown|not (?:on file|asked|assessed|documented|recorded)|never assessed|unable|n/a|\*\*\*)"
     r"|(?P<former>former(?:ly)?|ex|quit|past|previous(?:ly)?|prior|remote|stopped)"
     r"|(?P<not_now>not (?:currently|now|at present))"
-    r"|(?P<no>never|none|no|nil|neg(?:ative)?|denie[sd]|non-?smoker|n(?![/a-z])|0(?![.\d])|\(-\))"
-    r"|(?P<yes>yes|y(?![/a-z])|current(?:ly)?|active|every day|some days|daily|positive|occasional(?:ly)?|social(?:ly)?|"
-    r"light|heavy|\+|\(\+\)))(?![a-z])"
+    r"|(?P<no>never|none|no|nil|zero|neg(?:ative)?|denie[sd]|non-?smoker|n(?![/a-z])|0(?![.\d])|\(-\))"
+    r"|(?P<yes>yes|y(?![/a-z])|current(?:ly)?|active|every day|some days|daily|positive|occasional(?:ly)?|"
+    r"social(?:ly)?|light|heavy|\+|\(\+\)))(?![a-z])"
 )
 _ANSWERS = {"former": Claim.QUIT, "not_now": Claim.NOT_NOW, "no": Claim.DENIED, "yes": Claim.SMOKES}
 _ENDS_CLAUSE = Pattern(r" ?(?:[,.;/|(\n]|\Z)")
@@ -103,28 +104,26 @@ _ASKS_EVER = Pattern(r"\b(?:ever|history of|hx of|former|past|previous) \Z")
 
 _CLAUSE_START = Pattern(r";|\b(?:but|however|although|though|except)\b|\.(?= )|[|•]")
 _STOPPED = r"(?:quit|quitted|stopped|discontinued|ceased|gave (?:it |this |that |them )?up|given up)"
-_HOPED = (
-    r"\b(?:to|not|never|n't|should|must|will|would|can|cannot|could|please|and|if|recommend\w*|advis\w+|encourag\w+)"
-)
+_HOPED = r"\b(?:to|not|never|n't|should|must|will|would|can|cannot|could|please|if|recommend\w*|advis\w+|encourag\w+)"
 _QUIT_BEFORE = Pattern(
     rf"\b(?:former(?:ly)?|ex|reformed|previous(?:ly)?|prior|past|remote|distant|used to|no longer|{_STOPPED}|"
     r"(?:since|after) (?:quitting|stopping))"
-    r"(?:[- ](?:be|was|an?|the|his|her|of|history|hx|h/o|heavy|light|social|occasional|daily|chronic|long-?term|using|use|"
-    r"cigarettes?|cigar|pipe|tobacco|smok\w+|(?:drinking|alcohol|etoh) (?:and|or)|[\d./+-]+|one|two|half|ppd)\b)*[- ]?\Z"
+    r"(?:[- ](?:be|was|an?|the|his|her|of|history|hx|h/o|heavy|light|social|occasional|daily|chronic|long-?term|"
+    r"using|use|cigarettes?|cigar|pipe|tobacco|smok\w+|(?:drinking|alcohol|etoh) (?:and|or)|[\d./+-]+|one|two|half|"
+    r"ppd)\b)*[- ]?\Z"
 )
 _QUIT_AFTER = Pattern(
-    rf"\b(?:{_STOPPED}|ended|none since|until|(?:not|n't) (?:smoked )?(?:since|anymore|any more)|no longer|in remission|"
-    r"in the (?:remote |distant )?past(?! (?:\w+ )?(?:year|month|week|day))|in (?:his|her) (?:youth|teens|\d0'?s)|"
-    r"quitting (?:in|\d))\b"
+    rf"\b(?:{_STOPPED}|ended|none since|until|(?:not|n't) (?:smoked )?(?:since|anymore|any more)|no longer|"
+    r"in remission|in the (?:remote |distant )?past(?! (?:\w+ )?(?:year|month|week|day))|"
+    r"in (?:his|her) (?:youth|teens|\d0'?s)|quitting (?:in|\d))\b"
 )
 _QUIT_NEXT = Pattern(
-    rf"\W*(?:(?:s?he|the patient|patient|pt|but|however,?|has|had|then|says|states|reports|that) )*{_STOPPED}\b"
+    rf"\W*(?:(?:s?he|the patient|patient|pt|but|however,?|no,?|has|had|then|says|states|reports|that) )*{_STOPPED}\b"
 )
-_NO_REAL_STOP = Pattern(
-    rf"(?:{_HOPED.replace('|and|', '|')}|tried|failed|has not|hasn't|ready|plans?) (?:yet |\w+ly )?\Z"
-)
+_NO_REAL_STOP = Pattern(rf"(?:{_HOPED}|the|tried|failed|has not|hasn't|ready|plans?) (?:yet |\w+ly )?\Z")
 _STOPPED_OTHER = Pattern(
-    rf" (?:(?:using|taking|his|her|the|all) )?(?:drink|alcohol|etoh|work|school|job|drugs?|iv|chew|vap|chantix|kratom|"
+    r" (?:his|her|the) (?!smok|cig|tob|habit|pipe)|"
+    rf" (?:(?:using|taking|all) )?(?:drink|alcohol|etoh|work|school|job|drugs?|iv|chew|vap|chantix|kratom|"
     rf"{_DRUGS}|attempts?|line|date:? ?(?:not|n/a|\n|\Z)|for (?:a|\w+ (?:day|week|month))|twice|once|several|\w+ times)"
 )
 _RESUMED = Pattern(
@@ -134,6 +133,7 @@ _NEGATION = Pattern(
     r"(?:\b(?:no|not|non|never|nor|neither|den(?:y|ies|ied|ying)|without|negative(?: for)?|neg|nil|none|"
     r"abstains from|(?:does|do|did|has|is)n'?t)\b|\(-\))"
 )
+_DENIED_AFTER = Pattern(r"[^.;:]{0,50} (?:is|are|was|were) (?:all )?(?:denied|negative)\W*\Z")
 _ENDS_NEGATION = Pattern(
     r"\b(?:(?<!that )(?<!denies )s?he|who|admits|reports|positive|current|active|still|is a|with|and (?:is|has|does)|"
     r"interested|ready|willing|able|want\w*|quit\w*|stop\w*|cut|risk|only|occasional\w*|heavy|former)\b|\+|:|, \d"
@@ -142,7 +142,8 @@ _NOW = Pattern(r"\b(?:current(?:ly)?|present(?:ly)?|now|active(?:ly)?|at (?:this
 _NEVER_AGAIN = Pattern(r"(?: \w+){0,2} (?:any ?more|any longer|since|(?:in|for) (?:\w+ ){1,3}(?:years|months))\b")
 _CONDITION = Pattern(
     r"\b(?:if|whether|avoid\w*|refrain\w*|such as|risks? of|dangers? of|effects? of|screen\w* for|asked about|"
-    r"questionable|possible|unknown|unclear|do not|should not|must not|not to)\b[^,;]{0,40}\Z"
+    r"questionable|possible|unknown|unclear|(?<!i )do not|(?<![a-z] )don't|should not|must not|not to)\b"
+    r"(?:(?! and is )[^,;]){0,40}\Z"
 )
 _ADVICE_BEFORE = Pattern(
     r"\b(?:to (?:quit|stop)|quitting|stopping|cut(?:ting)? (?:down|back)(?: on)?)(?: his| her)? \Z"
@@ -155,11 +156,13 @@ _STILL = Pattern(
 )
 _HISTORY_BEFORE = Pattern(r"\b(?:history|hx|h/o|was an?|had been)(?: of)?(?: [a-z]+){0,2}[- ]\Z")
 _HISTORY_AFTER = Pattern(r"(?: use| abuse)? (?:history|hx)\b")
-_LONG = Pattern(r"\b(?:years?|yrs?|long|long-?standing|significant|extensive|heavy|strong)\b[^,;]{0,30}\Z")
+_LONG = Pattern(
+    r"\b(?:(?:years?|yrs?)(?![- ]old)|long|long-?standing|significant|extensive|heavy|strong)\b[^,;]{0,30}\Z"
+)
 _USE_AFTER = Pattern(r" (?:use disorder|abuse|depend\w+|addiction|user|habit)\b")
 _ONLY_A_LABEL = Pattern(rf"{_LABEL_END} ?(?:\n|\Z)")
 _AMOUNT = Pattern(DAILY_AMOUNT)
-_PACK_YEARS = Pattern(rf"{PACK_YEARS}|pyh?")
+_PACK_YEARS = Pattern(rf"{PACK_YEARS}|\bpyh?\b")
 
 
 def is_about_other(context: Context) -> bool:
@@ -180,7 +183,9 @@ def is_other_smoke(context: Context) -> bool:
     before, word, after = context.before[-40:], context.word, context.after
     if _NOT_TOBACCO_BEFORE.search(before) or _NOT_TOBACCO_AFTER.match(after):
         return True
-    if _SMOKELESS_ANSWER.match(after + context.later) or word == "smokers":
+    if _SMOKELESS_ANSWER.match(after + context.later) or word == "smokers" or after.startswith("'s cough"):
+        return True
+    if word == "cigarette" and not _CIGARETTE_HABIT.match(after):
         return True
     if word in ("smoking", "smoker", "smoke", "tobacco") and _AT_HOME.match(after):
         return True
@@ -198,7 +203,7 @@ def claim_of(context: Context) -> Claim | None:
     is_answered, claim = _form_answer(context, clause)
     if not is_answered:
         claim = _prose_claim(context, clause)
-    if claim in (Claim.QUIT, Claim.SMOKED) and _RESUMED.search(context.after):
+    if claim in (Claim.QUIT, Claim.SMOKED, Claim.HAS_SMOKED) and _RESUMED.search(context.after):
         return Claim.SMOKES
     if claim in (Claim.DENIED, Claim.NOT_NOW) and _has_quit(context) and "never" not in clause + context.word:
         return Claim.QUIT
@@ -234,14 +239,14 @@ def _prose_claim(context: Context, clause: str) -> Claim | None:
     word = context.word
     if word.startswith(("non", "never")):
         return Claim.NOT_NOW if _NOW.search(clause[-16:]) else Claim.DENIED
-    if _CONDITION.search(clause) and not clause.endswith("i do not "):
+    if _CONDITION.search(clause):
         return None
     if quit := _QUIT_BEFORE.search(clause):
         if _NO_REAL_STOP.search(clause[: quit.start()]):
             return Claim.LISTED if quit[0].startswith(("quit", "stop")) else Claim.DENIED
         if not _is_negated(word, clause[: quit.start()]):
             return Claim.QUIT
-    if _is_negated(word, clause):
+    if _is_negated(word, clause) or _DENIED_AFTER.match(context.after):
         if _NEVER_AGAIN.match(context.after):
             return Claim.QUIT
         is_only_now = _NOW.search(clause[-24:] + word + context.after[:28]) and "past" not in clause + context.after
@@ -287,7 +292,7 @@ def _affirmed_claim(context: Context, clause: str) -> Claim | None:
         return Claim.SMOKES
     if word == "smoked":
         return Claim.LISTED if clause.endswith("has ") else Claim.SMOKED
-    if _PACK_YEARS.fullmatch(word):
+    if _PACK_YEARS.search(clause[-20:] + word + after[:24]) and not (word == "smoker" or _USE_AFTER.match(after)):
         return Claim.HAS_SMOKED
     if _ADVICE_BEFORE.search(clause) or _CESSATION.match(after):
         return Claim.LISTED
@@ -295,10 +300,10 @@ def _affirmed_claim(context: Context, clause: str) -> Claim | None:
         # What follows a label has its own words, unless it is a bare amount, as in "Tobacco: 10 a day".
         return Claim.LISTED if _is_bare_amount(after) else None
     if _HISTORY_BEFORE.search(clause) or _HISTORY_AFTER.match(after):
-        return Claim.HAS_SMOKED if _LONG.search(clause) else Claim.SMOKED
-    if "smoked" in clause or _QUIT_BEFORE.search(clause.rpartition("smok")[0]) or _LONG.search(clause[-14:]):
+        return Claim.HAS_SMOKED if _LONG.search(clause) or _USE_AFTER.match(after) else Claim.SMOKED
+    if "smoked" in clause or _QUIT_BEFORE.search(clause.rpartition("smok")[0]):
         return Claim.HAS_SMOKED
-    return None if _PACK_YEARS.search(after[:20]) and word != "smoker" and not _USE_AFTER.match(after) else Claim.LISTED
+    return Claim.LISTED
 
 
 def _is_bare_amount(after: str) -> bool:
