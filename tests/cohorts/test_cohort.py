@@ -17,7 +17,7 @@ from tests.support import ROOT, files, table
 NOTES = [
     ("007", "2023-02-01", "History of type 2 diabetes. A1c 9.5%. She smokes 1 ppd."),
     ("007", "2024-03-01", "Takes Lipitor. A1c 7.1%. Quit smoking, 25 pack-years."),
-    ("008", "2024-04-01", "He is diabetic 🙂. On warfarin. Current smoker."),
+    ("008", "2024-04-01", "🙂 He has diabetes. On warfarin. Current smoker."),
     ("009", "2024-05-01", "Her mother has diabetes. Stopped simvastatin. Nonsmoker. Her husband smokes."),
     ("=1+1", "2024-06-01", "- Type 1 diabetes;=cmd, on apixaban. HbA1c 86 mmol/mol."),
     ("", "", "No diabetes. Has congestive heart failure."),
@@ -80,7 +80,7 @@ def test_the_command(folder, tmp_path, capsys):
     printed = capsys.readouterr().out.splitlines()
     assert printed[0].startswith("with diabetes: diabetes mellitus (")
     assert printed[1:] == [
-        "  3 patients: diabetic (1), type 1 diabetes (1), type 2 diabetes (1)",
+        "  3 patients: diabetes (1), type 1 diabetes (1), type 2 diabetes (1)",
         "  not counted: 1 family, 1 negated",
         f"Wrote 3 of 5 patients (6 notes) to {tmp_path / 'c.csv'}.",
     ]
@@ -166,11 +166,12 @@ def test_a_run_that_cannot_answer(folder, tmp_path):
 
 
 def test_the_tables_of_release_0_2(tmp_path):
-    old = ROOT / "tests/data/0.2.0/run"
-    row = next(row for row in table(old / "mentions.csv") if row["status"] == "current" and row["cui"])
+    old = ROOT / "tests/data/0.2.0"
     for name in ("documents.csv", "mentions.csv"):
-        shutil.copy(old / name, tmp_path)
-    assert row["text"] in cohort(tmp_path, row["cui"]).members[0].evidence
+        shutil.copy(old / "run" / name, tmp_path)
+    for run in (tmp_path, old / "run"):
+        found = cohort(run, "blue inhaler", dictionaries=[old / "dictionary"], workers=1)
+        assert found.patients == ["p2"] and "blue inhaler" in found.members[0].evidence
     with pytest.raises(UsageError, match="no column 'smoking'"):
         cohort(tmp_path, "smoker")
 

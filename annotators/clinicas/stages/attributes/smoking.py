@@ -92,12 +92,16 @@ def _statements(document: Document) -> Iterator[_Statement]:
 
 def _in_sentence(sentence: Excerpt, earlier: str, later: str) -> Iterator[_Statement]:
     text = sentence.text
+    words = []
     for word in _WORD.finditer(text):
         start, stop = max(0, word.start() - _REACH), min(len(text), word.end() + _REACH)
-        context = Context(
-            earlier, text[start : word.start()], word[0], text[word.end() : stop], later if stop == len(text) else ""
-        )
-        if is_about_other(context) or is_other_smoke(context) or not (claim := claim_of(context)):
+        before, after = text[start : word.start()], text[word.end() : stop]
+        context = Context(earlier, before, word[0], after, later if stop == len(text) else "")
+        words.append((start, stop, context, is_about_other(context)))
+    # Where two people smoke, an amount could be either's.
+    has_other = any(is_other for *_, is_other in words)
+    for start, stop, context, is_other in words:
+        if is_other or is_other_smoke(context) or not (claim := claim_of(context)):
             continue
-        years = None if claim is Claim.DENIED else read_pack_years(text[start:stop], context.later)
+        years = None if claim is Claim.DENIED or has_other else read_pack_years(text[start:stop], context.later)
         yield _Statement(claim, sentence.offset(start), sentence.offset(stop), years)
