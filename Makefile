@@ -9,7 +9,7 @@ BIN := .venv/bin
 PEERS := .venv-peers
 
 .PHONY: demo test lint test-uima test-wheel test-engines test-fhir test-omop test-cluster test-browser interop \
-	fuzz accuracy bench bench-speed bench-interfaces bench-scale bench-readers bench-dictionary dictionary \
+	fuzz accuracy bench bench-speed bench-xmi bench-interfaces bench-scale bench-readers bench-dictionary dictionary \
 	clinical-model
 
 .venv/installed: pyproject.toml
@@ -88,10 +88,13 @@ SCORER := $(if $(and $(filter assertion concepts,$(TASK)),$(shell command -v mic
 accuracy: $(SCORER)/installed
 	@$(SCORER)/bin/python -m benchmarks.accuracy $(TASK) $(DATA) --split $(SPLIT) $(FLAGS)
 
-bench: bench-speed bench-interfaces bench-scale bench-readers bench-dictionary
+bench: bench-speed bench-xmi bench-interfaces bench-scale bench-readers bench-dictionary
 
 bench-speed: $(PEERS)/installed
 	@$(PEERS)/bin/python -m benchmarks.speed $(DATA) $(FLAGS)
+
+bench-xmi: .venv/installed
+	@$(BIN)/python -m benchmarks.xmi $(DATA) $(FLAGS)
 
 bench-interfaces: .venv/installed-serve
 	@$(BIN)/python -m benchmarks.interfaces $(DATA)

@@ -1,6 +1,9 @@
 """Times XMI against dkpro-cassis, and adding one stage to XMI against annotating the text with all of them."""
 
 import argparse
+import json
+import lzma
+import random
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -33,10 +36,13 @@ def _add(pipeline: clinicas.Pipeline, xmi: bytes) -> bytes:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("notes", type=Path, help="a folder of text files")
+    parser.add_argument("data", type=Path, help="the folder that holds clinical/")
+    parser.add_argument("--notes", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
-    texts = [path.read_text(encoding="utf-8") for path in sorted(options.notes.iterdir())]
+    with lzma.open(options.data / "clinical/mtsamples/notes.jsonl.xz") as lines:
+        texts = [json.loads(line)["text"] for line in random.Random(options.seed).sample(list(lines), options.notes)]
     nlp, types = clinicas.load(), cassis_types()
     documents = list(nlp.pipe(texts))
     files = [document.to_xmi() for document in documents]
@@ -51,6 +57,8 @@ def main() -> None:
     for stage in _LAST_STAGES:
         lacking = [without_layers(xmi, [stage]) for xmi in files]
         tasks[f"add {stage}"] = (partial(_add, clinicas.load(stages=[stage])), lacking)
+    rules = clinicas.load("fast", stages=["attributes"])
+    tasks["add attributes by rules"] = (partial(_add, rules), tasks["add attributes"][1])
     rounds = [{name: _seconds(*task) for name, task in tasks.items()} for _ in range(options.rounds)]
     best = {name: min(times[name] for times in rounds) for name in tasks}
     print(f"{len(texts)} notes, {sum(len(text.split()) for text in texts):,} words; best of {options.rounds} rounds")

@@ -7,12 +7,12 @@ from hashlib import blake2b
 from typing import Any
 
 from clinicas.document import Document
-from clinicas.document.annotations import Attribute, Mention, Span
+from clinicas.document.annotations import Mention, Span
 from clinicas.terminology.units import ucum
+from clinicas.writers.dose_steps import dose_steps
 
 Row = Sequence[Any]
 _DRUG_KINDS = ("strength", "dose", "form", "route", "frequency", "duration", "change")
-_STEP_KINDS = ("strength", "dose", "rate", "frequency", "duration")
 _DETAIL_KINDS = ("rate", "indication", "reaction", "flag", "range", "side", "size", "stage", "exposure", "relative")
 
 
@@ -92,14 +92,8 @@ def _details(mention: Mention) -> Row:
 
 
 def _schedule(mention: Mention) -> str | None:
-    """Returns the amounts and times of an order in the note's order, with `; ` where a kind starts to repeat."""
-    steps: list[list[Attribute]] = []
-    for attribute in mention.attributes:
-        if attribute.kind in _STEP_KINDS:
-            if not steps or any(other.kind == attribute.kind for other in steps[-1]):
-                steps.append([])
-            steps[-1].append(attribute)
-    return "; ".join(", ".join(attribute.normal for attribute in step) for step in steps) or None
+    """Returns the amounts and times of an order in the note's order, with `; ` between its steps."""
+    return "; ".join(", ".join(attribute.normal for attribute in step) for step in dose_steps(mention)) or None
 
 
 def _documents(document: Document) -> Iterator[Row]:
