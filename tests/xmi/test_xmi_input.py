@@ -7,6 +7,7 @@ import pytest
 from lxml import etree
 
 from clinicas import InputError, load
+from clinicas.xmi.mapping import DETAILS
 from clinicas.xmi.reading import read_xmi
 from tests.support import NOTES, REAL_XMI, assert_keeps, elements, load_strictly, make_xmi, needs_data, select
 
@@ -138,8 +139,8 @@ def test_real_ctakes_output_gains_only_relations_and_attributes(nlp, name):
     added = {etree.QName(element).localname for element in etree.fromstring(result)}
     added -= {etree.QName(element).localname for element in etree.fromstring(xmi)}
     assert {"LocationOfTextRelation", "RelationArgument"} <= added
-    added -= {f"Medication{name}{part}" for name in ("Route", "StatusChange") for part in ("", "Modifier")}
-    assert all(name.endswith(("TextRelation", "RelationArgument", "Modifier")) for name in added)
+    added -= {form.normal.type.rpartition(".")[2] for form in DETAILS.values() if form.normal}
+    assert {name for name in added if not name.endswith(("TextRelation", "RelationArgument", "Modifier"))} == set()
 
 
 @pytest.mark.parametrize(
