@@ -59,7 +59,12 @@ def test_a_term_has_these_codes(term, group, scheme, expected):
 
 @pytest.mark.parametrize(
     ("name", "other"),
-    [("docusate", "Colace"), ("albuterol", "salbutamol"), ("levothyroxine", "Synthroid"), ("valproic acid", "Depakote")],
+    [
+        ("docusate", "Colace"),
+        ("albuterol", "salbutamol"),
+        ("levothyroxine", "Synthroid"),
+        ("valproic acid", "Depakote"),
+    ],
 )
 def test_another_name_of_a_drug_has_all_of_its_codes(name, other):
     assert keys(name, "drug") <= keys(other, "drug")

@@ -3,6 +3,7 @@
 import argparse
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from clinicas.config.settings import RESOURCES
@@ -147,7 +148,7 @@ def finish(vocabularies: Vocabularies, check: CuiCheck, data: Path, folder: Path
     _drop_unlikely_terms(store)
     icd.add_terms(store, vocabularies.english)
     output = Output(store, titles)
-    write_dictionary(folder, output.terms(), output.nodes(icd, icd_parents))
+    write_dictionary(folder, chain(output.terms(), output.nodes(icd, icd_parents)))
     return []
 
 

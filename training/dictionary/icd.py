@@ -64,6 +64,8 @@ class Icd:
                 titles[norm(wording)].add(found.code)
             for wording in (wording for note in found.inclusions for wording in _wordings(note)):
                 inclusions[norm(wording)].add(found.code)
+        # To `norm`, "her" is a stop word, and so Hers disease is any disease.
+        del inclusions["disease"]
         self._by_wording = {words: code for words, codes in (inclusions | titles).items() if (code := _lowest(codes))}
 
     def code_of(self, name: str) -> str | None:

@@ -106,6 +106,9 @@ def add_supplement(store: Store, drugs: Drugs, rows: list[Listed]) -> list[str]:
         if parts in stopped or any(sense.is_listed and not sense.flags & UNSOUGHT for sense in senses.values()):
             for sense in senses.values():
                 sense.flags |= 0 if sense.is_listed else UNSOUGHT
+        if parts in stopped:
+            # "Egg" can be an allergen, but "disease" is too vague for a code even where it is a mention.
+            store.terms[parts] = {kind: sense for kind, sense in senses.items() if sense.is_listed or kind == "drug"}
     _merge_same_cui(store)
     return faults
 

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import textwrap
 from pathlib import Path
 
 from tqdm import tqdm
@@ -13,6 +14,7 @@ from clinicas.config.settings import EMBEDDED
 from clinicas.stages.entities.senses import ambiguous_key, senses_of
 from clinicas.terminology import dictionary
 from clinicas.terminology.dictionary import NO_GROUP, Entry
+from clinicas.terminology.hierarchy import Hierarchy, TermError, concept_keys, open_hierarchy
 from clinicas.terminology.lookup import meaning_of, whole_hits
 from clinicas.terminology.normalization import norm
 from clinicas.terminology.opening import open_dictionaries
@@ -22,10 +24,10 @@ from clinicas.terminology.vocabularies.source import Selection
 SUMMARY = "build a dictionary from your vocabularies, or look a term up"
 DESCRIPTION = """\
 Compile UMLS or RxNorm RRF files, MeSH XML, OBO ontologies and CSV lists of terms into one
-dictionary for `annotate --dictionary`, or show what a term maps to."""
+dictionary for `annotate --dictionary`, or show a term's or code's concept and what it is a kind of."""
 EPILOG = """\
 examples:
-  clinicas dictionary search "heart attack"
+  clinicas dictionary search "heart attack" I50 RXNORM:1191
   clinicas dictionary build 2026AA/META -o umls --sources SNOMEDCT_US,RXNORM
   clinicas dictionary build terms.csv -o local        columns: term, group, and perhaps cui or code
   clinicas annotate notes -o out --dictionary embedded --dictionary local
@@ -34,6 +36,7 @@ exit status: 0 done, 1 a term was not found, 2 wrong usage or a file that cannot
 _CAVEATS = {
     dictionary.LOOSE: "in other words",
     dictionary.CAPITALS: "only in capitals",
+    dictionary.UNSOUGHT: "only for a mention that is known to be one",
     dictionary.AMBIGUOUS: "only where the entity head agrees",
 }
 
@@ -49,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add_flag(build, item)
     build.set_defaults(act=_build)
     search = actions.add_parser("search", help="show what terms map to", allow_abbrev=False)
-    search.add_argument("terms", nargs="+", metavar="TERM", help="put a term of several words in quotes")
+    search.add_argument("terms", nargs="+", metavar="TERM", help="a name or code; put several words in quotes")
     search.add_argument("--dictionary", type=Path, action="append", metavar="PATH", help="if not ours; may be repeated")
     search.set_defaults(act=_search)
 
@@ -61,7 +64,7 @@ def run(options: argparse.Namespace) -> int:
 def _build(options: argparse.Namespace) -> int:
     given = vars(options)
     selection = Selection(**{d.field: d.convert(given[d.field]) for d in declared(Selection) if given[d.field]})
-    with tqdm(read_rows(options.inputs, selection), unit=" terms", disable=None, leave=False) as rows:
+    with tqdm(read_rows(options.inputs, selection), unit=" rows", disable=None, leave=False) as rows:
         n_terms, n_long = compile_dictionary(rows, options.output)
     left_out = f"; left out {n_long:,} of over {dictionary.MAX_TERM_PARTS} words" if n_long else ""
     print(f"Wrote {count(n_terms, 'term')} to {options.output}{left_out}.")
@@ -69,7 +72,8 @@ def _build(options: argparse.Namespace) -> int:
 
 
 def _search(options: argparse.Namespace) -> int:
-    dictionaries = open_dictionaries(tuple(options.dictionary or [EMBEDDED]))
+    paths = tuple(options.dictionary or [EMBEDDED])
+    dictionaries, hierarchy = open_dictionaries(paths), open_hierarchy(paths)
     n_missing = 0
     for term in options.terms:
         hits = list(whole_hits(dictionaries, term))
@@ -79,14 +83,29 @@ def _search(options: argparse.Namespace) -> int:
                 if entry := meaning_of(dictionaries, sense.name) if sense.is_concept else Entry(NO_GROUP, ()):
                     meanings = [m for m in meanings if m[0] != entry] + [(entry, [f"where it means '{sense.name}'"])]
         if meanings:
-            print(f"{term} ({norm(term)})", *(line for m in meanings for line in _describe(*m)), sep="\n")
-        else:
+            print(f"{term} ({norm(term)})", *(line for m in meanings for line in _describe(hierarchy, *m)), sep="\n")
+            continue
+        try:
+            category = hierarchy.resolve(term)
+        except TermError as error:
             n_missing += 1
-            print(f"{term}: not in the dictionary", file=sys.stderr)
+            advice = f"; try {', '.join(error.suggestions)}" if error.suggestions else ""
+            print(f"{term}: {'ambiguous' if error.is_ambiguous else 'not in the dictionary'}{advice}", file=sys.stderr)
+        else:
+            print(f"{term} ({category.name})", f"    {' '.join(category.keys)}", sep="\n")
+            print(*_ancestry(hierarchy, category.keys), sep="\n")
     return 1 if n_missing else 0
 
 
-def _describe(entry: Entry, caveats: list[str]) -> list[str]:
+def _ancestry(hierarchy: Hierarchy, keys: tuple[str, ...]) -> list[str]:
+    names = dict.fromkeys(
+        category.name for category in hierarchy.ancestors(keys) if set(keys).isdisjoint(category.keys)
+    )
+    return textwrap.wrap("; ".join(names), 116, initial_indent="    is a: ", subsequent_indent=" " * 10)
+
+
+def _describe(hierarchy: Hierarchy, entry: Entry, caveats: list[str]) -> list[str]:
     heading = ", ".join(["no mention" if entry.group == NO_GROUP else entry.group, *caveats])
     rows = ((c.cui, c.tui, c.scheme, c.code, c.name) for c in entry.concepts)
-    return [f"  {heading}", *("    {:10}{:6}{:13}{:16}{}".format(*(cell or "-" for cell in row)) for row in rows)]
+    lines = ("    {:10}{:6}{:13}{:15} {}".format(*(cell or "-" for cell in row)) for row in rows)
+    return [f"  {heading}", *lines, *_ancestry(hierarchy, concept_keys(entry.concepts))]

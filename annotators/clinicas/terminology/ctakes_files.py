@@ -10,6 +10,7 @@ from clinicas.text_files import stream_lines
 
 _MAX_LINE = 100_000
 _TUI = re.compile(r"[Tt]?([0-9]{1,3})")
+_VOCABULARY = re.compile(r"[\w.-]*")
 _INSERT = re.compile(r"INSERT INTO (?:PUBLIC\.)?\"?(\w+)\"? VALUES ?\((.*)\);?", re.DOTALL)
 _VALUE = re.compile(r"'((?:[^']++|'')*+)'|([^,'\s]++)")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
@@ -20,6 +21,8 @@ class BsvRow(NamedTuple):
     tui: str | None
     term: str | None
     name: str | None
+    scheme: str | None = None
+    code: str | None = None
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -40,7 +43,10 @@ def as_tui(value: str) -> str | None:
 
 
 def read_bsv(path: Path) -> Iterator[BsvRow]:
-    """Rows are `CUI|term`, `CUI|TUI`, `CUI|TUI|term` or `CUI|TUI|term|preferred text`."""
+    """Rows are `CUI|term`, `CUI|TUI`, `CUI|TUI|term` or `CUI|TUI|term|preferred text`.
+
+    The six columns of ctakesclient's files are `CUI|TUI|code|vocabulary|term|preferred text`.
+    """
     for count, (number, line) in enumerate(numbered_lines(path)):
         cui, *rest = (_unquoted(cell.strip()) for cell in _unquoted(line).rstrip("|").split("|"))
         if not count and cui.lower() == "cui":
@@ -50,6 +56,12 @@ def read_bsv(path: Path) -> Iterator[BsvRow]:
             raise UsageError(f"{path}, line {number}: it is not CUI|term, or CUI|TUI|term, divided by bars")
         if len(rest) == 1:
             yield BsvRow(cui, tui, rest[0], None)
+        elif len(rest) > 3:
+            # The last column may be empty, and is then cut off.
+            code, scheme, term, name = [*rest[1:], ""][:4]
+            if len(rest) > 5 or not _VOCABULARY.fullmatch(scheme):
+                raise UsageError(f"{path}, line {number}: it has over four columns, but not CUI|TUI|code|SAB|term|name")
+            yield BsvRow(cui, tui, term or None, name or None, scheme, code)
         else:
             yield BsvRow(cui, tui, rest[1] or None, rest[2] if len(rest) > 2 else None)
 

@@ -55,7 +55,7 @@ def build_index(database: sqlite3.Connection, specification: Specification) -> N
 def _bsv_terms(path: Path) -> Iterator[tuple[list[str], int, str]]:
     def rows() -> Iterator[tuple[list[str], str]]:
         # Cut as a note is, every term can match. Cut as cTAKES cuts terms, "2.5" and "p.o." never do.
-        for cui, _, term, _ in read_bsv(path):
+        for cui, _, term, *_ in read_bsv(path):
             if term and (words := [term[b:e].lower() for b, e in token_spans(f"{term} ", 0, len(term) + 1)]):
                 yield words, cui
 
@@ -71,9 +71,13 @@ def _can_stand_for_a_term(word: str) -> bool:
 def _bsv_facts(path: Path) -> Iterator[tuple[str, str, str]]:
     """As in cTAKES, a concept's last row decides."""
     facts: dict[str, dict[str, str]] = defaultdict(dict)
-    for cui, tui, _, name in read_bsv(path):
+    codes: dict[tuple[str, str, str], None] = {}
+    for cui, tui, _, name, scheme, code in read_bsv(path):
+        if scheme and code:
+            codes[cui, scheme, code] = None
         facts[cui].update({kind: value for kind, value in ((TUI, tui), (NAME, name)) if value})
-    return ((cui, kind, value) for cui, known in facts.items() for kind, value in known.items())
+    yield from ((cui, kind, value) for cui, known in facts.items() for kind, value in known.items())
+    yield from codes
 
 
 def _script_terms(part: Part) -> Iterator[tuple[list[str], int, str]]:

@@ -81,21 +81,19 @@ def _entry_line(entry: Entry) -> bytes:
     return f"{json.dumps(cells, separators=(',', ':'))}\n".encode()
 
 
-def write_dictionary(
-    folder: Path, terms: Iterable[tuple[str, Entry, int]], nodes: Iterable[graph.Node] = ()
-) -> tuple[int, int]:
+def write_dictionary(folder: Path, rows: Iterable[tuple[str, Entry, int] | graph.Node]) -> tuple[int, int]:
     """Compiles a dictionary.
 
     Args:
         folder: Where to write it.
-        terms: Rows of a term, its entry and its flags.
-        nodes: The hierarchy. It is read after `terms`.
+        rows: Each term with its entry and flags, and each node of the hierarchy, in any order.
 
     Returns:
         How many terms were kept, and how many were left out as too long.
     """
     folder.mkdir(parents=True, exist_ok=True)
     keys, columns = array("Q"), array("I")
+    hierarchy = graph.GraphWriter()
     n_long = 0
     with (
         (folder / "entries.jsonl").open("wb") as entries,
@@ -108,7 +106,11 @@ def write_dictionary(
             entries.write(_entry_line(entry))
             return offset
 
-        for term, entry, flags in terms:
+        for row in rows:
+            if isinstance(row, graph.Node):
+                hierarchy.add(row)
+                continue
+            term, entry, flags = row
             forms, stems, _ = hash_words(tokenize(term))
             n_long += len(forms) > MAX_TERM_PARTS
             if 0 < len(forms) <= MAX_TERM_PARTS:
@@ -122,7 +124,7 @@ def write_dictionary(
     np.save(folder / "keys.npy", ordered)
     np.save(folder / "sieve.npy", sieve)
     np.save(folder / "terms.npy", np.rec.fromarrays(list(np.asarray(columns).reshape(-1, 3)[order].T), _TERM))
-    graph.write_graph(folder / graph.FILE, nodes)
+    hierarchy.save(folder / graph.FILE)
     (folder / MANIFEST).write_text(json.dumps({"format": FORMAT_VERSION, "terms": len(keys)}) + "\n")
     return len(keys), n_long
 

@@ -3,7 +3,6 @@
 import json
 import zlib
 from array import array
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -31,22 +30,28 @@ def _checksum(key: str) -> int:
     return zlib.crc32(key.encode(errors="replace"))
 
 
-def write_graph(path: Path, nodes: Iterable[Node]) -> None:
-    """Writes the nodes to a file. A parent that is in another dictionary, or in none, does no harm."""
-    text = bytearray()
-    checksums, lines = array("I"), array("I")
-    for number, node in enumerate(nodes):
-        text += f"{json.dumps([node.name, node.keys, node.parents], separators=(',', ':'))}\n".encode()
-        checksums.extend(map(_checksum, node.keys))
-        lines.extend([number] * len(node.keys))
-    order = np.argsort(checksums, kind="stable")
-    np.savez_compressed(
-        path, text=np.frombuffer(text, np.uint8), checksums=np.asarray(checksums)[order], lines=np.asarray(lines)[order]
-    )
+class GraphWriter:
+    """Gathers nodes compactly. A parent that is in another dictionary, or in none, does no harm."""
+
+    def __init__(self) -> None:
+        self._text = bytearray()
+        self._checksums, self._lines = array("I"), array("I")
+        self._n_lines = 0
+
+    def add(self, node: Node) -> None:
+        self._text += f"{json.dumps([node.name, node.keys, node.parents], separators=(',', ':'))}\n".encode()
+        self._checksums.extend(map(_checksum, node.keys))
+        self._lines.extend([self._n_lines] * len(node.keys))
+        self._n_lines += 1
+
+    def save(self, path: Path) -> None:
+        order = np.argsort(self._checksums, kind="stable")
+        checksums, lines = np.asarray(self._checksums)[order], np.asarray(self._lines)[order]
+        np.savez_compressed(path, text=np.frombuffer(self._text, np.uint8), checksums=checksums, lines=lines)
 
 
 class Graph:
-    """Reads what `write_graph` wrote. The file is loaded at the first question, as annotating does not need it."""
+    """Reads what `GraphWriter` wrote. The file is loaded at the first question, as annotating does not need it."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -66,4 +71,5 @@ class Graph:
         checksum = np.uint32(_checksum(key))
         numbers = lines[checksums.searchsorted(checksum, "left") : checksums.searchsorted(checksum, "right")]
         rows = (json.loads(text[starts[n] : starts[n + 1]].tobytes()) for n in dict.fromkeys(numbers.tolist()))
-        return [Node(name, tuple(keys), tuple(parents)) for name, keys, parents in rows if key in keys]
+        found = (Node(name, tuple(keys), tuple(parents)) for name, keys, parents in rows if key in keys)
+        return list(dict.fromkeys(found))

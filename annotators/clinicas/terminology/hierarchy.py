@@ -51,8 +51,8 @@ class Category:
 class TermError(UsageError):
     """A name or code is unknown or ambiguous. `suggestions` holds terms to try in its place."""
 
-    def __init__(self, message: str, suggestions: Iterable[str] = ()) -> None:
-        self.suggestions = tuple(suggestions)
+    def __init__(self, message: str, suggestions: Iterable[str] = (), *, is_ambiguous: bool = False) -> None:
+        self.suggestions, self.is_ambiguous = tuple(suggestions), is_ambiguous
         choices = ", ".join(f"'{suggestion}'" for suggestion in self.suggestions)
         super().__init__(f"{message}; try {choices}" if choices else message)
 
@@ -133,12 +133,12 @@ class Hierarchy:
             raise TermError(f"'{term}' is not a name or code that the dictionary has", self._similar(term))
         if len(meanings) > 1:
             names = " or ".join(f"{category.name} ({spelling})" for spelling, category in meanings.items())
-            raise TermError(f"'{term}' could mean {names}", meanings)
+            raise TermError(f"'{term}' could mean {names}", meanings, is_ambiguous=True)
         return next(iter(meanings.values()))
 
     def _by_code(self, term: str, prefix: str, code: str) -> dict[str, Category]:
         scheme = _OTHER_SCHEME_NAMES.get(prefix.upper(), prefix.upper())
-        stated = [f"{scheme}|{code}", f"{scheme}|{code.upper()}", term] if code else []
+        stated = [f"{scheme}|{code}", f"{scheme}|{code.upper()}", f"{prefix}|{term}", term] if code else []
         if _CUI.fullmatch(term.upper()):
             stated = [term.upper()]
         for keys in (stated, [f"{name}|{term.upper()}" for name in _SCHEMES]):

@@ -14,7 +14,9 @@ from clinicas.results.replacing import check_folder, replacing_folder
 from clinicas.terminology import dictionary
 from clinicas.terminology.ctakes_index import FUNCTION_WORDS
 from clinicas.terminology.dictionary import AMBIGUOUS, CAPITALS, LISTED, LOOSE, MANIFEST, SYNONYM, Entry
+from clinicas.terminology.graph import Node
 from clinicas.terminology.groups import family
+from clinicas.terminology.hierarchy import concept_keys
 from clinicas.terminology.lookup import whole_hits
 from clinicas.terminology.normalization import plain_form
 from clinicas.terminology.opening import open_dictionaries
@@ -83,13 +85,16 @@ def _rows(meaning: Meaning) -> Iterator[Row]:
         yield term, entry, flags | AMBIGUOUS * _is_ordinary(term, entry.group)
 
 
-def read_rows(paths: Sequence[Path], selection: Selection) -> Iterator[Row]:
+def read_rows(paths: Sequence[Path], selection: Selection) -> Iterator[Row | Node]:
+    """Yields the terms of some vocabulary files, and the nodes of their hierarchy."""
     for (reader, file), path in zip(list(map(_reader_of, paths)), paths, strict=True):
         is_empty = True
         try:
             for meaning in reader(file, selection):
                 is_empty = False
                 yield from _rows(meaning)
+                if keys := concept_keys(meaning.entry.concepts):
+                    yield Node(meaning.entry.concepts[0].name or meaning.terms[0], keys, meaning.parents)
         except (InputError, OSError, EOFError, zlib.error) as error:
             raise UsageError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
         if is_empty:
@@ -104,7 +109,7 @@ def _dictionary_files(folder: Path) -> Sequence[str]:
     return ()
 
 
-def compile_dictionary(rows: Iterable[Row], folder: Path) -> tuple[int, int]:
+def compile_dictionary(rows: Iterable[Row | Node], folder: Path) -> tuple[int, int]:
     """Replaces a dictionary in `folder` only once the new one is whole. Returns what `write_dictionary` does."""
     earlier = _dictionary_files(folder)
     try:

@@ -6,7 +6,7 @@ from pathlib import Path
 from lxml import etree
 
 from clinicas.errors import InputError
-from clinicas.terminology.vocabularies.source import Meaning, Record, Selection, open_bytes
+from clinicas.terminology.vocabularies.source import Meaning, Record, Selection, below, open_bytes
 
 # The first matching MeSH tree decides. An empty group leaves the descriptor out.
 _TREES: list[tuple[str | tuple[str, ...], str, str | None]] = [
@@ -29,6 +29,10 @@ _TREES: list[tuple[str | tuple[str, ...], str, str | None]] = [
 ]
 # By a supplementary record's class: chemicals, protocols, rare diseases.
 _CLASSES = {"1": ("chemical", None), "2": ("procedure", "T061"), "3": ("disorder", "T047")}
+_PARENTS = (
+    "HeadingMappedToList/HeadingMappedTo/DescriptorReferredTo/DescriptorUI",
+    "PharmacologicalActionList/PharmacologicalAction/DescriptorReferredTo/DescriptorUI",
+)
 _KINDS = ("DescriptorRecord", "SupplementalRecord")
 
 
@@ -38,20 +42,37 @@ def place_in_trees(trees: Iterable[str]) -> tuple[str, str | None]:
     return next(((g, tui) for start, g, tui in _TREES if any(n.startswith(start) for n in numbers)), ("", None))
 
 
-def read_mesh(path: Path, selection: Selection) -> Iterator[Meaning]:
+def _record(element: etree._Element, trees: list[str]) -> Record:
     """A chemical is a drug if it has a pharmacological action, and else something that a lab measures."""
+    group, tui = _CLASSES.get(element.get("SCRClass", "")) or place_in_trees(trees)
+    if group == "chemical":
+        group, tui = ("lab", None) if element.find("PharmacologicalActionList") is None else ("drug", "T121")
+    code = element.findtext("DescriptorUI") or element.findtext("SupplementalRecordUI") or ""
+    name = element.findtext("DescriptorName/String") or element.findtext("SupplementalRecordName/String") or ""
+    terms = _texts(element, "ConceptList/Concept/TermList/Term/String")
+    # A star marks the main heading that a supplementary record is mapped to.
+    parents = [text.lstrip("*") for path in _PARENTS for text in _texts(element, path)]
+    return Record("MSH", code, name, group, tui, terms, parents=parents)
+
+
+def read_mesh(path: Path, selection: Selection) -> Iterator[Meaning]:
+    """A record is below the descriptors above it in its trees, those it is mapped to, and its actions."""
+    records = []
+    by_place: dict[str, Record] = {}
     for element in _records(path):
         trees = _texts(element, "TreeNumberList/TreeNumber")
-        group, tui = _CLASSES.get(element.get("SCRClass", "")) or place_in_trees(trees)
-        if group == "chemical":
-            group, tui = ("lab", None) if element.find("PharmacologicalActionList") is None else ("drug", "T121")
-        code = element.findtext("DescriptorUI") or element.findtext("SupplementalRecordUI")
-        name = element.findtext("DescriptorName/String") or element.findtext("SupplementalRecordName/String")
-        is_below = not selection.under or any(place.startswith(selection.under) for place in [code or "", *trees])
-        if code and name and is_below and selection.keeps(group, tui):
-            yield Record(
-                "MSH", code, name, group, tui, _texts(element, "ConceptList/Concept/TermList/Term/String")
-            ).meaning()
+        records.append(record := _record(element, trees))
+        by_place |= dict.fromkeys(trees, record)
+    for place, record in by_place.items():
+        # All of them are linked, since the nearest may be of a kind that is left out.
+        above = (place[:index] for index in range(len(place) - 1, 0, -1) if place[index] == ".")
+        record.parents += [by_place[other].code for other in above if other in by_place]
+    placed = (record.code for place, record in by_place.items() if place.startswith(selection.under))
+    wanted = below(selection.under, records) | set(placed)
+    for record in records:
+        is_below = not selection.under or record.code in wanted
+        if record.code and record.name and is_below and selection.keeps(record.group, record.tui):
+            yield record.meaning()
 
 
 def _texts(element: etree._Element, path: str) -> list[str]:

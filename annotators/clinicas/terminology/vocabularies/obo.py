@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from clinicas.errors import InputError
-from clinicas.terminology.vocabularies.source import Meaning, Record, Selection, reachable, read_lines
+from clinicas.terminology.vocabularies.source import Meaning, Record, Selection, below, read_lines
 
 # By the prefix of a term's id: its scheme, group and semantic type.
 _ONTOLOGIES: dict[str, tuple[str, str, str | None]] = {
@@ -21,7 +21,10 @@ _ONTOLOGIES: dict[str, tuple[str, str, str | None]] = {
 }
 # A value ends at a comment or at its qualifiers.
 _VALUE = re.compile(r"(?:\\.|[^\\!{]|(?<=\S)[!{])*")
-_EXACT_SYNONYM = re.compile(r'"((?:\\.|[^\\"])+)"\s+EXACT(?!\s+obsolete)')
+_QUOTED = re.compile(r'"((?:\\.|[^\\"])+)"')
+_EXACT_SYNONYM = re.compile(rf"{_QUOTED.pattern}\s*EXACT\b(?!\s+obsolete)")
+# After a backslash these stand for a newline, a space and a tab.
+_BLANK_ESCAPES = "nWt"
 _CUI = re.compile(r"UMLS(?:_CUI)?:(C\d{7})\b")
 _Stanza = dict[str, list[str]]
 
@@ -34,12 +37,12 @@ def _stanzas(lines: Iterable[str]) -> Iterator[_Stanza]:
             if line == "[Term]":
                 yield stanza
         tag, _, value = line.partition(":")
-        if tag in ("id", "name", "synonym", "xref", "is_a", "is_obsolete"):
+        if tag in ("id", "name", "synonym", "exact_synonym", "xref", "is_a", "is_obsolete"):
             stanza[tag].append(value.strip())
 
 
 def _unescaped(text: str) -> str:
-    return re.sub(r"\\(.)", r"\1", text).strip()
+    return re.sub(r"\\(.)", lambda match: " " if match[1] in _BLANK_ESCAPES else match[1], text).strip()
 
 
 def _values(stanza: _Stanza, tag: str) -> list[str]:
@@ -53,7 +56,9 @@ def parse_obo(lines: Iterable[str]) -> Iterator[Record]:
             code, name = _values(stanza, "id")[0], _values(stanza, "name")[0]
             prefix = code.partition(":")[0]
             scheme, group, tui = _ONTOLOGIES.get(prefix, (prefix, "", None))
-            synonyms = [_unescaped(match[1]) for match in map(_EXACT_SYNONYM.match, stanza["synonym"]) if match]
+            # Up to version 1.2 of the format, the tag may give the scope.
+            matches = (*map(_EXACT_SYNONYM.match, stanza["synonym"]), *map(_QUOTED.match, stanza["exact_synonym"]))
+            synonyms = [_unescaped(match[1]) for match in matches if match]
             cuis = {match[1] for match in map(_CUI.match, stanza["xref"]) if match}
             yield Record(scheme, code, name, group, tui, synonyms, True, cuis, _values(stanza, "is_a"))
 
@@ -65,11 +70,7 @@ def read_obo(path: Path, selection: Selection) -> Iterator[Meaning]:
         raise InputError("it has no [Term] with an id and a name")
     if not selection.group and not any(record.group for record in terms):
         raise InputError(f"say with --group what kind of thing the terms of {terms[0].scheme} are")
-    children = defaultdict(list)
-    for record in terms:
-        for parent in record.parents:
-            children[parent].append(record.code)
-    wanted = reachable(selection.under, children.__getitem__)
+    wanted = below(selection.under, terms)
     for record in terms:
         record.group = record.group or selection.group or ""
         if selection.keeps(record.group, record.tui) and (not wanted or record.code in wanted):

@@ -1,6 +1,7 @@
 """What every vocabulary is read into, and what the readers share."""
 
 import gzip
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from io import BufferedReader
@@ -45,6 +46,8 @@ class Meaning:
     terms: list[str]
     # Whether the user chose each term, and so it needs no check of its sense.
     is_listed: bool = False
+    # A key of each concept that it is a kind of.
+    parents: tuple[str, ...] = ()
 
 
 @dataclass
@@ -68,7 +71,8 @@ class Record:
         """One of several cross-references would be a guess."""
         cui = min(self.cuis) if len(self.cuis) == 1 else None
         concept = Concept(self.name, self.scheme, self.code, cui, self.tui)
-        return Meaning(Entry(self.group, (concept,)), [self.name, *self.synonyms])
+        parents = tuple(f"{self.scheme}|{code}" for code in dict.fromkeys(self.parents))
+        return Meaning(Entry(self.group, (concept,)), [self.name, *self.synonyms], parents=parents)
 
 
 def group_of(tui: str) -> str:
@@ -93,6 +97,15 @@ def reachable(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]])
         found |= new
         frontier += new
     return found
+
+
+def below(codes: Iterable[str], records: Iterable[Record]) -> set[str]:
+    """Returns these codes with those of all the records that are below them."""
+    children = defaultdict(list)
+    for record in records:
+        for parent in record.parents:
+            children[parent].append(record.code)
+    return reachable(codes, children.__getitem__)
 
 
 def is_abbreviation(term: str) -> bool:
