@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from benchmarks.assertion_scores import assertion_scores
+from benchmarks.cohort_scores import cohort_scores
 from benchmarks.concept_scores import concept_scores
 from benchmarks.ctakes.peer import Peer, start_peer
 from benchmarks.fact_scores import fact_scores
@@ -39,6 +40,7 @@ _TASKS = {
     "syntax": _syntax,
     "facts": fact_scores,
     "concepts": concept_scores,
+    "cohorts": cohort_scores,
     "assertion": assertion_scores,
     "semantics": semantic_scores,
     "relations": relation_scores,
