@@ -10,7 +10,7 @@ PEERS := .venv-peers
 
 .PHONY: demo test lint test-uima test-wheel test-engines test-fhir test-omop test-cluster test-browser interop \
 	fuzz accuracy bench bench-speed bench-xmi bench-interfaces bench-scale bench-readers bench-dictionary dictionary \
-	clinical-model
+	bench-cohort clinical-model
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -88,7 +88,7 @@ SCORER := $(if $(and $(filter assertion concepts,$(TASK)),$(shell command -v mic
 accuracy: $(SCORER)/installed
 	@$(SCORER)/bin/python -m benchmarks.accuracy $(TASK) $(DATA) --split $(SPLIT) $(FLAGS)
 
-bench: bench-speed bench-xmi bench-interfaces bench-scale bench-readers bench-dictionary
+bench: bench-speed bench-xmi bench-interfaces bench-scale bench-readers bench-dictionary bench-cohort
 
 bench-speed: $(PEERS)/installed
 	@$(PEERS)/bin/python -m benchmarks.speed $(DATA) $(FLAGS)
@@ -104,6 +104,9 @@ bench-scale: .venv/installed-dask
 
 bench-readers: .venv/installed
 	@$(BIN)/python -m benchmarks.readers $(DATA)
+
+bench-cohort: .venv/installed
+	@$(BIN)/python -m benchmarks.cohort_speed $(DATA)
 
 bench-dictionary: .venv/installed
 	@$(BIN)/python -m benchmarks.large_dictionary $(DATA)

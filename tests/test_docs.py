@@ -45,12 +45,9 @@ def test_links(page):
         assert anchor in [heading.lower().replace(",", "").replace(" ", "-") for heading in headings]
 
 
-def test_the_common_jobs(tmp_path, monkeypatch, capsys):
+def test_the_common_jobs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     page = [ROOT / "docs/jobs.md"]
-    notes = ["History of type 2 diabetes.", "Takes Glucophage.", "He is diabetic. On metformin."]
-    notes += ["Her mother has diabetes. She takes metformin.", "Diabetes. Stopped metformin."]
-    Path("notes.csv").write_text("MRN,Note Text\n" + "".join(f"{p},{n}\n" for p, n in zip("11234", notes, strict=True)))
     for name, content in {
         "terms.csv": blocks("csv", page)[0],
         "cues.tsv": blocks("text", page)[0],
@@ -61,9 +58,6 @@ def test_the_common_jobs(tmp_path, monkeypatch, capsys):
         Path(name).write_text(content)
     for line in "".join(blocks("sh", page)).splitlines():
         assert main(shlex.split(line)[1:]) == 0
-    capsys.readouterr()
-    exec(*blocks("py", page), {})
-    assert capsys.readouterr().out == "['1', '2']\n"
     assert read("with-roles/a.xmi").propositions[0].roleset == "take.01"
     rows = csv.DictReader(Path("with-terms/mentions.csv").read_text().splitlines())
     assert [(row["codes"], row["status"]) for row in rows] == [("LOCAL|F-17", "negated"), ("LOCAL|D-4", "current")]

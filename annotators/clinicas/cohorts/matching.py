@@ -112,14 +112,15 @@ def _smoking_hits(term: Term, notes: list[NoteRow], left_out: Counter[str]) -> I
             yield most, f"{most.pack_years:g} pack-years"
         return
     status = _smoking_status(notes)
-    for note in notes:
+    agreeing = [note for note in notes if note.smoking in term.smoking]
+    if status in term.smoking:
         # Someone who smoked at one visit and denies it at a later one is a former smoker, though no note says so.
-        if status in term.smoking and (note.smoking in term.smoking or status == "former") and note.smoking:
-            yield note, note.smoking
-        elif note.smoking in term.smoking:
-            left_out["overruled by another note"] += 1
-    if not status and len(term.smoking) > 1:
+        yield from ((note, status) for note in agreeing or notes)
+    elif not status and len(term.smoking) > 1:
+        # Pack-years alone show that the patient has smoked.
         yield from ((note, f"{note.pack_years:g} pack-years") for note in notes)
+    elif agreeing:
+        left_out["overruled by another note"] += len(agreeing)
 
 
 def _smoking_status(notes: list[NoteRow]) -> str | None:

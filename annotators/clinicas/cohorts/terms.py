@@ -21,6 +21,7 @@ _SMOKING_KEYS = {
     "NCI|C67148": ("former",),
     "NCI|C65108": ("never",),
 }
+_FAMILIAR_SCHEMES = ("RXNORM|", "LNC|", "ICD10CM|", "CVX|", "SNOMEDCT_US|")
 _PACK_YEARS = re.compile(r"pack ?years?")
 
 
@@ -78,7 +79,8 @@ def _read_term(text: str, hierarchy: Hierarchy) -> Term:
 
 
 def _named(category: Category) -> str:
-    return f"{category.name} ({', '.join(category.keys)})"
+    shown = [key for key in category.keys if "|" not in key or key.startswith(_FAMILIAR_SCHEMES)]
+    return f"{category.name} ({', '.join(shown or category.keys[:1])})"
 
 
 def _lab_test(name: str, hierarchy: Hierarchy) -> Category:
