@@ -58,7 +58,7 @@ _ION = _Scales("mmol/L", "meq/L", 1)
 # By LOINC code.
 _TESTS = {
     "4548-4": _Scales("%", "mmol/mol", 10.929, 2.15, boundary=20),
-    "2345-7": _Scales("mmol/L", "mg/dL", 18.016),
+    **dict.fromkeys(["2345-7", "1558-6", "2339-0", "41653-7"], _Scales("mmol/L", "mg/dL", 18.016)),
     "2160-0": _Scales("mg/dL", "umol/L", 88.42, boundary=25),
     "718-7": _Scales("g/dL", "g/L", 10, boundary=25),
     "2571-8": _Scales("mmol/L", "mg/dL", 88.57, boundary=25),
