@@ -117,5 +117,5 @@ dictionary: .venv/installed-dictionary
 
 clinical-model: .venv/installed-train
 	$(BIN)/python -m training.clinical.train $(DATA) work/teacher --steps 5200
-	$(BIN)/python -m training.clinical.train $(DATA) work/student --steps 5000 --teacher work/teacher --layers 6 --rate 3e-4
+	$(BIN)/python -m training.clinical.train $(DATA) work/student --steps 4800 --teacher work/teacher --layers 6 --rate 3e-4
 	cp work/student/*.onnx work/student/*.json work/student/*.txt resources/clinical

@@ -129,7 +129,8 @@ class Linker:
             product(*([word, *forms] for word, forms in zip(words, others, strict=True))), 1, _MAX_WORDINGS
         )
         entries = [entry for wording in wordings if (entry := self._term(" ".join(wording), group))]
-        return entries[0] if len({entry.concepts[0].name for entry in entries}) == 1 else None
+        is_one = len({entry.concepts[0].name for entry in entries}) == 1
+        return max(entries, key=lambda entry: len(entry.concepts)) if is_one else None
 
 
 def _heads(words: list[str]) -> Iterator[list[str]]:
