@@ -31,6 +31,8 @@ _CTAKES = {"cTAKES, relations": [*STAGES], "cTAKES, time and coreference": [*STA
 _COMPARED = [
     ("default, cTAKES' dictionary", "cTAKES, relations"),
     ("default", "spaCy + medspaCy + cassis"),
+    ("clinical", "default"),
+    ("clinical", "spaCy + medspaCy + cassis"),
     ("fast", "medspaCy + cassis"),
     ("full less frames, cTAKES' dictionary", "cTAKES, time and coreference"),
     ("XMI load and save", "XMI load and save, cassis"),
@@ -100,6 +102,7 @@ def _systems(folder: Path, stack: ExitStack, *, has_ctakes: bool) -> dict[str, C
         "default, command, two workers": partial(_time_command, folder),
         "default with frames": python("run_clinicas", folder / "with-frames.xml"),
         "spaCy + medspaCy + cassis": python("run_spacy", "spacy"),
+        "clinical": python("run_clinicas", "clinical"),
         "fast": python("run_clinicas", "fast"),
         "medspaCy + cassis": python("run_spacy", "medspacy"),
         "XMI load and save": python("run_xmi", "clinicas"),
