@@ -8,7 +8,8 @@ from random import Random
 
 from training.notes.markup import GROUPS, STATUSES, MarkedNote, parse
 
-_FULLY_MARKED = "# Fully marked"
+# What the patterns below each of these lines have labels for, as `examples.py` names it.
+_LABELS = {"# Fully marked": "pattern", "# Fully marked, and stating no relation": "all"}
 _MACRO, _CHOICE = re.compile(r"\$([a-z]+)"), re.compile(r"\{([^{}]*)\}")
 _MARK = re.compile(
     r"<(?P<slot>[A-Z])(?P<list>\+?) (?P<status>[a-z/]+)>|<=(?P<text>[^=]+)=(?P<label>[a-z]+) ?(?P<rest>[a-z/]*)>"
@@ -22,26 +23,26 @@ class Patterns:
     def __init__(self, notes: Iterable[MarkedNote]) -> None:
         """Takes the names that fill the slots from these notes."""
         self._macros: dict[str, str] = {}
-        self._patterns: list[tuple[str, bool]] = []
-        is_fully_marked = False
+        self._patterns: list[tuple[str, str]] = []
+        labels = "marks"
         for line in Path(__file__).with_name("patterns.txt").read_text(encoding="utf-8").splitlines():
-            is_fully_marked |= line == _FULLY_MARKED
+            labels = _LABELS.get(line, labels)
             if macro := re.match(r"\$([a-z]+) = (.*)", line):
                 self._macros[macro[1]] = macro[2]
             elif line and not line.startswith("#"):
-                self._patterns.append((line, is_fully_marked))
+                self._patterns.append((line, labels))
         self._names = _names_by_slot(notes)
 
     def note(self, random: Random) -> MarkedNote:
         """Returns one filled pattern or, now and then, a few in a row."""
-        pattern, is_fully_marked = random.choice(self._patterns)
+        pattern, labels = random.choice(self._patterns)
         while random.random() < 0.3:
-            before, is_full = random.choice(self._patterns)
+            before, its_labels = random.choice(self._patterns)
             # A heading or a line of a form would reach into what follows.
-            if is_full == is_fully_marked and before.endswith(".") and ":" not in before:
+            if its_labels == labels and before.endswith(".") and ":" not in before:
                 pattern = f"{before} {pattern}"
         note = parse("pattern", self._filled(pattern, random))
-        note.header = {"labels": "pattern" if is_fully_marked else "marks"}
+        note.header = {"labels": labels}
         return note
 
     def _filled(self, pattern: str, random: Random) -> str:

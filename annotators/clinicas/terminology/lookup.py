@@ -15,7 +15,7 @@ from clinicas.terminology.opening import Dictionaries
 BySpan = dict[tuple[int, int], list[Hit]]
 _WRAP = re.compile(r"[ \t]*(?:\r\n|\r|\n)[ \t]*")
 _VERBAL = ("disorder", "procedure")
-_PLACING = ("in", "on", "to")
+PLACING = ("in", "on", "to")
 _MIN_LOOSE_LENGTH = 6
 _CLAUSE_EDGES = frozenset(".;:()-*•")
 
@@ -58,7 +58,7 @@ def search(dictionaries: Dictionaries, tokens: Tokens, sentences: Sequence[range
 def _add_paraphrase(by_span: BySpan, hits: list[Hit], words: list[str]) -> None:
     """In "pain in the knee" the mention stays "pain", so that it relates to its site, and gains the finer code."""
     start, stop, entry, _ = hits[0]
-    link = next((index for index in range(start + 1, stop) if words[index].lower() in _PLACING), stop)
+    link = next((index for index in range(start + 1, stop) if words[index].lower() in PLACING), stop)
     heads = [hit for hit in by_span.get((start, link), []) if family(hit.entry.group) == family(entry.group)]
     if heads:
         concepts = tuple(dict.fromkeys(entry.concepts + heads[0].entry.concepts))

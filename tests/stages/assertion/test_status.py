@@ -137,7 +137,6 @@ CASES = [
     "Allergies: none\n{Aspirin|} given for [pain|].",
     "{Metformin|-} 500 mg daily. (Patient not taking: reported today)\n{Aspirin|} daily.",
     "His mother is 80. She has [dementia|f].",
-    "His father is 80. He has [dementia|].",
     "Her husband had [shingles|o]. She took her husband's {oxycodone|}.",
     "Took {warfarin|h} in 2011. On {aspirin|} for a [stroke|h] in 2012.",
     "[Alert|n]. [Bowel sounds|n] present. Decreased [breath sounds|]. Normal [gait|n].",
@@ -181,6 +180,10 @@ def test_status(marked, retype, pipeline):
     assert all(mention.polarity and mention.subject for mention in mentions)
 
 
+def test_the_rules_leave_a_pronoun_that_could_be_the_patient(fast):
+    assert [mention.status for mention in fast("His father is 80. He has dementia.").mentions] == ["current"]
+
+
 def test_a_site_is_not_negated_with_its_finding(fast):
     mentions = fast("No chest pain. No mass in the liver.").mentions
     assert [mention.text for mention in mentions if mention.negated] == ["chest pain", "mass"]
@@ -194,7 +197,7 @@ def test_a_site_is_not_negated_with_its_finding(fast):
         ("The pneumonia that was described on the film last month is not present.", ["pneumonia"]),
     ],
 )
-def test_the_parse_corrects_a_scope(nlp, text, negated):
+def test_the_model_reads_a_scope_that_the_rules_miss(nlp, text, negated):
     assert [m.text for m in nlp(text).mentions if m.negated and m.concepts] == negated
 
 

@@ -25,7 +25,7 @@ _EFFECTS = {
 }
 _RANKS = {effect: rank for rank, effect in enumerate(_EFFECTS.values())}
 # These can hold beside a status that outranks them, as in "her mother had no history of stroke".
-_COMPATIBLE = {"family", "other", "conditional", "uncertain", "allergy", "history"}
+_COMPATIBLE = {"family", "other", "conditional", "uncertain", "allergy", "planned", "history"}
 _PROBLEMS = ("disorder", "finding", "other")
 _ONLY_FOR = {"allergy": ("drug",), "stopped": ("drug",), "resolved": _PROBLEMS, "normal": _PROBLEMS}
 

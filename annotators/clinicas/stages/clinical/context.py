@@ -9,6 +9,8 @@ from clinicas.stages.clinical.labels import MENTION_LABELS, OWNERS, group_of
 from clinicas.stages.clinical.model import Found, Reading
 
 _LIKELY = 0.5
+# "Continue" or "daily" can be said of a whole list, but an amount is one drug's.
+_UNSHARED = ("strength", "dose", "rate")
 
 
 def as_found(reading: Reading, mentions: Sequence[Mention]) -> list[Found]:
@@ -59,7 +61,9 @@ def link_mentions(reading: Reading, mentions: Sequence[Mention], labels: Collect
         seconds = owners.get(spans[second], [])
         if name != "owner":
             linked.relations.extend((name, a, b, probability) for a in owners.get(spans[first], []) for b in seconds)
-        elif probability > _LIKELY or (likeliest[first] == (probability, second) and probability > _LIKELY / 2):
+            continue
+        is_likeliest = likeliest[first] == (probability, second) and probability > _LIKELY / 2
+        if is_likeliest or (probability > _LIKELY and spans[first].label not in _UNSHARED):
             linked.details.extend((spans[first], number) for number in seconds)
     return linked
 

@@ -14,6 +14,7 @@ from clinicas.stages.entities.linking import Linker
 from clinicas.stages.entities.matches import COORDINATED, IN_RUN, LEARNED, USERS_TERM
 from clinicas.stages.entities.senses import ambiguous_key
 from clinicas.terminology.dictionary import NO_GROUP, Entry, Hit
+from clinicas.terminology.lookup import PLACING
 
 # A dictionary's term is kept without the model's mention if the model gives it at least this probability.
 _LEAST_FOR_TERM, _LEAST_FOR_SITE = 0.25, 0.05
@@ -144,6 +145,8 @@ class Merger:
             yield from (term for term in terms if family(term.entry.group) == "problem")
         elif mention.group != "drug" and not whole and self._is_list_of(mention, alike):
             yield from alike
+        elif not whole and (placed := self._placed(mention, alike)):
+            yield placed
         else:
             found = mention.found
             phrase = self._reading.text[found.begin : found.end]
@@ -157,6 +160,11 @@ class Merger:
                 yield Hit(mention.start, mention.stop, Entry("lab", entry.concepts) if is_lab else entry, flags)
             elif found.probability > _LEAST_WITHOUT_CODE:
                 yield Hit(mention.start, mention.stop, Entry(mention.group, ()), LEARNED)
+
+    def _placed(self, mention: Predicted, terms: list[Hit]) -> Hit | None:
+        """Returns the "pain" of "pain in the knee", which stays the mention so that it relates to its site."""
+        heads = (term for term in terms if term.start == mention.start and term.stop < mention.stop)
+        return next((term for term in heads if self._tokens.words[term.stop].lower() in PLACING), None)
 
     def _is_list_of(self, mention: Predicted, terms: list[Hit]) -> bool:
         """Whether the model ran several terms together, as in "nausea/vomiting"."""
