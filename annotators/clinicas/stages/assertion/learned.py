@@ -26,6 +26,8 @@ _EFFECTS = {
 _RANKS = {effect: rank for rank, effect in enumerate(_EFFECTS.values())}
 # These can hold beside a status that outranks them, as in "her mother had no history of stroke".
 _COMPATIBLE = {"family", "other", "conditional", "uncertain", "allergy", "planned", "history"}
+# The cues know wordings that the corpus lacks, so the model needs these odds to overrule one, or their silence.
+_CUE_WEIGHT, _SILENCE_WEIGHT = 12, 3
 _PROBLEMS = ("disorder", "finding", "other")
 _ONLY_FOR = {"allergy": ("drug",), "stopped": ("drug",), "resolved": _PROBLEMS, "normal": _PROBLEMS}
 
@@ -48,24 +50,15 @@ def model_evidence(
     found = as_found(reading, [mentions[number] for number in numbers])
     rows = reading.status_probabilities(found, [by_rule[number] for number in numbers]).tolist()
     for number, row in zip(numbers, rows, strict=True):
-        mention = mentions[number]
-        chances = dict(zip(STATUSES, row, strict=True))
-        status = _likeliest(mention, chances)
-        evidence[number] = _evidence_for(status, mention, by_rule[number])
-        if not mention.polarity:
-            mention.confidence = _confidence(reading, mention, status, chances)
+        status = _likeliest(mentions[number], dict(zip(STATUSES, row, strict=True)), by_rule[number])
+        evidence[number] = _evidence_for(status, mentions[number], by_rule[number])
     return evidence
 
 
-def _confidence(reading: Reading, mention: Mention, status: str, chances: dict[str, float]) -> float:
-    chance = chances["current"] + chances["past"] if status in ("current", "past") else chances[status]
-    if not mention.concepts and len(reading.word_range(mention)):
-        labels = reading.label_probabilities(mention)
-        chance *= sum(labels[label] for label in MENTION_LABELS if family(label) == family(mention.group))
-    return round(chance, 2)
-
-
-def _likeliest(mention: Mention, chances: dict[str, float]) -> str:
+def _likeliest(mention: Mention, chances: dict[str, float], by_rule: list[Evidence]) -> str:
+    effects = {item.effect for item in by_rule}
+    ruled = next((status for status, effect in _EFFECTS.items() if effect in effects), "current")
+    chances[ruled] *= _SILENCE_WEIGHT if ruled in ("current", "past") else _CUE_WEIGHT
     possible = [status for status in STATUSES if mention.group in _ONLY_FOR.get(status, (mention.group,))]
     best = max(possible, key=chances.__getitem__)
     # These two are often both right, and then share their probability.

@@ -26,7 +26,7 @@ FORMAT_VERSION = 1
 # Attention sees at most this many words, and a short note is padded to `SHORTEST_ROW`.
 WINDOW, SHORTEST_ROW = 96, 32
 # A longer note is read in blocks, which bounds the memory. Each block also sees a margin of its neighbours.
-_BLOCK, _MARGIN = 2000, 100
+_BLOCK, _MARGIN = 880, 39
 _SPANS_AT_ONCE, _SPAN_MARGIN = 1500, 60
 _LEAST_LINK = 0.1
 # The labels that vote as one, and for each label, the first of its family.
