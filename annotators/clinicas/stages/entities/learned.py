@@ -17,9 +17,9 @@ from clinicas.terminology.dictionary import NO_GROUP, Entry, Hit
 from clinicas.terminology.lookup import PLACING
 
 # A dictionary's term is kept without the model's mention if the model gives it at least this probability.
-_LEAST_FOR_TERM, _LEAST_FOR_SITE = 0.25, 0.05
+_LEAST_FOR_TERM, _LEAST_FOR_ABBREVIATION, _LEAST_FOR_SITE = 0.25, 0.02, 0.05
 # A mention that no dictionary knows needs this probability.
-_LEAST_WITHOUT_CODE = 0.6
+_LEAST_WITHOUT_CODE = 0.65
 _SURE = 0.8
 _SITE_LABELS = ("site", "side", "section", *MENTION_LABELS)
 # These sites are common in figures of speech, so the model must agree that they are meant.
@@ -120,7 +120,10 @@ class Merger:
             return is_meant and not is_whole_mention and not is_in_drug
         if not touched:
             labels = [label for label in MENTION_LABELS if _is_same_kind(group_of(label), group)]
-            return self._chance(term, labels) > _LEAST_FOR_TERM
+            word = self._tokens.words[term.start]
+            # The sense of such an abbreviation was chosen with the model's answer in mind.
+            is_weighed = term.stop - term.start == 1 and word.isupper() and ambiguous_key(word)
+            return self._chance(term, labels) > (_LEAST_FOR_ABBREVIATION if is_weighed else _LEAST_FOR_TERM)
         first, last = touched[0], touched[-1]
         if term.flags & COORDINATED:
             return _is_same_kind(last.group, group)
