@@ -80,6 +80,7 @@ def test_as_needed_use_is_kept(fast):
         ("disorder", "current", ["Condition active"]),
         ("disorder", "past", ["Condition"]),
         ("disorder", "past current current", ["Condition active"]),
+        ("disorder", "past current past", ["Condition"]),
         ("disorder", "current resolved past", ["Condition resolved"]),
         ("disorder", "resolved current", ["Condition"]),
         ("disorder", "current negated", ["Condition"]),
@@ -185,7 +186,6 @@ def test_a_sign_that_an_examination_does_not_find_is_no_condition():
     ("text", "status", "fields", "section"),
     [
         ("x", "current", {"confidence": 0.7}, None),
-        ("x", "current", {"coded_by": "abbreviation", "concepts": (Concept("xerosis", "MSH", "1"),)}, None),
         ("x", "current", {"discovery": 3, "concepts": ()}, None),
         ("The risks are x", "current", {}, None),
         ("The possibility of x was explained", "uncertain", {}, None),
@@ -199,6 +199,11 @@ def test_a_sign_that_an_examination_does_not_find_is_no_condition():
 def test_what_is_in_doubt_is_left_out(text, status, fields, section):
     doubtful = replace(mention("x", "finding", status, PNEUMONIA), **fields)
     assert list(resources(note(text, doubtful, section=section))) == []
+
+
+def test_the_plan_that_an_operative_note_carries_out_is_no_request(fast):
+    text = "INDICATIONS: We will perform an appendectomy.\n\nDESCRIPTION OF PROCEDURE: An appendectomy was performed."
+    assert [summary(resource) for resource in resources(fast(text))] == ["Procedure completed"]
 
 
 def test_one_sure_mention_is_enough():
@@ -245,7 +250,7 @@ def test_a_denial_in_the_words_is_not_doubled(fast):
     [
         ("term", "current", ["J18.9", "D011014", "C0032285"]),
         ("term", "negated", ["D011014", "C0032285"]),
-        ("abbreviation", "past", ["J18.9", "D011014", "C0032285"]),
+        ("abbreviation", "past", None),
         ("broader", "current", []),
         ("broader", "resolved", []),
         ("broader", "negated", None),

@@ -84,6 +84,12 @@ def test_each_scheme_gives_a_standard_concept_unless_its_code_is_not_true(tmp_pa
     assert "is 0 in 1 of the 6 rows" in notices[0]
 
 
+@pytest.mark.parametrize(("words", "has_codes"), [("PNA", True), ("pneum", False), ("PNA3", False)])
+def test_a_clipped_word_has_no_code(words, has_codes):
+    (row,), _ = written([note(words, mention(words, "disorder", "current", PNEUMONIA, coded_by="abbreviation"))])
+    assert ("codes" in modifiers(row)) == has_codes
+
+
 def test_the_summary_tells_of_large_ids_and_of_a_missing_vocabulary(tmp_path, capsys):
     (tmp_path / "notes.csv").write_text(
         f"id,text\n2147483647,Has asthma.\n2147483648,Has gout.\n{'9' * 30},Has a cough.\n"

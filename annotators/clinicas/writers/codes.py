@@ -57,14 +57,6 @@ def is_combination(mention: Mention) -> bool:
     return bool(mention.concepts) and " / " in (mention.concepts[0].name or "")
 
 
-def is_clipped(mention: Mention) -> bool:
-    """Whether a problem or procedure is known only by a guess at what a word was cut from: "photo", "HD3"."""
-    if mention.coded_by != "abbreviation" or mention.group in ("drug", "lab") or not mention.concepts:
-        return False
-    name = (mention.concepts[0].name or "").lower()
-    return name.startswith(mention.text.lower()) or (mention.text[-1:].isdigit() and mention.text[-1] not in name)
-
-
 def true_concepts(document: Document, mention: Mention, *, is_exact: bool = False) -> list[Concept]:
     """Returns the mention's concepts, without those that could make a statement about it false.
 
@@ -79,7 +71,7 @@ def true_concepts(document: Document, mention: Mention, *, is_exact: bool = Fals
         # A substance's level is no drug.
         concepts = [concept for concept in concepts if concept.scheme not in ("RXNORM", "DRUGBANK")]
     # A broader code comes from a phrase's last words, which can mean something else in it: "medial breech".
-    if not concepts or mention.coded_by in ("spelling", "broader") or is_clipped(mention):
+    if not concepts or mention.coded_by in ("spelling", "broader") or _is_clipped(mention):
         return []
     if mention.discovery == NOT_LOOKED_UP and not mention.coded_by:
         # XMI does not record how such a code was reached.
@@ -94,6 +86,14 @@ def true_concepts(document: Document, mention: Mention, *, is_exact: bool = Fals
         concepts = [c for c in concepts if _is_same(c, concepts[0]) or c.scheme in _RENAMING_SCHEMES]
     concepts = [concept for concept in concepts if concept.scheme != "ICD10CM" or not _says_more(mention, concept)]
     return [concept for concept in concepts if concept.scheme != "LNC" or _fits_result(document, mention, concept)]
+
+
+def _is_clipped(mention: Mention) -> bool:
+    """Whether a problem or procedure is known only by a guess at what a word was cut from: "photo", "HD3"."""
+    if mention.coded_by != "abbreviation" or mention.group in ("drug", "lab") or not mention.concepts:
+        return False
+    name = (mention.concepts[0].name or "").lower()
+    return name.startswith(mention.text.lower()) or (mention.text[-1:].isdigit() and mention.text[-1] not in name)
 
 
 def _says_more(mention: Mention, icd_class: Concept) -> bool:

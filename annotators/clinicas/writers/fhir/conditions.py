@@ -86,8 +86,9 @@ def _condition_status(statuses: list[str]) -> tuple[str | None, str | None]:
     present = [status for status in statuses if status in ("current", "resolved")]
     if present[-1:] == ["resolved"]:
         return "resolved", None
-    # A problem that is both stated and denied may come and go, or have ended.
-    is_active = present and "resolved" not in present and "negated" not in statuses
+    # A problem that is both stated and denied may come and go. One that is mostly told as history may have ended.
+    is_steady = "resolved" not in present and "negated" not in statuses
+    is_active = is_steady and len(present) >= max(1, statuses.count("past"))
     return "active" if is_active else None, None
 
 

@@ -88,7 +88,10 @@ def find_facts(note: Note) -> list[NoteFact]:
 
 
 def is_sure(mention: Mention) -> bool:
-    """Whether its status can be relied on. One that a rule, a user or another tool gave is taken as it is."""
+    """Whether it can be relied on. A status that a rule, a user or another tool gave is taken as it is."""
+    if mention.coded_by == "abbreviation" and mention.group not in ("drug", "lab"):
+        # With no value or dose beside it, the sense is too often wrong: "MAC" in an anaesthetic, "Ms." before a name.
+        return False
     return mention.confidence is None or mention.confidence >= _SURE
 
 

@@ -3,7 +3,7 @@
 import re
 
 from clinicas.document.annotations import Mention
-from clinicas.writers.codes import NOT_LOOKED_UP, is_clipped
+from clinicas.writers.codes import NOT_LOOKED_UP
 from clinicas.writers.fhir.note import OPERATIVE_SECTIONS, Note
 
 _PROBLEMS = ("disorder", "finding")
@@ -56,6 +56,7 @@ _EXAMINATIONS = (
     "Microscopic Description",
     *OPERATIVE_SECTIONS,
 )
+_BACKGROUND = ("Indications", "History of Present Illness", "Clinical History")
 _NOT_BLOOD_RELATIVES = {
     *("wife", "husband", "spouse", "partner", "father of the baby", "stepmother", "stepfather", "stepchild", "in-law"),
     *("donor", "friend", "roommate", "coworker", "classmate", "neighbor", "caregiver"),
@@ -91,7 +92,7 @@ def _explanations(mention: Mention) -> list[tuple[int, int]]:
 def _resource_type(note: Note, mention: Mention) -> str | None:
     if mention.normal or _VAGUE.fullmatch(mention.text) or _PARAGRAPH_BREAK.search(mention.text):
         return None
-    if _is_models_guess(mention) or is_clipped(mention) or note.document.text.startswith("?", mention.end):
+    if _is_models_guess(mention) or note.document.text.startswith("?", mention.end):
         return None
     if not is_patients(mention):
         return "FamilyMemberHistory" if _is_family_history(mention) else None
@@ -104,7 +105,8 @@ def _resource_type(note: Note, mention: Mention) -> str | None:
     if mention.group == "drug":
         return _type_of_drug(note, mention)
     if mention.group in ("lab", "procedure") and mention.status == "planned":
-        return "ServiceRequest"
+        # An operative note begins with the plan for what it then reports as done.
+        return None if note.is_operative and note.section(mention) in _BACKGROUND else "ServiceRequest"
     if mention.group == "lab":
         has_result = mention.attribute("value") or mention.attribute("flag")
         return "Observation" if has_result and mention.status in ("current", "past") else None
