@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from clinicas import load
-from clinicas.document.annotations import Concept, Relation
+from clinicas.document.annotations import Concept, Evidence, Relation
 from clinicas.writers import FORMATS
 from clinicas.writers.fhir import resources
 from tests.writers.documents import (
@@ -472,10 +472,17 @@ def test_blood_pressure_has_two_components(fast):
 def test_smoking(smoking, code):
     document = note("Tobacco", mention("Tobacco", "finding"))
     document.smoking, document.pack_years = smoking, 30
+    document.smoking_evidence = (Evidence(0, 7, "Tobacco", "smoking", "cue"),)
     status, pack_years = resources(document)
     assert (codes(status["code"]), codes(status["valueCodeableConcept"])) == (["72166-2"], [code])
     assert pack_years["valueQuantity"] == amount(30, "pack-years", "{pack-years}")
     assert status["identifier"] == [{"value": "a.txt#char=0,7"}]
+
+
+def test_a_former_smoker_is_two_observations_and_no_condition(nlp):
+    found = list(resources(nlp("Former smoker, 30 pack-years, quit in 2015.")))
+    assert [codes(resource["code"]) for resource in found] == [["72166-2"], ["401201003"]]
+    assert codes(found[0]["valueCodeableConcept"]) == ["8517006"]
 
 
 def leaves(value):

@@ -21,7 +21,6 @@ from clinicas.writers.fhir.datatypes import (
 )
 from clinicas.writers.fhir.facts import NoteFact
 from clinicas.writers.fhir.note import Note
-from clinicas.writers.fhir.selection import TOBACCO, is_patients
 
 _BLOOD_PRESSURE, _SYSTOLIC, _DIASTOLIC = "85354-9", "8480-6", "8462-4"
 _PULSE_OXIMETRY, _SATURATION = "59408-5", "2708-6"
@@ -177,7 +176,6 @@ def smoking_observations(note: Note) -> Iterator[Json]:
     if document.pack_years:
         amount = quantity(document.pack_years, "pack-years", "{pack-years}")
         contents["pack-years"] = {"code": coded(SNOMED, "401201003", "Cigarette pack-years"), "valueQuantity": amount}
-    evidence = [m for m in document.mentions if contents and is_patients(m) and TOBACCO.search(m.text)]
     shared = {
         "status": "unknown",
         "category": [coded(f"{HL7}observation-category", "social-history")],
@@ -185,4 +183,4 @@ def smoking_observations(note: Note) -> Iterator[Json]:
         "effectiveDateTime": note.date,
     }
     for key, content in contents.items():
-        yield note.resource("Observation", key, evidence, shared | content)
+        yield note.resource("Observation", key, document.smoking_evidence, shared | content)

@@ -7,10 +7,9 @@ from clinicas.writers.codes import NOT_LOOKED_UP
 from clinicas.writers.fhir.note import OPERATIVE_SECTIONS, Note
 
 _PROBLEMS = ("disorder", "finding")
-_TOBACCO = r"smok|tobacco|\btob\b|cigar|\bcigs?\b|nicotine|pack[ -]?y|\bppd\b"
-TOBACCO = re.compile(rf"(?i){_TOBACCO}")
 _HABIT = re.compile(
-    rf"(?i){_TOBACCO}|\bvap(?:e|ing)|alcohol\b|etoh|ethanol|drink|\b(?:beer|wine|liquor)s?\b|illicit|recreational|"
+    r"(?i)smok|tobacco|\btob\b|cigar|\bcigs?\b|nicotine|pack[ -]?y|\bppd\b|"
+    r"\bvap(?:e|ing)|alcohol\b|etoh|ethanol|drink|\b(?:beer|wine|liquor)s?\b|illicit|recreational|"
     r"\bdrugs\b|(?:drug|substance) use|marijuana|cannabis|\bthc\b|cocaine|heroin|methamphetamine|caffeine|coffee"
 )
 _DIAGNOSIS = re.compile(
@@ -63,12 +62,6 @@ _NOT_BLOOD_RELATIVES = {
 }
 
 
-def is_patients(mention: Mention) -> bool:
-    """Whether it is said, or denied, of the patient."""
-    is_real = bool(mention.polarity) and not (mention.conditional or mention.generic)
-    return is_real and mention.subject in (None, "", "patient")
-
-
 def is_any_allergy(mention: Mention) -> bool:
     """Whether it speaks of allergies without naming one, as "NKDA" does."""
     return bool(_ANY_ALLERGY.fullmatch(" ".join(mention.text.split())))
@@ -94,7 +87,7 @@ def _resource_type(note: Note, mention: Mention) -> str | None:
         return None
     if _is_models_guess(mention) or note.document.text.startswith("?", mention.end):
         return None
-    if not is_patients(mention):
+    if not _is_patients(mention):
         return "FamilyMemberHistory" if _is_family_history(mention) else None
     if mention.allergy:
         return "AllergyIntolerance"
@@ -112,6 +105,12 @@ def _resource_type(note: Note, mention: Mention) -> str | None:
         return "Observation" if has_result and mention.status in ("current", "past") else None
     is_stated = mention.status in ("current", "past", "resolved", "stopped", "negated")
     return "Procedure" if mention.group == "procedure" and is_stated else None
+
+
+def _is_patients(mention: Mention) -> bool:
+    """Whether it is said, or denied, of the patient."""
+    is_real = bool(mention.polarity) and not (mention.conditional or mention.generic)
+    return is_real and mention.subject in (None, "", "patient")
 
 
 def _is_models_guess(mention: Mention) -> bool:
