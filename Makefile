@@ -56,7 +56,7 @@ test-wheel: .venv/installed-test
 
 # Needs `chromium` on the path.
 test-browser: .venv/installed-test-browser
-	$(BIN)/python -m pytest --quiet -m slow tests/slow/test_browser.py
+	$(BIN)/python -m pytest --quiet -m slow tests/slow/test_browser.py tests/slow/test_review_browser.py
 
 test-engines: $(PEERS)/installed .venv-scispacy/installed
 	$(PEERS)/bin/python -m pytest --quiet -m slow tests/slow/test_engines.py tests/slow/test_spacy_component.py

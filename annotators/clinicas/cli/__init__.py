@@ -6,7 +6,20 @@ import traceback
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from clinicas.cli import abstract, annotate, bridge, cohort, dictionary, evaluate, parse, piper, serve, train, validate
+from clinicas.cli import (
+    abstract,
+    annotate,
+    bridge,
+    cohort,
+    dictionary,
+    evaluate,
+    parse,
+    piper,
+    review,
+    serve,
+    train,
+    validate,
+)
 from clinicas.errors import ClinicasError, OutputError, describe_fault, is_out_of_memory
 
 _EPILOG = """\
@@ -25,6 +38,7 @@ _COMMANDS = {
     "piper": piper,
     "bridge": bridge,
     "serve": serve,
+    "review": review,
     "dictionary": dictionary,
     "train": train,
     "evaluate": evaluate,

@@ -1,0 +1,1 @@
+"""`clinicas review`: search, read, correct and measure a finished run."""
