@@ -72,7 +72,7 @@ def to_record(mention: Mention) -> Record:
 
 def from_record(record: Record, text: str) -> Mention:
     """Returns the mention that `to_record` was given, in the note that has this text."""
-    parts = {
+    parts: Record = {
         "text": text[record["begin"] : record["end"]],
         "concepts": tuple(Concept(*concept) for concept in record["concepts"]),
         "attributes": tuple(

@@ -73,8 +73,9 @@ def _category(index: Index, term: str) -> Category | None:
     words = words_key(term)
     try:
         category = index.hierarchy.resolve(term)
-    except TermError:
-        if not index.database.execute("SELECT 1 FROM ancestors WHERE key = ?", (words,)).fetchone():
+    except TermError as error:
+        is_written = index.database.execute("SELECT 1 FROM ancestors WHERE key = ?", (words,)).fetchone()
+        if error.is_ambiguous or not is_written:
             raise
         return Category(term.strip(), (words,))
     return Category(category.name, (*category.keys, words))

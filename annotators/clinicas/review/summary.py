@@ -9,12 +9,12 @@ from clinicas.review.notes import Record, RunNote, key_of, name_of
 _ABSENT, _OTHERS = "Denied or absent", "Family and others"
 _HEADINGS = {
     "disorder": "Problems",
-    "finding": "Problems",
+    "finding": "Symptoms and findings",
     "drug": "Drugs",
     "lab": "Results",
     "procedure": "Procedures",
 }
-_ORDER = ("Problems", "Drugs", "Allergies", "Results", "Procedures", _OTHERS, _ABSENT)
+_ORDER = ("Problems", "Drugs", "Allergies", "Results", "Symptoms and findings", "Procedures", _OTHERS, _ABSENT)
 _BY_STATUS = {"allergy": "Allergies", "negated": _ABSENT, "family": _OTHERS, "other_person": _OTHERS}
 # These say nothing of the patient.
 _LEFT_OUT = ("generic", "hypothetical", "normal")

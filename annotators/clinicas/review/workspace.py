@@ -2,7 +2,6 @@
 
 import json
 import random
-import time
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from hashlib import sha256
@@ -28,8 +27,7 @@ from clinicas.terminology.opening import open_dictionaries
 from clinicas.xmi.mapping import GROUPS
 
 _N_DOUBTS = 30
-_SECONDS_OF_SCORING = 3.0
-_MOST_SCORED_AT_ONCE = 1000
+_NOTES_SCORED_AT_ONCE = 100
 
 
 class NotFoundError(ClinicasError):
@@ -186,11 +184,11 @@ class Workspace:
         return {"sample": rows, "n_finished": len(pairs), "n_missing": len(sample) - len(rows)} | measuring.score(pairs)
 
     def score_more(self) -> None:
-        """Finds the certainty of the mentions in a few seconds' worth of notes, taken at random."""
-        database, deadline = self.index.database, time.monotonic() + _SECONDS_OF_SCORING
+        """Finds the certainty of the mentions in some more notes, taken at random."""
+        database = self.index.database
         query = "SELECT id FROM notes WHERE NOT is_scored ORDER BY random() LIMIT ?"
         with database:
-            for (note_id,) in database.execute(query, (_MOST_SCORED_AT_ONCE,)).fetchall():
+            for (note_id,) in database.execute(query, (_NOTES_SCORED_AT_ONCE,)).fetchall():
                 note = self.index.note(note_id)
                 rows = [
                     (note_id, *key_of(mention), words_key(mention.text), probability, doubt)
@@ -198,8 +196,6 @@ class Workspace:
                 ]
                 database.executemany("INSERT INTO certainties VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
                 database.execute("UPDATE notes SET is_scored = 1 WHERE id = ?", (note_id,))
-                if time.monotonic() > deadline:
-                    break
 
     def least_certain(self) -> Record:
         """Returns the least certain mentions that nobody has checked, one for each wording, outside the sample."""

@@ -39,10 +39,12 @@ function showError(message) {
 // Runs what a button asks for, and then draws the screen again.
 async function act(button, action) {
   button.disabled = true;
+  byId("screen").setAttribute("aria-busy", "true");
   try {
     await action();
     await route();
   } catch (error) {
+    byId("screen").removeAttribute("aria-busy");
     showError(error.message);
   }
   button.disabled = false;
@@ -75,7 +77,10 @@ function summaryTables(sections, linksOf) {
     const [name, places] = linksOf(row);
     const written = row.text.toLowerCase() !== row.name.toLowerCase() && h("small", {}, ` “${row.text}”`);
     const status = row.status !== "current" && statusBadge(row.status);
-    return h("tr", {}, h("th", { scope: "row" }, name, written, status), h("td", {}, row.details.join(" · ")), h("td", {}, places));
+    const details = row.details.length && h("td", {}, row.details.join(" · "));
+    return h("tr", {}, h("th", { scope: "row", colspan: details ? 1 : 2 }, name, written, status), details, h("td", {}, places));
   };
-  return sections.map(({ heading, rows }) => h("section", {}, h("h3", {}, heading), h("table", { class: "summary" }, rows.map(rowOf))));
+  return sections.map(({ heading, rows }) =>
+    h("section", { "aria-label": heading }, h("h2", {}, heading, " ", h("small", {}, String(rows.length))),
+      h("table", { class: "summary" }, h("colgroup", {}, h("col"), h("col"), h("col")), rows.map(rowOf))));
 }

@@ -15,7 +15,7 @@ function searchForm(values) {
   };
   return h("form", { class: "search", role: "search", submit },
     field("Concept, class or code", input("term", { placeholder: "diabetes, anticoagulant, I50…", maxlength: 300, "data-focus": true }), "wide"),
-    field("Status", select("status", [["", "current, past or resolved"], ["any", "any"], ...statuses.map((s) => [s, statusName(s)])])),
+    field("Status", select("status", [["", "has or had"], ["any", "any"], ...statuses.map((s) => [s, statusName(s)])])),
     field("Group", select("group", [["", "any"], ...overview.groups.map((group) => [group, group])])),
     field("List", select("by", [["", "notes"], ["patients", "patients"]])),
     field("From", input("since", { type: "date" })),
@@ -81,9 +81,9 @@ async function patientScreen({ name }) {
   const found = await call("patient", { name });
   const oncePerNote = (places) => places.filter((place, n) => place.note !== places[n - 1]?.note);
   const linksOf = (row) => [noteLink(row.places[0], row.name), oncePerNote(row.places).map((place) => [noteLink(place, place.date ?? place.note), " "])];
-  return h("div", { class: "page" },
+  return h("div", { class: "page broad" },
     h("h1", {}, `Patient ${found.patient}`),
     h("p", { class: "hint" }, `What ${count(found.notes.length, "note")} said, each as of its own date. Every row leads to its words.`),
     h("ul", { class: "chips" }, found.notes.map((note) => h("li", {}, noteLink(note, [note.note, note.date].filter(Boolean).join(" · "))))),
-    summaryTables(found.summary, linksOf));
+    h("div", { class: "columns" }, summaryTables(found.summary, linksOf)));
 }

@@ -9,6 +9,7 @@ let selected = null;
 // Keys can be pressed faster than changes are saved, so each command waits for the one before.
 let queue = Promise.resolve();
 let nWaiting = 0;
+let nFailures = 0;
 
 const idOf = (mention) => mention.key.join();
 const current = () => note.mentions.find((mention) => idOf(mention) === selected);
@@ -17,7 +18,12 @@ const codesOf = (concepts) => [...new Set(concepts.flatMap((c) => [c.code && `${
 
 function enqueue(command) {
   nWaiting += 1;
-  queue = queue.then(command).catch((error) => showError(error.message)).finally(() => (nWaiting -= 1));
+  // What was typed ahead of a failure is dropped, as it was meant for a note that had the change.
+  const nEarlier = nFailures;
+  queue = queue.then(() => nFailures === nEarlier && command()).catch((error) => {
+    nFailures += 1;
+    showError(error.message);
+  }).finally(() => (nWaiting -= 1));
 }
 
 async function save(change) {
@@ -146,7 +152,7 @@ const EDGE_KEYS = { ArrowUp: [0, -1], ArrowDown: [0, 1], ArrowLeft: [1, -1], Arr
 const NEED_A_MENTION = ["status", "group", "code", "words"];
 
 document.addEventListener("keydown", (event) => {
-  if (!byId("text") || byId("picker").open || event.altKey) return;
+  if (!byId("text") || byId("picker").open || byId("screen").hasAttribute("aria-busy") || event.altKey) return;
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   const name = event.ctrlKey || event.metaKey ? key === "z" && !event.shiftKey && "undo" : KEYS[key];
   if (event.shiftKey && EDGE_KEYS[key]) enqueue(() => moveEdge(...EDGE_KEYS[key]));
@@ -190,7 +196,7 @@ function mentionPanel(mention) {
   if (!mention) return h("p", { class: "hint" }, "Click a mention, or press ", h("kbd", {}, "→"), ". To add one, select its words and press ", h("kbd", {}, "N"), ".");
   const line = (name, label, ...value) => h("tr", {}, h("th", { scope: "row" }, label), h("td", {}, value),
     h("td", {}, name && commandButton(name, "Change", { "aria-label": `Change ${name}` })));
-  const concept = mention.concepts.length ? [mention.concepts[0].name, h("small", { class: "codes" }, codesOf(mention.concepts).join(" · "))] : "none";
+  const concept = mention.concepts.length ? [mention.concepts[0].name, h("small", { class: "codes" }, codesOf(mention.concepts).map((code) => h("span", {}, code)))] : "none";
   return [
     h("p", { class: "buttons" }, commandButton("accept", "Accept"), commandButton("reject", "Reject"), badge(mention.state)),
     h("table", {},
