@@ -17,7 +17,7 @@ NOTES = [
         "Allergic to penicillin. INR 3.1. Takes ibuprofen 400 mg every 6 hours as needed.",
     ),
     ("n3", "bob", "2023-07-09", "Her mother has asthma. Takes apixaban."),
-    ("<b>n4", "<i>cy", "", "Walker in use. Has chest pain & fever. <img src=x onerror=alert(1)></script>"),
+    ("<b>n4", "<i>cy", "", "Walker in use. Has chest pain & fever. <img src=x onerror=alert(1)>"),
 ]
 
 

@@ -275,6 +275,9 @@ def test_what_cannot_be_opened(out):
     (out / "n1.xmi").write_text("<broken")
     with pytest.raises(UsageError, match=r"n1\.xmi"):
         Workspace(out)
+    (out / "n1.xmi").unlink()
+    with pytest.raises(UsageError, match=r"n1\.xmi is missing"):
+        Workspace(out)
 
 
 @pytest.mark.parametrize("status", STATUSES)

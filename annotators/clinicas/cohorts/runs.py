@@ -1,8 +1,6 @@
 """Gets a query's records from the folder of a finished run, without annotating again."""
 
 import csv
-import datetime
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,8 +12,7 @@ from clinicas.cohorts.notes import records_of_notes, records_of_parts
 from clinicas.cohorts.records import Records, Selection, load_records
 from clinicas.config.settings import Settings
 from clinicas.document import Document
-from clinicas.document.annotations import Attribute, Concept, Evidence, Mention, Span
-from clinicas.document.json_writing import FORMAT_VERSION
+from clinicas.document.json_reading import JSON_FILE, read_json_line
 from clinicas.errors import InputError, UsageError
 from clinicas.pipeline.job import Job
 from clinicas.pipeline.job_file import read_job
@@ -25,12 +22,8 @@ from clinicas.writers.csv_text import unguarded
 from clinicas.writers.tables import table_schema
 
 _KINDS = ("parquet", "csv")
-_JSON_FILE = "documents.jsonl"
 # Release 0.2.0 wrote none of these, nor the table of sentences.
 _LATER_COLUMNS = {"smoking", "pack_years", "smoking_evidence"}
-_STATUS_FIELDS = (
-    "polarity uncertainty history conditional generic subject allergy stopped planned resolved normal".split()
-)
 # A row of a CSV file must fit in one block, and a sentence may be a whole note.
 _BLOCK_BYTES = {"documents": 2**24, "mentions": 2**24, "sentences": 2**26}
 
@@ -70,10 +63,8 @@ class Run:
         folder, kinds = self._folder, _table_kinds(self._folder)
         whole = [kind for kind in kinds if (folder / f"sentences.{kind}").is_file()]
         xmi = [folder / name.partition(":")[2] for name in self._job.formats if name.partition(":")[0] == "xmi"]
-        if not whole and (folder / _JSON_FILE).is_file():
-            records = records_of_parts(
-                map(selection.table_parts, _documents(folder / _JSON_FILE, selection)), selection
-            )
+        if not whole and (folder / JSON_FILE).is_file():
+            records = records_of_parts(map(selection.table_parts, _documents(folder / JSON_FILE, selection)), selection)
         elif not whole and xmi:
             limits = {name: getattr(self._job, name) for name in ("max_characters", "max_xmi_megabytes")}
             job = Job(inputs=(xmi[0],), suffixes=(".xmi",), **limits)
@@ -133,33 +124,7 @@ def _read_table(folder: Path, kind: str, optional: set[str], table: str, columns
 def _documents(path: Path, selection: Selection) -> Iterator[Document]:
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
-            try:
-                record = json.loads(line)
-                if record["format"] != FORMAT_VERSION:
-                    raise UsageError(f"{path} has format {record['format']}; upgrade clinicas to read it")
-                yield _document(record, selection)
-            except (ValueError, LookupError, TypeError):
-                raise InputError(f"{path}, line {number}, is damaged; annotate the notes again") from None
-
-
-def _document(record: dict[str, Any], selection: Selection) -> Document:
-    """Returns as much of a document as a query reads."""
-    document = Document(
-        record["text"],
-        record["document"],
-        patient=record["patient"],
-        date=record["date"] and datetime.date.fromisoformat(record["date"]),
-        sentences=[Span(span["begin"], span["end"]) for span in record["sentences"]],
-        smoking=record.get("smoking"),
-        pack_years=record.get("pack_years"),
-        smoking_evidence=tuple(Evidence(**item) for item in record.get("smoking_evidence", ())),
-    )
-    add_smoking(document, Settings())
-    for found in record["mentions"]:
-        concepts = tuple(Concept(**concept) for concept in found["concepts"])
-        if selection.matching_keys(concept_keys(concepts)):
-            status = {name: found[name] for name in _STATUS_FIELDS if name in found}
-            mention = Mention(found["begin"], found["end"], found["text"], found["group"], concepts, **status)
-            mention.attributes = tuple(Attribute(**attribute) for attribute in found["attributes"])
-            document.mentions.append(mention)
-    return document
+            place = f"{path}, line {number}"
+            document = read_json_line(line, place, lambda concepts: selection.matching_keys(concept_keys(concepts)))
+            add_smoking(document, Settings())
+            yield document

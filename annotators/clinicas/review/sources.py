@@ -1,22 +1,18 @@
 """Lists the notes of a finished run, each with a stamp that changes whenever the note's result does."""
 
-import json
 from collections.abc import Callable, Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 from clinicas.batch.record import finished_run
-from clinicas.document import Document
-from clinicas.document.annotations import Attribute, Concept, Mention, Span
+from clinicas.document.json_reading import JSON_FILE, read_json_line
 from clinicas.errors import InputError, UsageError
+from clinicas.results.manifest import MANIFEST_FILE, listed_names
 from clinicas.review.notes import RunNote
 from clinicas.xmi.reading import read_xmi
-
-_JSON_FILE = "documents.jsonl"
-_PLAIN_FIELDS = {field.name for field in fields(Mention)} - {"concepts", "attributes", "evidence"}
 
 
 class Source(NamedTuple):
@@ -36,12 +32,18 @@ def list_sources(folder: Path, formats: tuple[str, ...]) -> Iterator[Source]:
     """Yields the notes of a run that wrote these formats. Raises UsageError if none of them holds the notes' text."""
     names = {name.partition(":")[0] for name in formats}
     if "jsonl" in names:
-        with (folder / _JSON_FILE).open("rb") as file:
+        with (folder / JSON_FILE).open("rb") as file:
             for number, line in enumerate(file, 1):
                 yield Source(sha256(line).hexdigest(), partial(_read_line, line, f"{file.name}, line {number}"))
     elif "xmi" in names:
-        for path in sorted(folder.rglob("*.xmi")):
-            name, status = path.relative_to(folder).as_posix(), path.stat()
+        # Release 0.2.0 kept no manifest.
+        listed = listed_names(folder / MANIFEST_FILE) or {
+            p.relative_to(folder).as_posix() for p in folder.rglob("*.xmi")
+        }
+        for name in sorted(name for name in listed if name.endswith(".xmi")):
+            if not (path := folder / name).is_file():
+                raise UsageError(f"{path} is missing; repeat the run to write it again")
+            status = path.stat()
             yield Source(f"{name}:{status.st_size}:{status.st_mtime_ns}", partial(_read_file, path, name))
     else:
         raise UsageError(
@@ -59,18 +61,4 @@ def _read_file(path: Path, name: str) -> RunNote:
 
 
 def _read_line(line: bytes, place: str) -> RunNote:
-    try:
-        content = json.loads(line)
-        document = Document(content["text"], content["document"], patient=content["patient"])
-        document.sentences = [Span(**sentence) for sentence in content["sentences"]]
-        document.mentions = [
-            Mention(
-                **{name: value for name, value in mention.items() if name in _PLAIN_FIELDS},
-                concepts=tuple(Concept(**concept) for concept in mention["concepts"]),
-                attributes=tuple(Attribute(**attribute) for attribute in mention["attributes"]),
-            )
-            for mention in content["mentions"]
-        ]
-        return replace(RunNote.of(document), date=content["date"])
-    except (ValueError, KeyError, TypeError) as error:
-        raise UsageError(f"{place} is damaged; delete the file, and repeat the run to write it again") from error
+    return RunNote.of(read_json_line(line, place))
