@@ -46,14 +46,14 @@ def _add_nothing(*_: object) -> None:
     pass
 
 
+def _with_smoking(add_attributes: Callable[[Document, Settings], None], document: Document, settings: Settings) -> None:
+    add_attributes(document, settings)
+    add_smoking(document, settings)
+
+
 def _attributes_stage(add_attributes: Callable[[Document, Settings], None]) -> Stage:
     """Whatever its engine, the stage also gives the note's smoking status."""
-
-    def run(document: Document, settings: Settings) -> None:
-        add_attributes(document, settings)
-        add_smoking(document, settings)
-
-    return Stage("attributes", ("entities", "assertion"), run, complete=add_smoking)
+    return Stage("attributes", ("entities", "assertion"), partial(_with_smoking, add_attributes), complete=add_smoking)
 
 
 _DEFAULTS = [
