@@ -50,15 +50,33 @@ def model_evidence(
     found = as_found(reading, [mentions[number] for number in numbers])
     rows = reading.status_probabilities(found, [by_rule[number] for number in numbers]).tolist()
     for number, row in zip(numbers, rows, strict=True):
-        status = _likeliest(mentions[number], dict(zip(STATUSES, row, strict=True)), by_rule[number])
-        evidence[number] = _evidence_for(status, mentions[number], by_rule[number])
+        mention, chances = mentions[number], _weighed(row, by_rule[number])
+        status = _likeliest(mention, chances)
+        evidence[number] = _evidence_for(status, mention, by_rule[number])
+        if not mention.polarity:
+            mention.confidence = _confidence(reading, mention, status, chances)
     return evidence
 
 
-def _likeliest(mention: Mention, chances: dict[str, float], by_rule: list[Evidence]) -> str:
+def _weighed(row: list[float], by_rule: list[Evidence]) -> dict[str, float]:
+    """Returns the probability of each status, once the model's are weighed with what the cues say."""
+    chances = dict(zip(STATUSES, row, strict=True))
     effects = {item.effect for item in by_rule}
     ruled = next((status for status, effect in _EFFECTS.items() if effect in effects), "current")
     chances[ruled] *= _SILENCE_WEIGHT if ruled in ("current", "past") else _CUE_WEIGHT
+    total = sum(chances.values())
+    return {status: chance / total for status, chance in chances.items()}
+
+
+def _confidence(reading: Reading, mention: Mention, status: str, chances: dict[str, float]) -> float:
+    chance = chances["current"] + chances["past"] if status in ("current", "past") else chances[status]
+    if not mention.concepts and len(reading.word_range(mention)):
+        labels = reading.label_probabilities(mention)
+        chance *= sum(labels[label] for label in MENTION_LABELS if family(label) == family(mention.group))
+    return round(chance, 2)
+
+
+def _likeliest(mention: Mention, chances: dict[str, float]) -> str:
     possible = [status for status in STATUSES if mention.group in _ONLY_FOR.get(status, (mention.group,))]
     best = max(possible, key=chances.__getitem__)
     # These two are often both right, and then share their probability.
