@@ -16,7 +16,7 @@ _MIN_WORDS = 20
 
 def _stage(value: str) -> str:
     """The registry mixes editions of the staging manual, so the letter after the digit is not compared."""
-    return re.sub(r"^p|(?<=\d)[a-d]$", "", value)
+    return re.sub(r"^[yr]*p|(?<=\d)[a-d]$", "", value)
 
 
 # Each column's name in the registry, and what both sides' values are reduced to.

@@ -104,6 +104,8 @@ def test_wrong_usage(tmp_path, capsys, arguments, message):
         (HEAD + 'choose = "sum"', 'needs read = "number"'),
         (HEAD + 'rules_of = "b"', "no earlier column"),
         (HEAD + 'derive = { source = "b", table = {} }', "'b', which is no column"),
+        (HEAD + 'exception = { source = "a", table = {} }', "'when' is missing"),
+        (HEAD + '[tumours]\ncolumns = ["a"]\nstage = ["b"]', "'b', which is no column"),
         (HEAD + "values = { x = 1 }", "must be a string"),
         (HEAD + '[[field]]\ncolumn = "a"', "field 2: there is already a column"),
         (HEAD + RULE + 'rank = "1"', "'rank' must be a whole number"),

@@ -52,7 +52,32 @@ def test_nodes(abstract, text, examined, positive):
         ("Tumor Size..........4 cm", "size_cm", "4", "stated"),
         (CHECKLIST, "site", "sigmoid colon", "stated"),
         (CHECKLIST, "pT", "pT3", "stated"),
-        ("Clinical stage cT3 cN1. ypT2N0", "pT", "pT2", "stated"),
+        ("Clinical stage cT3 cN1. ypT2N0", "pT", "ypT2", "stated"),
+        ("Clinical stage cT3 cN1. ypT2N0", "pN", "ypN0", "stated"),
+        ("Recurrent adenocarcinoma, rpT3 rpN1a", "pT", "rpT3", "stated"),
+        ("Residual carcinoma, yT1 N0", "pT", "ypT1", "stated"),
+        ("TNM descriptors: y (post-treatment)\nPrimary tumor: pT3", "pT", "ypT3", "stated"),
+        ("Primary tumor pT3, by Dr. Y. Tolan", "pT", "pT3", "stated"),
+        ("ypT3. Carcinoma in 1 of 12 lymph nodes.", "pN", "ypN1a", "derived"),
+        ("ypT3 ypN0", "nodes_positive", "0", "derived"),
+        ("ypT3 ypN0 pM1a", "pM", "pM1a", "stated"),
+        ("Carcinoma in 0 of 14 lymph nodes. Tumor deposits: present (2).", "pN", "pN1c", "derived"),
+        ("Carcinoma in 0 of 14 lymph nodes. Number of tumor deposits: 3", "pN", "pN1c", "derived"),
+        ("Two tumor deposits are in the pericolic fat. All lymph nodes are negative.", "pN", "pN1c", "derived"),
+        ("Carcinoma in 0 of 14 lymph nodes. Tumor deposits: not identified.", "pN", "pN0", "derived"),
+        ("Carcinoma in 0 of 14 lymph nodes. Number of tumor deposits: 0", "pN", "pN0", "derived"),
+        ("Carcinoma in 0 of 14 lymph nodes. No tumor deposits are seen.", "pN", "pN0", "derived"),
+        ("Carcinoma in 0 of 14 lymph nodes. Tumor deposits in the liver.", "pN", "pN0", "derived"),
+        ("Carcinoma in 2 of 14 lymph nodes. Tumor deposits: present.", "pN", "pN1b", "derived"),
+        ("pN0. Carcinoma in 0 of 14 lymph nodes. Tumor deposits: present.", "pN", None, "contradictory"),
+        ("pN1c. Carcinoma in 0 of 14 lymph nodes.", "pN", "pN1c", "stated"),
+        ("pN1c. Carcinoma in 2 of 14 lymph nodes.", "pN", None, "contradictory"),
+        ("pN1. Carcinoma in 2 of 14 lymph nodes.", "pN", "pN1", "stated"),
+        ("Tumor invades the pericolic fat. Stage pT2.", "pT", None, "contradictory"),
+        ("Tumor invades the submucosa. Stage ypT3.", "pT", None, "contradictory"),
+        ("Tumor invades through the muscularis mucosae. Stage pT1.", "pT", "pT1", "stated"),
+        ("Tumor invades the visceral peritoneum. Stage pT4.", "pT", "pT4", "stated"),
+        ("Tumor invades the submucosa, pT1. Addendum: pT2.", "pT", "pT2", "stated"),
         ("Tumor invades into but not through the muscularis propria.", "pT", "pT2", "derived"),
         ("Tumor invades the muscularis propria, with no involvement of the fat.", "pT", "pT2", "derived"),
         ("Tumor extends 4 mm beyond the muscularis propria.", "pT", "pT3", "derived"),
@@ -78,6 +103,37 @@ def test_field(abstract, text, column, value, basis):
     finding = abstract(text).case[column]
     assert (finding.value, finding.basis) == (value, basis)
     assert bool(finding.evidence) == (basis != "missing")
+
+
+LOWER = "Mucinous adenocarcinoma of the cecum, poorly differentiated, measuring 6 cm, invades the muscularis propria."
+HIGHER = "Adenocarcinoma of the sigmoid colon, well differentiated, measuring 2 cm, invades the pericolic fat."
+
+
+@pytest.mark.parametrize("order", [(LOWER, HIGHER), (HIGHER, LOWER)], ids=["higher last", "higher first"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Tumor 1: {}\nTumor 2: {}",
+        "TUMOR #1\n{}\n\nTUMOR #2\n{}\nStage: pT3(m)",
+        "A. {}\nB. {}",
+        "{} There is a second tumor. {}",
+        "{} {}",
+    ],
+)
+def test_two_tumours_are_not_blended(abstract, layout, order):
+    case = abstract(layout.format(*order) + "\nCarcinoma in 1 of 20 lymph nodes.").case
+    values = [case[column].value for column in ("site", "size_cm", "histology", "grade", "pT", "pN")]
+    assert values == ["sigmoid colon", "2", "adenocarcinoma", "G1", "pT3", "pN1a"]
+
+
+def test_nodes_outweigh_depth_where_each_tumour_has_its_own(abstract):
+    case = abstract(f"A. {LOWER} pT2 pN1a.\nB. {HIGHER} pT3 pN0.").case
+    assert [case[column].value for column in ("site", "pT", "pN")] == ["cecum", "pT2", "pN1a"]
+
+
+def test_a_tumour_borrows_nothing_from_another(abstract):
+    case = abstract(f"Tumor 1: {LOWER}\nTumor 2: Adenocarcinoma of the rectum, pT3.").case
+    assert [case[column].value for column in ("site", "size_cm", "grade", "pT")] == ["rectum", None, None, "pT3"]
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -81,6 +81,13 @@ class Report:
         self._specimen_starts = [match.start() for match in self._specimens]
         corrections = template.correction.finditer(self._clean.text) if template.correction else ()
         self._corrected_from = min((match.end() for match in corrections), default=len(self._clean.text))
+        self.text = document.text
+
+    def find(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, int, str]]:
+        """Yields each match's span in the report, and what its groups hold."""
+        for match in pattern.finditer(self._clean.text):
+            if match[0]:
+                yield *self._clean.original(*match.span()), "".join(match.groups(""))
 
     def claims(self, field: Field) -> list[Claim]:
         if field.requires and not self._affirms(Rule(pattern=field.requires)):

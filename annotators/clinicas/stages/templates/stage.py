@@ -1,14 +1,17 @@
 """The `template` stage: settles each field from what the report claims of it."""
 
+import re
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 
 from clinicas.config.settings import Settings
 from clinicas.document import Document
 from clinicas.document.annotations import Evidence, Finding, Relation, Span
 from clinicas.errors import UsageError
 from clinicas.stages.templates.claims import Claim, Report
-from clinicas.stages.templates.template import Derivation, Field, Template, load_template
+from clinicas.stages.templates.template import Field, Template, load_template
+from clinicas.stages.templates.tumours import Claims, leading_tumour
 
 _MAX_EVIDENCE = 10
 
@@ -25,21 +28,36 @@ def reload_template(settings: Settings) -> None:
 
 
 def fill_template(document: Document, settings: Settings) -> None:
+    """Sets `document.case`, which has a finding for each of the template's columns."""
     template = _template(settings)
     report = Report(document, template, settings)
-    stated = {field.column: _settled(document, field, report.claims(field)) for field in template.fields}
+    claims = {field.column: report.claims(field) for field in template.fields}
+    settle = partial(_case, document, template)
+    case = settle(leading_tumour(report, template, claims, settle))
+    document.case = {
+        field.column: _prefixed(report, field, case[field.column]) for field in template.fields if not field.hidden
+    }
+    for finding in document.case.values():
+        finding.relations = [relation for relation in document.relations if _is_behind(relation, finding.evidence)]
+
+
+def _case(document: Document, template: Template, claims: Claims) -> dict[str, Finding]:
+    stated = {field.column: _settled(document, field, claims.get(field.column, [])) for field in template.fields}
     for field in template.fields:
         own, limit = stated[field.column], stated.get(field.at_most or "", Finding())
         if own.value and limit.value and limit.value.isdecimal() and int(own.value) > int(limit.value):
             stated[field.column] = Finding(None, "contradictory", own.evidence + limit.evidence)
-    document.case = dict(stated)
-    for field in template.fields:
-        if field.derive:
-            document.case[field.column] = _derived(
-                stated[field.column], stated.get(field.derive.source, Finding()), field.derive
-            )
-    for finding in document.case.values():
-        finding.relations = [relation for relation in document.relations if _is_behind(relation, finding.evidence)]
+    corrected = {column for column, own in claims.items() if any(claim.is_correction for claim in own)}
+    return {field.column: _excepted(_derived(field, stated, corrected), field, stated) for field in template.fields}
+
+
+def _prefixed(report: Report, field: Field, finding: Finding) -> Finding:
+    if not (finding.value and field.prefix and (found := list(report.find(field.prefix)))):
+        return finding
+    own = [match for match in found if any(e.begin < match[1] and match[0] < e.end for e in finding.evidence)]
+    begin, end, prefix = max(own or found, key=lambda match: len(match[2]))
+    evidence = [] if own else [Evidence(begin, end, report.text[begin:end], prefix, "template")]
+    return Finding(prefix + finding.value, finding.basis, finding.evidence[: _MAX_EVIDENCE - len(evidence)] + evidence)
 
 
 def _settled(document: Document, field: Field, claims: list[Claim]) -> Finding:
@@ -120,16 +138,46 @@ def _looked_up(value: str, table: dict[str, str]) -> str | None:
     return None
 
 
-def _derived(stated: Finding, source: Finding, derivation: Derivation) -> Finding:
+def _derived(field: Field, stated: dict[str, Finding], corrected: set[str]) -> Finding:
+    """Fills an empty field from its source, and checks a stated one against it. Addenda speak of `corrected`."""
+    own, derivation = stated[field.column], field.derive
+    if not derivation:
+        return own
+    source = stated[derivation.source]
     if not (value := source.value and _looked_up(source.value, derivation.table)):
-        return stated
-    if stated.basis == "missing":
+        return own
+    if own.basis == "missing":
         return Finding(value, "derived", source.evidence)
-    if stated.value and derivation.must_agree:
-        own, other = (derivation.must_agree.search(text) for text in (stated.value, value))
-        if own and other and own[0] != other[0]:
-            return Finding(None, "contradictory", stated.evidence + source.evidence)
-    return stated
+    if not own.value or not derivation.must_agree or (field.column in corrected and derivation.source not in corrected):
+        return own
+    allowed = [value]
+    if (exception := field.exception) and value in exception.table:
+        # A stated pN1c is itself evidence of deposits, unless the report denies them.
+        reason = stated[exception.source].value
+        if reason == exception.when or (reason is None and own.value == exception.table[value]):
+            allowed.append(exception.table[value])
+    if any(_agree(own.value, other, derivation.must_agree) for other in allowed):
+        return own
+    return Finding(None, "contradictory", own.evidence + source.evidence)
+
+
+def _agree(first: str, second: str, part: re.Pattern[str]) -> bool:
+    """A code without its last letter agrees with one that has it."""
+    own, other = part.search(first), part.search(second)
+    if not own or not other:
+        return True
+    short, long = sorted([own[0], other[0]], key=len)
+    return short == long or (short == long[:-1] and short[-1:].isdigit() and long[-1].isalpha())
+
+
+def _excepted(finding: Finding, field: Field, stated: dict[str, Finding]) -> Finding:
+    exception = field.exception
+    if not exception or finding.value not in exception.table or stated[exception.source].value != exception.when:
+        return finding
+    evidence = finding.evidence + stated[exception.source].evidence
+    if finding.basis == "stated":
+        return Finding(None, "contradictory", evidence)
+    return Finding(exception.table[finding.value], "derived", evidence)
 
 
 def _is_behind(relation: Relation, evidence: list[Evidence]) -> bool:

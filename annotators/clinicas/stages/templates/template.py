@@ -20,11 +20,14 @@ _RESERVED = ("document", "flags")
 _TYPES = {
     **dict.fromkeys("value negated column read choose group source at_most rules_of".split(), str),
     **dict.fromkeys("pattern not_after not_before written requires must_agree words correction".split(), str),
-    **dict.fromkeys(["assessed", "derived", "located"], bool),
-    **dict.fromkeys(["terms", "values", "implies", "table", "derive"], dict),
+    **dict.fromkeys("prefix when until site kind".split(), str),
+    **dict.fromkeys(["assessed", "derived", "located", "hidden"], bool),
+    **dict.fromkeys(["terms", "values", "implies", "table", "derive", "exception", "tumours", "labels"], dict),
+    **dict.fromkeys(["columns", "stage"], list),
     **{"rank": int, "format": int, "field": list, "rule": list},
 }
-_TYPE_NAMES = {str: "a string", bool: "true or false", dict: "a table", int: "a whole number", list: "a list of tables"}
+_TYPE_NAMES = {str: "a string", bool: "true or false", dict: "a table", int: "a whole number", list: "a list"}
+_NESTED = ("derive", "exception", "tumours")
 _TERM = re.compile(r"\{([a-z_]+)\}")
 
 
@@ -62,6 +65,32 @@ class Derivation:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Override:
+    """Where the column `source` has the value `when`, each value in `table` gives way to another."""
+
+    source: str
+    when: str
+    table: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tumours:
+    """How to tell a report's tumours apart."""
+
+    # Those that describe one tumour, and not the case.
+    columns: list[str]
+    # Those by which tumours are compared, the weightiest first.
+    stage: list[str]
+    # Each tumour's name, and the words that start a passage about it.
+    labels: dict[str, re.Pattern[str]]
+    # The words that end such a passage.
+    until: re.Pattern[str] | None = None
+    # Without labels, tumours differ in the column `site`, and each has a `kind`.
+    site: str | None = None
+    kind: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Field:
     column: str
     rules: list[Rule]
@@ -75,6 +104,11 @@ class Field:
     requires: re.Pattern[str] | None = None
     # A column whose number this one's cannot exceed.
     at_most: str | None = None
+    exception: Override | None = None
+    # What its groups capture anywhere in the report goes before the value, as the y of `ypT2` does.
+    prefix: re.Pattern[str] | None = None
+    # It serves other fields, and is no column of the result.
+    hidden: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +118,7 @@ class Template:
     words: frozenset[str]
     # After this, as after "addendum", a value overrules an earlier one.
     correction: re.Pattern[str] | None
+    tumours: Tumours | None = None
 
 
 def template_path(name: str) -> Path:
@@ -109,8 +144,11 @@ def load_template(name: str) -> Template:
         place, words = "", frozenset([*content.pop("words", "").lower().split(), *TEENS, *TENS])
         columns = {own.column for own in fields}
         for own in fields:
-            if unknown := {own.at_most, own.derive and own.derive.source} - columns - {None}:
+            sources = {other.source for other in (own.derive, own.exception) if other}
+            if unknown := {own.at_most, *sources} - columns - {None}:
                 raise ValueError(f"'{own.column}' refers to '{unknown.pop()}', which is no column")
+        if "tumours" in content:
+            content["tumours"] = _tumours(_checked(content["tumours"]), terms, columns)
         return Template(
             fields=fields, words=words, correction=_compiled(content.pop("correction", None), terms), **content
         )
@@ -130,7 +168,7 @@ def _checked(table: object) -> dict[str, Any]:
             raise ValueError(f"there is no setting '{name}'")
         if type(value) is not _TYPES[name]:
             raise ValueError(f"'{name}' must be {_TYPE_NAMES[_TYPES[name]]}")
-        if isinstance(value, dict) and name != "derive" and not all(isinstance(v, str) for v in value.values()):
+        if isinstance(value, dict) and name not in _NESTED and not all(isinstance(v, str) for v in value.values()):
             raise ValueError(f"each entry of '{name}' must be a string")
     return dict(table)
 
@@ -170,6 +208,29 @@ def _rule(table: dict[str, Any], terms: dict[str, str], group: str) -> Rule:
     return rule
 
 
+def _tumours(table: dict[str, Any], terms: dict[str, str], columns: set[str]) -> Tumours:
+    named = {*table["columns"], *table["stage"], table.get("site"), table.get("kind")}
+    if unknown := named - columns - {None}:
+        raise ValueError(f"tumours refers to '{unknown.pop()}', which is no column")
+    table["labels"] = {name: _compiled(words, terms) for name, words in table.get("labels", {}).items()}
+    table["until"] = _compiled(table.get("until"), terms)
+    return Tumours(**table)
+
+
+def _read_dependencies(table: dict[str, Any], terms: dict[str, str]) -> None:
+    """Turns a field's `derive` and `exception` into objects."""
+    if derive := table.pop("derive", None):
+        if missing := {"source", "table"} - derive.keys():
+            raise KeyError(missing.pop())
+        derive = _checked(derive)
+        derive["must_agree"] = _compiled(derive.get("must_agree"), terms, "{}")
+        table["derive"] = Derivation(**derive)
+    if exception := table.pop("exception", None):
+        if missing := {"source", "when", "table"} - exception.keys():
+            raise KeyError(missing.pop())
+        table["exception"] = Override(**_checked(exception))
+
+
 def _field(table: dict[str, Any], terms: dict[str, str], earlier: list[Field]) -> Field:
     values = dict(table.pop("values", {}))
     terms = terms | {"value": "(?P<value>{any_value})", "any_value": "|".join(values.values())}
@@ -179,14 +240,10 @@ def _field(table: dict[str, Any], terms: dict[str, str], earlier: list[Field]) -
     if "rules_of" in table and table["rules_of"] not in known:
         raise ValueError(f"rules_of names '{table['rules_of']}', which is no earlier column")
     table["requires"] = _compiled(table.get("requires"), terms)
+    table["prefix"] = _compiled(table.get("prefix"), terms)
     rules = known[table.pop("rules_of")].rules if "rules_of" in table else []
     rules = rules + [_rule(_checked(rule), terms, table.get("group", "value")) for rule in table.pop("rule", [])]
-    if derive := table.pop("derive", None):
-        if missing := {"source", "table"} - derive.keys():
-            raise KeyError(missing.pop())
-        derive = _checked(derive)
-        derive["must_agree"] = _compiled(derive.get("must_agree"), terms, "{}")
-        table["derive"] = Derivation(**derive)
+    _read_dependencies(table, terms)
     found = Field(
         rules=rules,
         values={name: re.compile(_expanded(words, terms), re.IGNORECASE) for name, words in values.items()},
