@@ -29,6 +29,14 @@ def name_of(document, word):
         ("CT showed a mass in the liver. The lesion is large.", "The lesion", "mass"),
         ("CT showed a mass. The lesion is large. It was biopsied.", "It", "mass"),
         ("There is a nodule in the left lung. There is another nodule in the right lung.", "another", None),
+        ("I believe that it is too risky.", "it is", None),
+        ("He has a mass. It is unclear whether he needs surgery.", "It", None),
+        ("He takes aspirin. It is important to rest.", "It", None),
+        ("He has a mass. It appears to be benign.", "It", "mass"),
+        ("Zonegran helped, but then the pain in her head returned. It is an area of tenderness.", "It", "pain"),
+        ("A CT of the chest was done. Warfarin was stopped before the operation.", "the operation", None),
+        ("He had a colectomy. An x-ray was done. The operation went well.", "The operation", "colectomy"),
+        ("He had an MRI. He had a colectomy. The scan was reviewed.", "The scan", "MRI"),
     ],
 )
 def test_who_or_what_is_meant(resolver, text, word, name):

@@ -7,7 +7,7 @@ from clinicas.config.settings import RESOURCES, Settings
 from clinicas.document import Document
 from clinicas.document.annotations import Chain, Markable
 from clinicas.models.folders import load_classifiers
-from clinicas.stages.coreference import features, things
+from clinicas.stages.coreference import features, pronouns, things
 from clinicas.stages.coreference.markables import Phrase, find_phrases
 from clinicas.stages.coreference.people import find_people, person_word
 
@@ -26,7 +26,7 @@ def add_coreference(document: Document, _: Settings) -> None:
     for phrase, name in find_people(document, phrases):
         people[name].append(phrase)
     taken = {id(phrase) for own in people.values() for phrase in own}
-    others = [phrase for phrase in phrases if id(phrase) not in taken and things.is_real(phrase)]
+    others = [p for p in phrases if id(p) not in taken and things.is_real(p) and not pronouns.is_empty(tokens, p)]
     sites = {
         index for mention in document.mentions if mention.group == "anatomy" for index in tokens.overlapping(mention)
     }
@@ -68,8 +68,18 @@ def _repeats(document: Document, phrases: list[Phrase], sites: set[int]) -> Link
 
 def _pointing(document: Document, phrases: list[Phrase]) -> Links:
     tokens, model = document.tokens, load_classifiers(MODELS)["link"]
+    problems = {p.head for p in phrases if p.mention and p.mention.group in ("disorder", "finding")}
     for position, phrase in enumerate(phrases):
-        is_pronoun, candidates = phrase.kind == "pronoun", features.antecedents(phrases, position)
+        is_pronoun = phrase.kind == "pronoun"
+        candidates = [
+            other
+            for other in features.antecedents(phrases, position)
+            if (
+                pronouns.can_mean(tokens, phrase, other, problems)
+                if is_pronoun
+                else things.is_same_sort(tokens, phrase, other)
+            )
+        ]
         scores = [
             model.score(features.describe_link(tokens, phrase, other, rank))
             + _CLINICAL_BONUS * bool(is_pronoun and other.mention and other.mention.group != "anatomy")

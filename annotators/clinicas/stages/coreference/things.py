@@ -1,5 +1,6 @@
 """Links the phrases that mean the same finding, procedure, drug or site, by their concepts."""
 
+import re
 from collections.abc import Iterator, Set
 
 from clinicas.document.annotations import Mention
@@ -23,6 +24,14 @@ _STANDING_FOR = {
     ),
 }
 _REACH = 3
+_SURGERY = re.compile(
+    r"(?i)(?:ectom|otom|ostom|plast|pex|rrhaph)(?:y|ies)\b|surg|operat|repair|resect|excis|replace|transplant|bypass|"
+    r"graft|fusion\b(?<!infusion)(?<!transfusion)|fixation|amputat|cesarean|debride"
+)
+_IMAGING = re.compile(
+    r"(?i)\b(?:ct|cta|mri?|mra|pet|cxr|ekg|ecg|eeg|scans?|echo\w*|x-? ?rays?|films?)\b|imaging|ultraso|"
+    r"(?:radio|tomo|sono|mammo|cardio)gra"
+)
 
 
 def _concept(mention: Mention) -> str:
@@ -32,8 +41,8 @@ def _concept(mention: Mention) -> str:
 
 
 def is_real(phrase: Phrase) -> bool:
-    """What is denied or only supposed is nothing to refer back to."""
-    return not (phrase.mention and (phrase.mention.negated or phrase.mention.conditional))
+    """What is denied or only supposed is nothing to refer back to, unless "the" shows that it is known."""
+    return phrase.determiner == "the" or not (phrase.mention and (phrase.mention.negated or phrase.mention.conditional))
 
 
 def is_new(tokens: Tokens, phrase: Phrase) -> bool:
@@ -45,9 +54,27 @@ def _particulars(tokens: Tokens, phrase: Phrase, sites: set[int]) -> tuple[Set[s
     return _SIDES.intersection(words.values()), {word for index, word in words.items() if index in sites} - _SIDES
 
 
+def is_same_sort(tokens: Tokens, later: Phrase, earlier: Phrase) -> bool:
+    """Whether a word such as "operation" or "scan" fits the earlier phrase."""
+    head, mention = plain_form(tokens.words[later.head]), earlier.mention
+    names = [tokens.words[earlier.head]]
+    if mention:
+        names += [mention.text, *(concept.name or "" for concept in mention.concepts)]
+    words = " ".join(names)
+    if head in ("operation", "surgery"):
+        return bool(_SURGERY.search(words))
+    if head == "scan":
+        return bool(_IMAGING.search(words))
+    if head == "procedure":
+        return not _IMAGING.search(words)
+    return head not in ("study", "test", "examination") or not _SURGERY.search(words)
+
+
 def agree(tokens: Tokens, later: Phrase, earlier: Phrase, sites: set[int]) -> bool:
     """Whether they could be the same person's, on the same side and at the same site."""
     if later.mention and earlier.mention and later.mention.subject != earlier.mention.subject:
+        return False
+    if not is_same_sort(tokens, later, earlier):
         return False
     pairs = zip(_particulars(tokens, later, sites), _particulars(tokens, earlier, sites), strict=True)
     return all(not own or not other or own <= other or other <= own for own, other in pairs)

@@ -1,0 +1,65 @@
+"""Says what "it" and "they" cannot mean."""
+
+from clinicas.document.tokens import Tokens
+from clinicas.stages.coreference.markables import Phrase
+from clinicas.stages.coreference.people import person_word
+
+_PEOPLE = frozenset(
+    "i me my myself you your yourself we us our he him his she her man woman nurse surgeon family".split()
+)
+# "It is unclear whether ...", "it is important to ...", "it was felt that ...".
+_JUDGEMENTS = frozenset(
+    """important necessary possible impossible likely unlikely unclear clear uncertain unknown difficult hard easy safe
+    reasonable appropriate advisable best better prudent essential helpful worth okay ok fine pleasure time early late
+    seem appear sound look turn think feel felt believe decide recommend note agree explain determine suggest expect
+    hope advise discuss conclude emphasize stress""".split()
+)
+_CLAUSE_OPENERS = frozenset("that to whether if how why what when like as".split())
+_ALWAYS_EMPTY = frozenset("rain snow pleasure".split())
+_CLAUSE_REACH = 8
+_PROBLEMS = ("disorder", "finding")
+
+
+def is_empty(tokens: Tokens, phrase: Phrase) -> bool:
+    """Whether it is an "it" that only holds the place of a later clause, or of nothing."""
+    if tokens.words[phrase.head].lower() != "it":
+        return False
+    following = range(phrase.head + 1, min(len(tokens), phrase.head + 1 + _CLAUSE_REACH))
+    for index in following:
+        lemma, tag = tokens.lemma(index), tokens.pos[index] or ""
+        if lemma in _ALWAYS_EMPTY:
+            return True
+        if lemma in _JUDGEMENTS and _opens_clause(tokens, index + 1):
+            return True
+        if tag in (".", ",", ":", "CC", "IN", "PRP"):
+            break
+    return False
+
+
+def _opens_clause(tokens: Tokens, index: int) -> bool:
+    """After a verb, "to" opens none: "it appears to be benign" is about something."""
+    if index >= len(tokens):
+        return False
+    word = tokens.words[index].lower()
+    if (tokens.pos[index - 1] or "").startswith("VB") and word in ("to", "like", "as"):
+        return tokens.lemma(index - 1) in ("decide", "agree", "recommend", "advise")
+    return word in _CLAUSE_OPENERS or word in ("for", "he", "she", "we", "you")
+
+
+def can_mean(tokens: Tokens, pronoun: Phrase, other: Phrase, problems: set[int]) -> bool:
+    """Whether a pronoun for things can refer to a phrase. `problems` are the head tokens of such mentions."""
+    word = tokens.words[other.head].lower()
+    if word in _PEOPLE or person_word(word):
+        return word == "family" and not pronoun.key.startswith("it")
+    verb = tokens.heads[pronoun.head]
+    if verb < 0 or tokens.lemma(verb) != "be" or not other.mention or other.mention.group in _PROBLEMS:
+        return True
+    # What "is an area of tenderness" is no drug or procedure.
+    return not any(_describes(tokens, index, verb) for index in range(verb, verb + _CLAUSE_REACH) if index in problems)
+
+
+def _describes(tokens: Tokens, index: int, verb: int) -> bool:
+    """Whether a word is the complement of "be", or follows it with "of"."""
+    if tokens.deprels[index] == "pobj" and tokens.lemma(tokens.heads[index]) == "of":
+        index = tokens.heads[tokens.heads[index]]
+    return index >= 0 and tokens.heads[index] == verb and tokens.deprels[index] == "attr"
