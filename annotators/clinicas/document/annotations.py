@@ -309,11 +309,11 @@ class Happening(Span):
     """An event as it stands on a timeline."""
 
     document: str
-    # Such as `harvest marrow`.
+    # Its concept's name, or its words if it has no concept; or a kind of encounter, such as `admission`.
     what: str
     # `patient`, `donor`, `mother` and so on.
     subject: str
-    # `actual`, `negated`, `hedged`, `hypothetical` or `generic`.
+    # `actual`, `negated`, `hedged`, `hypothetical`, `generic`, `planned`, `resolved` or `stopped`.
     status: str
     relative_to_note: str | None
     # Days after the note's date. It needs no date to be known.
@@ -327,8 +327,10 @@ class Happening(Span):
     frequency: str | None = None
     purpose: str | None = None
     cui: str | None = None
-    # Its date or, without one, that of what it follows, by which notes are merged. Empty for the undated past.
+    # The first day that `when` can mean, by which notes are merged. Empty if that is no calendar date.
     sort_date: str = ""
+    # Whether its time gives it a place in the order. Those that have none come last.
+    dated: bool = False
 
 
 @dataclass(slots=True)

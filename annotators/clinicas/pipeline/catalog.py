@@ -80,7 +80,7 @@ _DEFAULTS = [
     ),
     Stage(
         "time",
-        (*_PARSE, "entities", "assertion", "roles"),
+        (*_PARSE, "entities", "assertion", "attributes", "roles"),
         add_time,
         complete=complete_time,
     ),

@@ -17,28 +17,27 @@ from clinicas.writers.csv_text import safe_csv
 from clinicas.writers.format import Gathering, RunFormat
 
 _COLUMNS = (
-    "date when day relative_to_note what aspect subject status duration frequency purpose cui document begin end"
+    "date when day relative_to_note what aspect subject status duration frequency purpose cui document begin end dated"
 ).split()
 
 
 def _joined(notes: Iterable[list[Happening]]) -> list[Happening]:
-    """Drops what an earlier note told of the same day. Within a note, two alike may well be two."""
+    """Drops what an earlier note told of the same day. Within a note, two alike are on two sides."""
     first_told: dict[object, int] = {}
     kept = []
     for number, timeline in enumerate(notes):
         for h in timeline:
-            # "Cancer resected" and "cancer diagnosed" share a concept, so it stands only for a bare mention.
-            what = h.cui if h.cui and len(h.what) == h.end - h.begin else h.what.lower()
+            what = h.what.lower()
             if not h.date or first_told.setdefault((what, h.subject, h.status, h.aspect, h.date), number) == number:
                 kept.append(h)
-    return sorted(kept, key=attrgetter("sort_date"))
+    return sorted(kept, key=lambda h: (not h.sort_date, not h.dated, h.sort_date))
 
 
 def timelines(documents: Iterable[Document]) -> dict[str, list[Happening]]:
     """Joins the timelines of notes that have the `time` layer.
 
     Returns:
-        Each patient's happenings by date, after those that cannot be dated. What several notes tell of the same day
+        Each patient's happenings by date, and then those that cannot be dated. What several notes tell of the same day
         stands once. A note without a patient stays apart, under `note` and its name or number.
     """
     found: dict[str, list[list[Happening]]] = defaultdict(list)

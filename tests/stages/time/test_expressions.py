@@ -24,6 +24,16 @@ def values(text, order=None):
         ("on [3/15]", "DATE", "XXXX-03-15"),
         ("on [3/4]", "DATE", None),
         ("in [2019]", "DATE", "2019"),
+        ("from [2016-2018]", "DATE", "2016/2018"),
+        ("[2016 – 2018]", "DATE", "2016/2018"),
+        ("during [2019-20]", "DATE", "2019/2020"),
+        ("since [2011-12]", "DATE", "2011/2012"),
+        ("in [2014/15]", "DATE", "2014/2015"),
+        ("in [1999-00]", "DATE", "1999/2000"),
+        ("in [2019-03]", "DATE", "2019-03"),
+        ("[2011-12-05]", "DATE", "2011-12-05"),
+        ("as of [3/15]", "DATE", "XXXX-03-15"),
+        ("[3/15]: Na 140", "DATE", "XXXX-03-15"),
         ("[yesterday]", "DATE", "DOC-P1D"),
         ("[a few days ago]", "DATE", "DOC-PXD"),
         ("[last week]", "DATE", "DOC-P1WK"),
@@ -62,6 +72,35 @@ def test_value(marked, kind, value):
 )
 def test_no_time(text):
     assert values(text) == []
+
+
+@pytest.mark.parametrize(
+    "text", ["1900-2000 mL", "1950-2000 kcal", "S-2019-20", "in 2005-08", "pain 7/10: worse", "[**7-8**] pain"]
+)
+def test_no_date(text):
+    assert values(text) == []
+
+
+@pytest.mark.parametrize(
+    ("inside", "value"),
+    [("2151-7-16", "2151-07-16"), ("7-16", "XXXX-07-16"), ("2151", "2151"), ("7-/2151", "2151-07"), ("Name 12", None)],
+)
+def test_placeholders(inside, value):
+    found = [(time.text, time.value) for time in find_times(f"Seen [**{inside}**].", None)]
+    assert found == ([(inside, value)] if value else [])
+
+
+@pytest.mark.parametrize(
+    ("anchors", "value"),
+    [
+        ({"DOC": date(2024, 1, 5)}, "2023-12-30"),
+        ({"ADM": date(2023, 12, 28)}, "2023-12-30"),
+        ({"DOC": date(2024, 6, 30)}, "XXXX-12-30"),
+        ({}, "XXXX-12-30"),
+    ],
+)
+def test_a_day_with_no_year_or_tense_is_settled_only_if_close(anchors, value):
+    assert resolved("XXXX-12-30", anchors, 0) == value
 
 
 @pytest.mark.parametrize("seed", range(5))

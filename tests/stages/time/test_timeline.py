@@ -6,7 +6,9 @@ import pytest
 
 from clinicas import Document
 from clinicas.cli import main
+from clinicas.document.annotations import Mention
 from clinicas.stages.time.graph import TimeGraph
+from clinicas.stages.time.stage import add_time
 from clinicas.writers.timelines import timelines
 from clinicas.xmi.mapping import ASPECTS
 from clinicas.xmi.reading import read_xmi
@@ -14,7 +16,7 @@ from tests.support import load_strictly, random_note, select, table
 
 CISPLATIN = (
     "She is seen in clinic today. She will finish her cisplatin today and come back tomorrow for fluids. "
-    "Her donor had marrow harvested yesterday."
+    "Her donor had a bone marrow biopsy yesterday."
 )
 SENTENCES = [
     "He had a colectomy on March 3, 2024.",
@@ -32,13 +34,14 @@ SENTENCES = [
 
 
 def only(timeline, word):
-    (happening,) = (happening for happening in timeline if word in happening.what)
+    (happening,) = (happening for happening in timeline if word in happening.what.lower())
     return happening
 
 
 def test_the_story_of_three_days(timed):
     document = timed(CISPLATIN)
-    harvest, visit, drug, back = (only(document.timeline, word) for word in ("marrow", "seen", "cisplatin", "come"))
+    harvest, drug = (only(document.timeline, word) for word in ("marrow", "cisplatin"))
+    visit, back = (happening for happening in document.timeline if happening.what == "visit")
     assert (harvest.day, harvest.subject) == (-1, "donor")
     assert (visit.day, drug.day, drug.aspect) == (0, 0, "ends")
     assert (back.day, back.purpose) == (1, "fluids")
@@ -60,6 +63,8 @@ def test_the_story_of_three_days(timed):
         ("Date: 2024-03-01\nHe will return in 2 weeks.", "2024-03-15"),
         ("Admission date: 2024-02-01\nHe fell 3 days before admission.", "2024-01-29"),
         ("He had a colectomy on 12/25/2023. He vomited on post-op day 3.", "2023-12-28"),
+        ("Admission Date: [**2151-7-16**] Discharge Date: [**2151-8-4**]\nHe fell on [**7-18**].", "2151-07-18"),
+        ("He was admitted on March 3, 2024. The fracture was repaired on March 4.", "2024-03-04"),
         ("He fell on May 3, 2020. Two days later he died.", "2020-05-05"),
     ],
 )
@@ -68,14 +73,14 @@ def test_anchoring(timed, text, value):
 
 
 def test_a_given_date_outranks_the_header(timed):
-    document = Document("Date: 2024-03-01\nHe fell yesterday.")
+    document = Document("Date: 2024-03-01\nHe had a fever yesterday.")
     document.date = date(2020, 1, 1)
-    assert only(timed(document).timeline, "fell").date == date(2019, 12, 31)
+    assert only(timed(document).timeline, "fever").date == date(2019, 12, 31)
 
 
 def test_a_course_has_a_start_and_an_end(timed):
     timeline = timed("He received heparin from May 1, 2020 to May 4, 2020.").timeline
-    assert [(h.when, h.aspect) for h in timeline if "heparin" in h.what] == [
+    assert [(h.when, h.aspect) for h in timeline if "heparin" in h.what.lower()] == [
         ("2020-05-01", "starts"),
         ("2020-05-04", "ends"),
     ]
@@ -83,7 +88,73 @@ def test_a_course_has_a_start_and_an_end(timed):
 
 def test_a_wait_is_no_duration(timed):
     assert only(timed("He had a cough for two days.").timeline, "cough").duration == "P2D"
-    assert only(timed("After two days he vomited.").timeline, "vomit").duration is None
+    assert only(timed("After two days he had a fever.").timeline, "fever").duration is None
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("He had a stem cell transplant. Latter occurred on 2007-02-05.", {"transplant": "2007-02-05"}),
+        ("He had a colectomy for colon cancer. It was done on May 3, 2020.", {"colectomy": "2020-05-03"}),
+        ("She had chemotherapy in 2011-12 and radiation in 2014/15.", {"chemo": "2011/2012", "radi": "2014/2015"}),
+        ("He took methotrexate from 2016-2018.", {"methotrexate": "2016/2018"}),
+        ("She was on dialysis during 2019-20.", {"dialysis": "2019/2020"}),
+        ("He was diagnosed with asthma in 2015.", {"asthma": "2015"}),
+        ("He had a colectomy on [**2151-7-16**].", {"colectomy": "2151-07-16"}),
+    ],
+)
+def test_an_event_has_its_own_date(timed, text, expected):
+    timeline = timed(text).timeline
+    assert {word: only(timeline, word).when for word in expected} == expected
+
+
+def test_a_range_of_days_shares_its_year(timed):
+    assert [t.value for t in timed("From December 28 to January 4, 2020.").times] == ["2019-12-28", "2020-01-04"]
+
+
+def test_a_drug_has_its_own_schedule(timed):
+    document = timed("He takes metformin 500 mg b.i.d., lisinopril 10 mg daily, aspirin, and oxycodone 5 mg q6h prn.")
+    assert {h.what.lower(): h.frequency for h in document.timeline} == {
+        "metformin": "2/P1D",
+        "lisinopril": "R/P1D",
+        "aspirin": None,
+        "oxycodone": "R/PT6H as needed",
+    }
+    assert [k.first.text for k in document.time_links if k.second.text == "b.i.d."] == ["metformin"]
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "expected"),
+    [
+        ("His father may have pneumonia.", {}, [("patient", "actual")]),
+        ("He has no pneumonia.", {}, [("patient", "actual")]),
+        ("He has pneumonia.", {"polarity": -1}, [("patient", "negated")]),
+        ("He has pneumonia.", {"subject": "family_member"}, [("family_member", "actual")]),
+        ("His father has pneumonia.", {"subject": "family_member"}, [("father", "actual")]),
+        ("He has pneumonia.", {"resolved": True}, [("patient", "resolved")]),
+        ("He has pneumonia.", {"planned": True}, [("patient", "planned")]),
+        ("He has pneumonia.", {"uncertainty": 1}, [("patient", "hedged")]),
+        ("He has pneumonia.", {"normal": True}, []),
+        ("He has pneumonia.", {"allergy": True}, []),
+    ],
+)
+def test_the_mention_decides_the_status(timed, text, status, expected):
+    document, begin = timed(text), text.index("pneumonia")
+    document.mentions = [Mention(begin, begin + 9, "pneumonia", "disorder", **{"polarity": 1} | status)]
+    add_time(document, timed.settings)
+    assert [(h.subject, h.status) for h in document.timeline] == expected
+
+
+def test_clinical_events_stand_once_with_the_undated_last(timed):
+    timeline = timed(
+        "He has HTN. He had a colectomy on May 4, 2020. He was admitted on May 3, 2020. He walked home and slept. "
+        "He has hypertension. The colectomy went well. He is allergic to penicillin."
+    ).timeline
+    assert [(h.what.lower(), h.when, h.dated) for h in timeline] == [
+        ("admission", "2020-05-03", True),
+        ("colectomy", "2020-05-04", True),
+        ("hypertension", None, False),
+    ]
 
 
 def test_the_graph_refuses_a_contradiction():
@@ -132,7 +203,10 @@ def test_notes_join_by_patient_only(timed):
     assert list(timelines(documents)) == ["note 1", "note 2"]
     for document in documents:
         document.patient = "A"
-    assert [(h.what, h.date.day) for h in timelines(documents)["A"] if h.date] == [("colectomy", 9), ("nausea", 20)]
+    assert [(h.what.lower(), h.date.day) for h in timelines(documents)["A"] if h.date] == [
+        ("colectomy", 9),
+        ("nausea", 20),
+    ]
 
 
 def annotate(tmp_path, *arguments):
@@ -143,7 +217,8 @@ def annotate(tmp_path, *arguments):
 
 def test_dates_and_patients_from_columns(tmp_path):
     (notes := tmp_path / "notes.csv").write_text(
-        "id,mrn,note_date,text\n1,A,2024-01-02,He fell yesterday.\n2,B,,He fell today.\n3,A,01/02/2023,He fell today.\n"
+        "id,mrn,note_date,text\n1,A,2024-01-02,He had a fever yesterday.\n"
+        "2,B,,He had a fever today.\n3,A,01/02/2023,He had a fever today.\n"
     )
     assert annotate(tmp_path, notes, "--date-order", "dmy") == [("A", "2023-02-01"), ("A", "2024-01-01"), ("B", "")]
     lines = map(json.loads, (tmp_path / "out/timelines.jsonl").read_text().splitlines())
@@ -156,6 +231,6 @@ def test_dates_and_patients_from_columns(tmp_path):
 def test_dates_and_patients_from_flags(tmp_path, flags, patients):
     for name in "ab":
         (tmp_path / "notes" / name).mkdir(parents=True)
-        (tmp_path / "notes" / name / "note.txt").write_text("He fell yesterday.")
+        (tmp_path / "notes" / name / "note.txt").write_text("He had a fever yesterday.")
     rows = annotate(tmp_path, tmp_path / "notes", "--note-date", "2024-01-05", *flags)
     assert rows == [(patient, "2024-01-04") for patient in patients]

@@ -86,29 +86,33 @@ def tense(parse: Parse, index: int) -> str | None:
     return None
 
 
-def subject_of(parse: Parse, index: int, names: dict[int, str]) -> str:
-    """`names` says whom the word at an offset means, where the `coreference` stage knows."""
-    tokens, mention = parse.tokens, parse.mentions.get(index)
-    if mention and mention.subject not in (None, "", PATIENT):
-        cues = (person_word(word) for item in mention.evidence for word in item.text.split())
-        return next(filter(None, cues), mention.subject or "")
+def _owner(parse: Parse, index: int, names: dict[int, str]) -> str:
+    """Returns whom the parse gives a word to. `names` says whom the word at an offset means, where that is known."""
+    tokens = parse.tokens
     for above in parse.upward(index):
         if above != index and parse.lemmas[above] in SAYING:
             break
-        owners = parse.below(above, *SUBJECTS) or parse.below(above, "poss")
-        for owner in owners:
+        for owner in parse.below(above, *SUBJECTS) or parse.below(above, "poss"):
             name = names.get(tokens.begins[owner]) or person_word(tokens.words[owner])
-            # The assertion stage has already weighed a relative that is named outright.
-            if name in OTHERS and (not mention or name == "donor" or parse.tags[owner].startswith("PRP")):
+            if name in OTHERS:
                 return name
             if name or parse.tags[owner].startswith("PRP"):
                 return PATIENT
     return PATIENT
 
 
-def _modality(parse: Parse, index: int, mention: Mention | None) -> str:
-    if mention and (mention.conditional or mention.generic or mention.uncertainty):
-        return "HYPOTHETICAL" if mention.conditional else "GENERIC" if mention.generic else "HEDGED"
+def _subject(mention: Mention, owner: str) -> str:
+    """The mention says whether it is the patient's. `owner`, from the parse, can only say which other person's."""
+    if mention.subject in (None, "", PATIENT):
+        return PATIENT
+    relative = mention.attribute("relative")
+    if relative and relative.value != "family":
+        return relative.value
+    cues = (person_word(word) for item in mention.evidence for word in item.text.split())
+    return next((name for name in [*cues, owner] if name and name != PATIENT), mention.subject or "")
+
+
+def _modality(parse: Parse, index: int) -> str:
     if (verb := parse.verb_above(index)) is None:
         return "ACTUAL"
     clauses = [verb, *parse.below(verb, "advcl")]
@@ -119,18 +123,27 @@ def _modality(parse: Parse, index: int, mention: Mention | None) -> str:
     return "HYPOTHETICAL" if has_condition or is_unreal else "ACTUAL"
 
 
+def _is_denied(parse: Parse, index: int) -> bool:
+    verb, deniers = parse.verb_above(index), parse.below(index, "det")
+    if verb is not None and verb in (index, parse.tokens.heads[index]):
+        deniers += parse.below(verb, "neg")
+    return any(parse.lemmas[denier] in ("no", "not", "never") for denier in deniers)
+
+
 def make_event(parse: Parse, index: int, names: dict[int, str]) -> Event:
-    tokens, mention, verb = parse.tokens, parse.mentions.get(index), parse.verb_above(index)
-    is_direct = verb is not None and (verb == index or (tokens.heads[index] == verb and not mention))
-    deniers = parse.below(index, "det") + (parse.below(verb, "neg") if verb is not None and is_direct else [])
-    is_negated = mention.negated if mention else any(parse.lemmas[i] in ("no", "not", "never") for i in deniers)
-    relative = BEFORE if mention and mention.history else tense(parse, index) or OVERLAP
-    return Event(
-        tokens.begins[index],
-        tokens.ends[index],
-        tokens.words[index],
-        relative,
-        -1 if is_negated else 1,
-        _modality(parse, index, mention),
-        subject_of(parse, index, names),
-    )
+    """Returns the event that a token heads. Its status is its mention's; only without one does the parse decide."""
+    tokens, owner = parse.tokens, _owner(parse, index, names)
+    event = Event(tokens.begins[index], tokens.ends[index], tokens.words[index], tense(parse, index) or OVERLAP)
+    if not (mention := parse.mention_of(index)):
+        event.polarity = -1 if _is_denied(parse, index) else 1
+        event.modality, event.subject = _modality(parse, index), owner
+        return event
+    doubts = {"HYPOTHETICAL": mention.conditional, "GENERIC": mention.generic, "HEDGED": mention.uncertainty}
+    event.polarity = -1 if mention.negated else 1
+    event.modality = next((name for name, holds in doubts.items() if holds), "ACTUAL")
+    event.subject = _subject(mention, owner)
+    if mention.planned:
+        event.relative_to_note = AFTER
+    elif mention.history or mention.resolved:
+        event.relative_to_note = BEFORE
+    return event

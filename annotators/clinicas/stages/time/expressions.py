@@ -26,11 +26,12 @@ _OPENING = re.compile(
 )
 # Each pattern needs one of these within a few words.
 _SIGN = re.compile(
-    r"\d[-/.:]\d|(?:19|20)\d\d|day|night|morn|noon|evening|week|wk|month|mos?\b|mth|year|yr|hour|hr|min|sec|daily|"
+    r"\d[-/.:*][\d*/]|(?:19|20)\d\d|day|night|morn|noon|evening|week|wk|month|mos?\b|mth|year|yr|hour|hr|min|sec|daily|"
     rf"annual|\d ?[hd]\b|[ap]\.?m\b|pod|hd|age|times|twice|thrice|i\.?d\b|\bq|op|tomorrow|{'|'.join(MONTHS)}",
     _FLAGS,
 )
 _REACH = 40
+_LINE_START = re.compile(r"(?:\A|[\r\n])[-*• \t]*\Z")
 _BLANKS = str.maketrans("\t\r\n\xa0", "    ")
 
 
@@ -63,7 +64,10 @@ def find_times(text: str, date_order: str | None) -> Iterator[Time]:
             if kind == "none":
                 done = match.end()
                 break
-            values = _numeric_dates(groups) if reading == "numeric" else {"": READINGS[reading](groups) or ""}
+            if reading == "row" and not _LINE_START.search(text, max(0, begin - _REACH), begin):
+                continue
+            is_numeric = reading in ("numeric", "row")
+            values = _numeric_dates(groups) if is_numeric else {"": READINGS[reading](groups) or ""}
             if any(values.values()):
                 done, only = match.end(), set(values.values())
                 yield Time(

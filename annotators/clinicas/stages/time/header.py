@@ -17,9 +17,9 @@ _LABELS = {
     _DISCHARGE: "discharge",
 }
 _LABEL = re.compile(
-    r"(?:\A|[\r\n\t|;]|  |\. )[ *#]*(?:"
+    r"(?:\A|[\r\n\t|;]|  |[.\]] )[ *#]*(?:"
     + "|".join(f"(?P<{name}>date of (?:{words})|(?:{words}) date)" for name, words in _LABELS.items())
-    + r"|date(?:/time)?|dos)[ *]*[:=-][\s*]*\Z",
+    + r"|date(?:/time)?|dos)[ *]*[:=-][\s*\[]*\Z",
     re.IGNORECASE,
 )
 

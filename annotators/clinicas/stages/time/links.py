@@ -7,6 +7,7 @@ from itertools import chain
 from clinicas.document.annotations import Event, Relation, Span, Time
 from clinicas.stages.time.events import BEFORE, PATIENT
 from clinicas.stages.time.graph import TimeGraph
+from clinicas.stages.time.owners import Owners
 from clinicas.stages.time.parse import OBJECTS, SUBJECTS, Parse, words_of
 from clinicas.stages.time.values import days_after_note
 from clinicas.xmi.mapping import ASPECTS
@@ -37,6 +38,7 @@ class Linker:
         self._parse, self._tokens = parse, parse.tokens
         self.events = {head: event for event in events if (head := self._tokens.head_in(event)) is not None}
         self.times = {head: time for time in times if (head := self._tokens.head_in(time)) is not None}
+        self._owners = Owners(parse, self.events, self.times)
 
     def _standing_for(self, index: int, depth: int = 0) -> list[int]:
         """Returns the events that a word stands for: itself or, as for "was done", what it is said of."""
@@ -89,8 +91,11 @@ class Linker:
             ]
             events = [event for owner in owners for event in self._standing_for(owner)] or self._events_above(index)
             others = (i for i in sentence if i in self.events)
-            events = events or sorted(others, key=lambda i: abs(i - index))[:1]
-            word = (self._signal(index) or (parse.lemmas[max(0, tokens.overlapping(time).start - 1)], 0))[0]
+            events = self._owners.of(index, events or sorted(others, key=lambda i: abs(i - index))[:1])
+            word = (self._signal(index) or (parse.word_before(tokens.overlapping(time).start), 0))[0]
+            # A range of years has both its ends.
+            if word == "from" and "/" in (time.value or ""):
+                word = "during"
             category, is_first = (
                 _SIGNALS.get(word, ("CONTAINS", False)) if time.kind in ("DATE", "TIME") else ("CONTAINS", False)
             )

@@ -12,6 +12,7 @@ from clinicas.text_files import read_rules
 SUBJECTS = ("nsubj", "nsubjpass")
 OBJECTS = ("dobj", "attr", "acomp", "oprd", "xcomp", "ccomp")
 _MAX_DEPTH = 12
+_MAX_MARKS = 3
 
 
 @cache
@@ -36,6 +37,16 @@ class Parse:
 
     def sentence_of(self, index: int) -> int:
         return bisect_right(self._starts, index) - 1
+
+    def mention_of(self, index: int) -> Mention | None:
+        """Returns the mention that a word heads or, as for "aspirin therapy", that is a part of its name."""
+        heads = [index, *reversed(self.below(index, "nn", "hmod"))]
+        return next((self.mentions[head] for head in heads if head in self.mentions), None)
+
+    def word_before(self, index: int) -> str:
+        """Returns the lemma before a token, past the marks that open a placeholder such as `[**2151-7-16**]`."""
+        lemmas = reversed(self.lemmas[max(0, index - _MAX_MARKS - 1) : index])
+        return next((lemma for lemma in lemmas if lemma.strip("[*")), "")
 
     def below(self, index: int, *labels: str) -> list[int]:
         return [child for child in self.children[index] if self.tokens.deprels[child] in labels]

@@ -30,6 +30,7 @@ _UNITS = {"s": "TS", "mi": "TM", "h": "TH", "d": "D", "n": "D", "w": "W", "mo": 
 _DAY_PARTS = {"morning": "TMO", "afternoon": "TAF", "evening": "TEV", "night": "TNI", "a": "TMO", "p": "TEV"}
 _NEAR_DAYS = {"yesterday": -1, "last": -1, "tomorrow": 1, "before yesterday": -2, "after tomorrow": 2}
 _LATIN_TIMES = {"b": "2", "t": "3", "q": "4"}
+_MAX_YEARS = 60
 _EARLIER = ("ago", "back", "earlier", "before", "prior", "previously", "last", "previous")
 
 
@@ -70,6 +71,14 @@ def calendar_date(groups: Groups) -> str | None:
     return f"{year:X>4}-{month:02}" + (f"-{int(day):02}" if day else "")
 
 
+def _years(groups: Groups) -> str | None:
+    """Returns a range of years. "2011-12" is one, but "2011-03" is a month and "2005-08" could be either."""
+    first, end = int(groups["year"]), groups["end"]
+    length = int(end) - first if len(end) == 4 else (int(end) - first) % 100
+    could_be_month = len(end) == 2 and 1 <= int(end) <= 12
+    return f"{first}/{first + length}" if 0 < length <= (1 if could_be_month else _MAX_YEARS) else None
+
+
 def _clock(groups: Groups) -> str:
     hour = int(groups["hour"]) % 12 + 12 * (groups["half"] == "p") if "half" in groups else int(groups["hour"])
     return f"T{hour:02}:{groups.get('minute', '00')}"
@@ -102,6 +111,7 @@ def _neighbour(groups: Groups) -> str:
 
 READINGS: dict[str, Callable[[Groups], str | None]] = {
     "calendar": calendar_date,
+    "years": _years,
     "near": lambda groups: _shift(NOTE, _NEAR_DAYS.get(groups["near"], 0)) + _part(groups),
     "weekday": lambda groups: f"XXXX-WXX-{WEEKDAYS.index(groups['weekday']) + 1}{_part(groups)}",
     "counted": _counted,

@@ -1,6 +1,8 @@
 """The `time` stage."""
 
+import re
 from datetime import date
+from itertools import pairwise
 
 from clinicas.config.settings import Settings
 from clinicas.document import Document
@@ -29,6 +31,8 @@ _BIRTH_WORDS = frozenset(["dob", "birth", "bear", "born"])
 _REFERENCE_REACH = 2
 _OPERATIONS = ("ectomy", "otomy", "ostomy", "plasty", "surgery", "operation", "repair", "resection", "replacement")
 _OPERATION_REACH = 5
+_YEARLESS = re.compile(r"XXXX-\d\d-\d\d")
+_RANGE_WORDS = ("to", "through", "until", "-", "–")
 
 
 def add_time(document: Document, settings: Settings) -> None:
@@ -65,13 +69,22 @@ def _anchors(document: Document, times: list[Time]) -> dict[str, date]:
     return anchors | ({NOTE: document.date} if document.date else {})
 
 
+def _share_years(text: str, times: list[Time]) -> None:
+    """In "from May 1 to May 4, 2020", the year is that of both."""
+    for first, second in pairwise(times):
+        value, end = first.value or "", exact_date(second.value)
+        if end and _YEARLESS.fullmatch(value) and text[first.end : second.begin].strip() in _RANGE_WORDS:
+            first.value = f"{end.year - (value[5:] > end.isoformat()[5:])}{value[4:]}"
+
+
 def _anchor(parse: Parse, times: list[Time], anchors: dict[str, date]) -> None:
     """Turns relative values into dates, where the note's date or an earlier one allows."""
     reference: tuple[int, date] | None = None
+    _share_years(parse.document.text, times)
     for time in times:
         if not time.value or not (indices := parse.tokens.overlapping(time)):
             continue
-        head, before = parse.tokens.head_of(indices), parse.lemmas[max(0, indices.start - 1)]
+        head, before = parse.tokens.head_of(indices), parse.word_before(indices.start)
         when, sentence = tense(parse, head), parse.sentence_of(head)
         direction = (
             _DIRECTIONS.get(parse.lemmas[indices.start]) or _DIRECTIONS.get(before) or _DIRECTIONS.get(when or "", 0)

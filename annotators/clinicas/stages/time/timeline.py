@@ -1,70 +1,23 @@
-"""Puts a note's events in order."""
+"""Dates a note's clinical events, and puts them in order, each once."""
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 from math import inf
 
-from clinicas.document.annotations import Event, Happening, Relation, Span, Time
-from clinicas.stages.roles.stage import content_word
-from clinicas.stages.time.events import AFTER, BEFORE, PATIENT, SAYING
-from clinicas.stages.time.parse import Parse, words_of
+from clinicas.document.annotations import Happening, Relation, Time
+from clinicas.stages.time.events import AFTER, BEFORE
+from clinicas.stages.time.happenings import asides, make_happening, purpose_of, schedule_of
+from clinicas.stages.time.parse import SUBJECTS, Parse
 from clinicas.stages.time.values import days_after_note, earliest_date, exact_date
 
 _ASPECTS = {"INITIATES": "starts", "REINITIATES": "starts", "TERMINATES": "ends", "CONTINUES": None}
 _EDGES = {"BEGINS-ON": "starts", "ENDS-ON": "ends"}
 _UNDATED = {BEFORE: -inf, AFTER: inf}
-_PARTICLES = frozenset("back up out home off down".split())
-
-
-def _description(parse: Parse, index: int) -> tuple[str, int | None]:
-    """Returns a mention's words, or a verb with its particle and what it acts on or where; and the latter's head."""
-    tokens = parse.tokens
-    if mention := parse.mentions.get(index):
-        return " ".join(mention.text.split()), None
-    parts, meant, theme = {index, *parse.below(index, "nn")}, dict[int, str](), None
-    if parse.is_verb(index):
-        parts.update(i for i in parse.children[index] if parse.lemmas[i] in _PARTICLES and i == index + 1)
-        roles = parse.propositions[index].roles if index in parse.propositions else []
-        heads = [(role, tokens.head_in(role.head)) for role in roles if role.name in ("theme", "location")]
-        for role, head in heads:
-            word = content_word(tokens, head, tokens.overlapping(role)) if head is not None else index
-            if parse.lemmas[word] in ("it", "they", "them") and role.filler != tokens.words[word]:
-                meant[word] = role.filler
-            if word in meant or (parse.tags[word].startswith("NN") and parse.lemmas[word] not in (PATIENT, "pt")):
-                parts.update([head or word, word, *parse.below(word, "nn")])
-                parts.update(tokens.overlapping(parse.mentions[word]) if word in parse.mentions else ())
-                theme = word if role.name == "theme" else None
-                break
-    return " ".join(meant.get(part, tokens.words[part]) for part in sorted(parts)), theme
-
-
-def _purpose(parse: Parse, index: int) -> Span | None:
-    if (proposition := parse.propositions.get(index)) and (role := proposition.role("purpose")):
-        return role
-    # After a verb of coming, "for" gives the purpose, whatever PropBank numbers it.
-    for preposition in parse.below(index, "prep") if parse.lemmas[index] in words_of("visiting") else ():
-        objects = parse.below(preposition, "pobj") if parse.lemmas[preposition] == "for" else []
-        if objects and not parse.below(objects[0], "num"):
-            return parse.tokens.span(preposition, parse.with_conjuncts(objects)[-1] + 1)
-    return None
-
-
-def _happening(parse: Parse, event: Event, index: int) -> Happening:
-    mention, purpose = parse.mentions.get(index), _purpose(parse, index)
-    words = parse.document.covered_text(purpose).split() if purpose else []
-    return Happening(
-        *((mention.begin, mention.end) if mention else (event.begin, event.end)),
-        document=parse.document.name,
-        what=_description(parse, index)[0],
-        subject=event.subject or PATIENT,
-        status="negated" if event.polarity < 0 else (event.modality or "actual").lower(),
-        relative_to_note=event.relative_to_note,
-        purpose=" ".join(words[words[0].lower() == "for" :]) if words else None,
-        cui=next((concept.cui for concept in mention.concepts if concept.cui), None) if mention else None,
-    )
+_ENDING_VERBS = ("resolve", "subside", "clear", "heal", "hold")
+# By the `id` of its event.
+Found = dict[int, Happening]
 
 
 def _place(happening: Happening, time: Time, category: str, note: date | None) -> None:
@@ -83,74 +36,134 @@ def _inherit(heir: Happening, other: Happening) -> None:
     heir.duration, heir.frequency = heir.duration or other.duration, heir.frequency or other.frequency
 
 
-def _absorbed(parse: Parse, found: dict[int, Happening], heads: dict[int, int], hidden: set[int]) -> Iterator[int]:
-    """ "The marrow was harvested" is one happening. Yields the nouns that a verb's happening already tells of."""
-    keys = {head: key for key, head in heads.items()}
-    for key, verb in found.items():
-        theme = None if key in hidden else _description(parse, heads[key])[1]
-        if theme is None or theme not in keys or keys[theme] in hidden or theme == heads[key]:
-            continue
-        noun = found[keys[theme]]
-        if any(parse.lemmas[i] == "no" for i in parse.below(theme, "det")):
-            verb.status = noun.status
-        if noun.when in (None, verb.when) and noun.subject == verb.subject and not noun.aspect:
-            _inherit(verb, noun)
-            verb.cui = verb.cui or noun.cui
-            verb.status = noun.status if verb.status == "actual" and noun.status != "negated" else verb.status
-            yield keys[theme]
+def _share_date(known: Happening, other: Happening) -> None:
+    if known.when and not other.when:
+        other.when, other.day, other.date = known.when, known.day, known.date
 
 
 def note_timeline(parse: Parse) -> list[Happening]:
+    """Returns the dated happenings in time order, and then the undated ones."""
     document, tokens = parse.document, parse.tokens
     heads = {id(event): head for event in document.events if (head := tokens.head_in(event)) is not None}
-    found = {id(event): _happening(parse, event, heads[id(event)]) for event in document.events if id(event) in heads}
-    # The end of what also has a start, as in "from May 1 to May 4", is a happening of its own.
-    endings: dict[int, Time] = {}
-    for link in document.time_links:
+    found = {id(e): make_happening(parse, e, heads[id(e)]) for e in document.events if id(e) in heads}
+    endings = _apply_times(found, document.time_links, document.date)
+    _apply_event_links(found, document.time_links)
+    _date_arguments(parse, found, heads)
+    for key, happening in found.items():
+        if (mention := parse.mention_of(heads[key])) and mention.group == "drug":
+            happening.frequency = schedule_of(mention)
+    _hide_asides(parse, found, heads)
+    for key, time in endings.items():
+        ending = replace(found[key], when=None)
+        _place(ending, time, "ENDS-ON", document.date)
+        if ending.when:
+            found[id(ending)], heads[id(ending)] = ending, heads[key]
+    _mark_dated(list(found.values()), document.date)
+    kept = _each_once(parse, {key: happening for key, happening in found.items() if happening.what}, heads)
+    ordered = [found[key] for key in _in_order(found, document.time_links, document.date) if key in kept]
+    return sorted(ordered, key=lambda h: (not h.dated, (_rough_day(h, document.date) or 0) if h.dated else 0))
+
+
+def _mark_dated(happenings: list[Happening], note: date | None) -> None:
+    for happening in happenings:
+        happening.sort_date = str(earliest_date(happening.when) or "")
+    # Without the note's date, "last year" has no place among calendar dates.
+    has_calendar = any(happening.sort_date for happening in happenings)
+    for happening in happenings:
+        is_rough = not has_calendar and _rough_day(happening, note) is not None
+        happening.dated = bool(happening.sort_date) or happening.day is not None or is_rough
+
+
+def _apply_times(found: Found, links: list[Relation], note: date | None) -> dict[int, Time]:
+    """Returns the end of what also has a start, as in "from May 1 to May 4". That is a happening of its own."""
+    endings = {}
+    for link in links:
         event, time = (link.second, link.first) if isinstance(link.first, Time) else (link.first, link.second)
         if isinstance(time, Time) and id(event) in found:
             if link.category == "ENDS-ON" and time.kind == "DATE" and found[id(event)].aspect == "starts":
                 endings[id(event)] = time
-            _place(found[id(event)], time, link.category, document.date)
-    merged = set()
-    for link in (link for link in document.time_links if id(link.first) in found and id(link.second) in found):
+            _place(found[id(event)], time, link.category, note)
+    return endings
+
+
+def _apply_event_links(found: Found, links: list[Relation]) -> None:
+    for link in links:
+        if id(link.first) not in found or id(link.second) not in found:
+            continue
         first, second = found[id(link.first)], found[id(link.second)]
-        if link.category in _ASPECTS:
+        if link.category in _ASPECTS and first.status == "actual":
             # "Will finish her cisplatin today" is one happening: the end of cisplatin.
-            second.aspect, second.status = (
-                _ASPECTS[link.category],
-                first.status if first.status != "actual" else second.status,
-            )
-            second.relative_to_note = first.relative_to_note
+            second.aspect, second.relative_to_note = _ASPECTS[link.category], first.relative_to_note
             _inherit(second, first)
-            merged.add(id(link.first))
-        # What a dated visit or test found was there on that day.
-        known, other = (first, second) if first.when else (second, first)
-        if (
-            (link.category in _ASPECTS or link.category == "CONTAINS")
-            and not other.when
-            and other.relative_to_note == known.relative_to_note
-        ):
-            other.when, other.day, other.date = known.when, known.day, known.date
-    purposes = [span for key in found if (span := _purpose(parse, heads[key]))]
-    for_purpose = {index for span in purposes for index in tokens.overlapping(span)}
-    # "Showed" and "developed" add nothing to the finding that follows them.
-    telling = words_of("reporting") | words_of("experiencing") | SAYING
-    is_report = {
-        key
-        for key in found
-        if parse.lemmas[heads[key]] in telling
-        and any(i in parse.mentions or tokens.deprels[i] == "ccomp" for i in parse.below(heads[key], "dobj", "ccomp"))
-    }
-    hidden = merged | is_report | {key for key in found if heads[key] in for_purpose and not found[key].when}
-    hidden |= set(_absorbed(parse, found, heads, hidden))
-    for key, time in endings.items():
-        if key not in hidden:
-            ending = replace(found[key], when=None)
-            _place(ending, time, "ENDS-ON", document.date)
-            found.update({id(ending): ending} if ending.when else {})
-    ordered = _in_order(found, document.time_links, document.date)
-    return _with_sort_dates([found[key] for key in ordered if key not in hidden], document.date)
+            _share_date(first, second)
+        elif link.category == "CONTAINS" and first.relative_to_note == second.relative_to_note:
+            # What a dated visit or test found was there on that day.
+            _share_date(first, second)
+            _share_date(second, first)
+
+
+def _date_arguments(parse: Parse, found: Found, heads: dict[int, int]) -> None:
+    """A verb such as "diagnosed" or "resolved" stays off the timeline, and gives its time to what it is said of."""
+    at_head = {head: found[key] for key, head in heads.items()}
+    for head, verb in at_head.items():
+        if verb.what or not parse.is_verb(head) or verb.status != "actual":
+            continue
+        prepositions = [i for i in parse.below(head, "prep") if parse.lemmas[i] in ("with", "on")]
+        objects = [i for preposition in prepositions for i in parse.below(preposition, "pobj")]
+        arguments = [i for i in parse.below(head, *SUBJECTS, "dobj") if i in at_head] or objects
+        for argument in (at_head[i] for i in parse.with_conjuncts(arguments) if i in at_head):
+            argument.duration = argument.duration or verb.duration
+            if verb.when and not argument.when:
+                _share_date(verb, argument)
+                argument.aspect = "ends" if parse.lemmas[head] in _ENDING_VERBS else argument.aspect or verb.aspect
+
+
+def _hide_asides(parse: Parse, found: Found, heads: dict[int, int]) -> None:
+    """Takes the name from what is only a part of another's description, such as the purpose of a visit."""
+    tokens = parse.tokens
+    purposes = [span for key in found if found[key].what and (span := purpose_of(parse, heads[key]))]
+    in_purposes = {index for span in purposes for index in tokens.overlapping(span)}
+    in_asides = {index for span in asides(parse.document.mentions) for index in tokens.overlapping(span)}
+    for key, happening in found.items():
+        mention = parse.mention_of(heads[key])
+        is_problem = mention and mention.group in ("disorder", "finding")
+        if heads[key] in in_asides or (heads[key] in in_purposes and not happening.when and not is_problem):
+            happening.what = ""
+
+
+def _identities(parse: Parse, found: Found, heads: dict[int, int]) -> dict[int, tuple[str, str | None]]:
+    """Returns each one's name and side. A phrase that refers back, as "the fracture" does, has the first one's."""
+    identities = {}
+    for key, happening in found.items():
+        mention = parse.mention_of(heads[key])
+        side = mention.attribute("side") if mention else None
+        identities[key] = happening.what.lower(), side.value if side else None
+    keys = {heads[key]: key for key in found if parse.mention_of(heads[key])}
+    for chain in parse.document.chains:
+        members = [keys[head] for member in chain.members if (head := parse.tokens.head_in(member)) in keys]
+        for key in members[1:]:
+            identities[key] = identities[members[0]]
+            found[key].what, found[key].cui = found[members[0]].what, found[members[0]].cui
+    return identities
+
+
+def _each_once(parse: Parse, found: Found, heads: dict[int, int]) -> set[int]:
+    """Returns those to keep. One without a time or an aspect repeats any other that is otherwise like it."""
+    identities, kept = _identities(parse, found, heads), set()
+    told: dict[tuple[object, ...], Happening] = {}
+    for key, h in sorted(found.items(), key=lambda item: (not item[1].when, not item[1].aspect, not item[1].frequency)):
+        kind = (identities[key], h.subject, h.status)
+        exact = (*kind, h.when, h.aspect, h.frequency)
+        # What is still to come is not what has been.
+        rough = (*kind, h.relative_to_note == AFTER)
+        is_bare = not (h.when or h.aspect or h.frequency)
+        if earlier := told.get(rough if is_bare else exact):
+            earlier.duration, earlier.purpose = earlier.duration or h.duration, earlier.purpose or h.purpose
+        else:
+            told[exact] = h
+            told.setdefault(rough, h)
+            kept.add(key)
+    return kept
 
 
 def _rough_day(happening: Happening, note: date | None) -> float | None:
@@ -192,13 +205,3 @@ def _in_order(found: dict[int, Happening], links: list[Relation], note: date | N
         if key not in days:
             placed[key] = min([placed[key], *(placed[other] for other in later[key])])
     return sorted(placed, key=placed.__getitem__)
-
-
-def _with_sort_dates(happenings: list[Happening], note: date | None) -> list[Happening]:
-    latest = ""
-    for happening in happenings:
-        known = earliest_date(happening.when)
-        is_current = note and happening.relative_to_note != BEFORE
-        latest = known.isoformat() if known else max(latest, note.isoformat()) if note and is_current else latest
-        happening.sort_date = latest
-    return happenings

@@ -16,6 +16,7 @@ PRESENTATION, DAY_ZERO = "PRES", "ZERO"
 WHOLE_WEEK = "WK"
 _SHIFTED = re.compile(r"([A-Z]+?)(?:([-+])P(\d+)([DWMY]|WK))?(T(?:\d.*|MO|AF|EV|NI))?")
 _DAYS = {"D": 1, "W": 7}
+_CLOSE_DAYS = 60
 _WEEKDAY = re.compile(r"XXXX-WXX-(\d)")
 _FULL_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -55,13 +56,25 @@ def _shifted(day: date, count: int, unit: str) -> str:
     return date(year, month + 1, 1).isoformat()[: 4 if unit == "Y" else 7]
 
 
+def _with_year(value: str, near: date) -> str:
+    """Gives a day without a year the one that puts it close to `near`. Any other is at least ten months off."""
+    for year in (near.year, near.year - 1, near.year + 1):
+        if (day := exact_date(f"{year}{value[4:]}")) and abs((day - near).days) <= _CLOSE_DAYS:
+            return f"{year}{value[4:]}"
+    return value
+
+
 def resolved(value: str, anchors: Mapping[str, date], direction: int) -> str:
     """Fills in what the anchors' dates settle. `direction` is -1 for the past, 1 for the future, or 0 if unknown."""
     with suppress(ValueError, OverflowError):
         if (match := _SHIFTED.fullmatch(value)) and match[1] in anchors:
             count = int(f"{match[2] or ''}{match[3] or 0}")
             return _shifted(anchors[match[1]], count, match[4] or "D") + (match[5] or "")
-        if not (note := anchors.get(NOTE)):
+        note = anchors.get(NOTE)
+        if value.startswith("XXXX-") and not (note and direction):
+            near = note or anchors.get(ADMISSION)
+            return _with_year(value, near) if near else value
+        if not note:
             return value
         if (match := _WEEKDAY.match(value)) and direction:
             days = (direction * (int(match[1]) - note.isoweekday())) % 7 or 7

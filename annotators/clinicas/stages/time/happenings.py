@@ -1,0 +1,112 @@
+"""Describes the events that belong on a timeline: mentions, and encounters such as an admission."""
+
+import re
+
+from clinicas.document.annotations import Event, Happening, Mention, Span
+from clinicas.stages.coreference.people import person_word
+from clinicas.stages.time.events import PATIENT
+from clinicas.stages.time.parse import SUBJECTS, Parse, words_of
+
+_ENCOUNTERS = ("admission", "discharge", "transfer", "visit", "operation", "death")
+# "She admits to pain" and "she sees well" are no encounters.
+_PASSIVE_ONLY = ("admit", "see", "discharge", "transfer")
+_PEOPLE = frozenset("he she who man woman gentleman lady male female boy girl child infant".split())
+_AS_NEEDED = "as needed"
+_COMBINATION = re.compile(r"(?i)[a-z]{3}[-/][a-z]{3}")
+_PERIOD = re.compile(r"(?:([\d.]+)(-[\d.]+)? )?(minute|hour|day|week|month|year)s?")
+
+
+def _encounter(parse: Parse, index: int) -> str | None:
+    lemma = parse.lemmas[index]
+    name = next((name for name in _ENCOUNTERS if lemma in words_of(name)), None)
+    if not name or not parse.is_verb(index):
+        return name if lemma not in ("return", "present", "discharge") else None
+    if lemma in _PASSIVE_ONLY and parse.tags[index] != "VBN":
+        return None
+    if name == "visit" and not {"work", "school", "home"}.isdisjoint(parse.lemmas[index : index + 3]):
+        return None
+    subjects = parse.below(index, *SUBJECTS)
+    if parse.tokens.deprels[index] == "conj":
+        subjects = subjects or parse.below(parse.tokens.heads[index], *SUBJECTS)
+    if not subjects:
+        return name if name != "visit" or parse.tokens.deprels[index] == "root" else None
+    # "The pain returned" is none either.
+    word = parse.tokens.words[subjects[0]].lower()
+    is_name = parse.tags[subjects[0]] == "NNP" and subjects[0] not in parse.mentions
+    return name if word in _PEOPLE or person_word(word) or is_name else None
+
+
+def purpose_of(parse: Parse, index: int) -> Span | None:
+    """Returns the words that say what an event is for."""
+    if (proposition := parse.propositions.get(index)) and (role := proposition.role("purpose")):
+        return role
+    # After a verb of coming, "for" gives the purpose, whatever PropBank numbers it.
+    for preposition in parse.below(index, "prep") if parse.lemmas[index] in words_of("visiting") else ():
+        objects = parse.below(preposition, "pobj") if parse.lemmas[preposition] == "for" else []
+        if objects and not parse.below(objects[0], "num"):
+            return parse.tokens.span(preposition, parse.with_conjuncts(objects)[-1] + 1)
+    return None
+
+
+def schedule_of(drug: Mention) -> str | None:
+    """Returns a drug's own frequency as a time's value, such as `2/P1D` or `R/PT6H as needed`."""
+    if not (frequency := drug.attribute("frequency")):
+        return None
+    unit = frequency.unit or ""
+    if not (period := _PERIOD.match(unit)):
+        return frequency.normal or None
+    times = "R" if frequency.value == "1" else frequency.value if frequency.value.isdecimal() else "X"
+    clock = "T" if period[3] in ("minute", "hour") else ""
+    length = "X" if period[2] else period[1] or "1"
+    return f"{times}/P{clock}{length}{period[3][0].upper()}{unit[period.end() :]}"
+
+
+def asides(mentions: list[Mention]) -> list[Span]:
+    """Returns the reactions of allergies, and what drugs are taken as needed for. Neither is said to happen."""
+    found: list[Span] = []
+    for mention in mentions:
+        is_as_needed = any(part.kind == "frequency" and _AS_NEEDED in part.normal for part in mention.attributes)
+        kinds = ("reaction", "indication") if is_as_needed else ("reaction",)
+        found += (part for part in mention.attributes if part.kind in kinds)
+    return found
+
+
+def _status(event: Event, mention: Mention | None) -> str:
+    if event.polarity < 0:
+        return "negated"
+    if event.modality not in (None, "ACTUAL") or not mention:
+        return (event.modality or "actual").lower()
+    states = {"stopped": mention.stopped, "planned": mention.planned, "resolved": mention.resolved}
+    return next((name for name, holds in states.items() if holds), "actual")
+
+
+def _name(mention: Mention) -> str:
+    names = [concept.name for concept in mention.concepts if concept.name]
+    if mention.group == "drug" and _COMBINATION.search(mention.text):
+        # It has a concept for each part.
+        parts = {name.lower(): name for name in names}
+        names = [" / ".join(parts.values())] if parts else []
+    return names[0] if names else " ".join(mention.text.split())
+
+
+def make_happening(parse: Parse, event: Event, index: int) -> Happening:
+    """Returns the happening of the event that a token heads. Its `what` is empty if it is no clinical event."""
+    mention, purpose = parse.mention_of(index), purpose_of(parse, index)
+    words = parse.document.covered_text(purpose).split() if purpose else []
+    happening = Happening(
+        event.begin,
+        event.end,
+        document=parse.document.name,
+        what="",
+        subject=event.subject or PATIENT,
+        status=_status(event, mention),
+        relative_to_note=event.relative_to_note,
+        purpose=" ".join(words[words[0].lower() == "for" :]) if words else None,
+    )
+    if not mention:
+        happening.what = _encounter(parse, index) or ""
+    elif not mention.allergy and not mention.normal:
+        happening.what = _name(mention)
+        happening.begin, happening.end = mention.begin, mention.end
+        happening.cui = next((concept.cui for concept in mention.concepts if concept.cui), None)
+    return happening
