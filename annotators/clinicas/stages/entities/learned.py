@@ -25,6 +25,8 @@ _SITE_LABELS = ("site", "side", "section", *MENTION_LABELS)
 # These sites are common in figures of speech, so the model must agree that they are meant.
 _FIGURATIVE = frozenset("arm back body eye face foot hand head heart".split())
 _JOINTS = frozenset(["/", "&", "and", "or", "with"])
+# A mention neither starts nor ends with these.
+_STRAY_MARKS = " \t\r\n-,/;:"
 _TESTS = {"lab", "procedure"}
 
 
@@ -44,10 +46,13 @@ class Predicted:
 def predicted_mentions(reading: Reading, tokens: Tokens) -> list[Predicted]:
     """Returns them in text order. Of two that lie in one token, the first is kept."""
     mentions: list[Predicted] = []
-    for found in reading.spans:
-        indices = tokens.overlapping(Span(found.begin, found.end))
-        if found.label in MENTION_LABELS and indices and not (mentions and indices.start < mentions[-1].stop):
-            mentions.append(Predicted(indices.start, indices.stop, found))
+    for found in (span for span in reading.spans if span.label in MENTION_LABELS):
+        phrase = reading.text[found.begin : found.end]
+        begin = found.end - len(phrase.lstrip(_STRAY_MARKS + ")"))
+        end = found.begin + len(phrase.rstrip(_STRAY_MARKS + "("))
+        indices = tokens.overlapping(Span(begin, end)) if begin < end else range(0)
+        if indices and not (mentions and indices.start < mentions[-1].stop):
+            mentions.append(Predicted(indices.start, indices.stop, found._replace(begin=begin, end=end)))
     return mentions
 
 
