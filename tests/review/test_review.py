@@ -11,6 +11,7 @@ from clinicas import read
 from clinicas.cli import main
 from clinicas.document.annotations import Mention
 from clinicas.errors import UsageError
+from clinicas.learning.annotations import review_part
 from clinicas.review.app import create_app
 from clinicas.review.corrections import CORRECTIONS_FILE
 from clinicas.review.editing import Change
@@ -107,6 +108,12 @@ def test_a_patients_summary_has_whole_prescriptions_and_leads_to_the_words(page)
         [place] = row["places"]
         assert page("note", name=place["note"])["text"][slice(*place["key"][:2])] == row["text"]
     page("patient", 404, name="nobody")
+
+
+def test_an_uncoded_mention_does_not_hide_that_a_term_is_ambiguous(tmp_path):
+    with opened(run_notes(tmp_path, [("n", "p", "", "Takes potassium daily.")])) as page:
+        page.change("n", "edit", "potassium", concepts=[])
+        assert "lab:potassium" in page("search", 422, term="potassium")["suggestions"]
 
 
 def test_corrections_are_searched_and_undone(page):
@@ -217,6 +224,8 @@ def test_the_sample_is_measured_and_kept_apart(page, out):
         ("zorbitis", "current", 2),
     ]
     assert [mention.text for mention in read(out.parent / "gold/unfinished/n3.xmi").mentions] == ["apixaban"]
+    for part in ("training", "sample"):
+        assert review_part([out.parent / "gold", out], part) == [out.parent / "gold" / part, out]
     assert main(["validate", *(str(path) for path in out.parent.glob("gold/*/*.xmi"))]) == 0
 
 

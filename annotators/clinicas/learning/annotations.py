@@ -19,12 +19,22 @@ from clinicas.readers.inception import read_gold
 from clinicas.readers.options import ReadOptions
 from clinicas.readers.penn import attach_trees, read_trees
 from clinicas.readers.treebanks import read_treebank
+from clinicas.results.manifest import MANIFEST_FILE
 from clinicas.text_files import decode
 from clinicas.xmi.safe_xml import parse_xml
 
 _SUFFIXES = (".xmi", ".xml", ".zip", ".tsv", ".conll", ".conllu", "_conll", ".conll09")
 # In an INCEpTION project, each document as it was before anyone annotated it.
 _UNANNOTATED = "INITIAL_CAS"
+
+
+def review_part(paths: Sequence[Path], part: str) -> list[Path]:
+    """Narrows each export of `clinicas review` to its subfolder `training` or `sample`, so that they never mix."""
+
+    def is_export(path: Path) -> bool:
+        return all((path / name / MANIFEST_FILE).is_file() for name in ("training", "sample", "unfinished"))
+
+    return [path / part if is_export(path) else path for path in paths]
 
 
 def read_annotated(paths: Sequence[Path], job: TrainingJob) -> list[Document]:

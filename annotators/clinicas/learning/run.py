@@ -11,7 +11,7 @@ from typing import Any
 from clinicas.document import Document
 from clinicas.errors import UsageError
 from clinicas.evaluation.counts import Counts
-from clinicas.learning.annotations import read_annotated
+from clinicas.learning.annotations import read_annotated, review_part
 from clinicas.learning.job import TrainingJob
 from clinicas.learning.tasks import TASKS, Scores
 from clinicas.models.folders import LABELLERS, MANIFEST, forget_models, listed_files
@@ -53,11 +53,11 @@ def run_training(job: TrainingJob, output: Path) -> Trained:
     job.check()
     check_output(output)
     task = TASKS[job.task]
-    documents = read_annotated(job.inputs, job)
+    documents = read_annotated(review_part(job.inputs, "training"), job)
     parses = {"pos", job.parser} if job.task in LABELLERS and job.parser not in ("spacy", "none") else set()
     has_own_syntax = any(job.trees or (parses & d.layers and not d.source) for d in documents if parses)
     documents = task.prepare(documents, job)
-    tests = task.prepare(read_annotated(job.tests, job), job) if job.tests else []
+    tests = task.prepare(read_annotated(review_part(job.tests, "sample"), job), job) if job.tests else []
     scores = cross_validated(documents, job) if job.folds and not tests else {}
     with replacing_folder(output, "model", listed_files(output), MANIFEST) as fresh:
         started = time.monotonic()

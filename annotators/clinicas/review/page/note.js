@@ -266,7 +266,8 @@ async function noteScreen({ name, at }) {
     h("article", { id: "text", tabindex: 0, "aria-label": "The note", "data-focus": true }),
     h("aside", {}, h("section", { id: "mention", "aria-live": "polite" }), keyHelp(), h("div", { id: "summary" })));
   page.onShown = () => {
-    [note, characters, selected] = [opened, [...opened.text], at ?? null];
+    // A browser does not break the line at a lone carriage return.
+    [note, characters, selected] = [opened, [...opened.text.replace(/\r(?!\n)/g, "\n")], at ?? null];
     drawNote();
   };
   return page;
