@@ -25,10 +25,11 @@ def test_any_text_gives_valid_xmi():
 
 
 def test_its_linker_codes_a_near_spelling_but_no_invented_drug():
-    text = "She was started on velotrazepam 10 mg daily and hydrochlorothiazid 25 mg daily."
+    text = "She was started on velotrazepam 10 mg daily and ydrochlorothiazide 25 mg daily."
+    assert codes(load()(text)) == [("velotrazepam", "drug", None), ("ydrochlorothiazide", "drug", None)]
     assert codes(load("scispacy-linker")(text)) == [
         ("velotrazepam", "drug", None),
-        ("hydrochlorothiazid", "drug", "C0020261"),
+        ("ydrochlorothiazide", "drug", "C0020261"),
     ]
 
 

@@ -115,12 +115,16 @@ def add_linked_entities(document: Document, settings: Settings) -> None:
 
     add_entities(document, settings)
     doc = spacy_bridge.run(_detector(), document.text)
-    uncoded = {(m.begin, m.end): n for n, m in enumerate(document.mentions) if m.discovery == ANNOTATOR}
+    uncoded = {
+        (m.begin, m.end): n for n, m in enumerate(document.mentions) if not m.concepts and m.discovery == ANNOTATOR
+    }
     doc.ents = filter_spans(filter(None, (doc.char_span(*span, "MENTION") for span in uncoded)))
     for span, entry in _link(doc, settings):
         mention = document.mentions[number := uncoded[span.start_char, span.end_char]]
         if entry and family(entry.group) == family(mention.group):
-            document.mentions[number] = replace(mention, group=entry.group, concepts=entry.concepts)
+            document.mentions[number] = replace(
+                mention, group=entry.group, concepts=entry.concepts, coded_by="spelling"
+            )
 
 
 def add_model_entities(document: Document, settings: Settings) -> None:
