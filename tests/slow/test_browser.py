@@ -118,7 +118,7 @@ def test_a_sentences_layers(page, show, full):
 def test_the_timeline_and_chains_point_into_the_note(page, show, full):
     show(full(Document("🤒 She was admitted yesterday. She has a cough.", date=datetime.date(2024, 3, 2))))
     page.click("#to-whole")
-    row = fold(page, "Timeline").locator("tr", has_text="admitted")
+    row = fold(page, "Timeline").locator("tr", has_text="admission")
     assert texts(row, "td")[0] == "2024-03-01 day -1"
     row.get_by_role("button").click()
     assert texts(page, ".lit") == ["admitted"]

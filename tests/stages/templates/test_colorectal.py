@@ -70,6 +70,8 @@ def test_nodes(abstract, text, examined, positive):
         ("Carcinoma in 0 of 14 lymph nodes. Tumor deposits in the liver.", "pN", "pN0", "derived"),
         ("Carcinoma in 2 of 14 lymph nodes. Tumor deposits: present.", "pN", "pN1b", "derived"),
         ("pN0. Carcinoma in 0 of 14 lymph nodes. Tumor deposits: present.", "pN", None, "contradictory"),
+        ("pN0. Tumor deposits (discontinuous extramural extension): Not identified", "pN", "pN0", "stated"),
+        ("Adenocarcinoma of the cecum. A second lesion is a 0.4 cm adenoma. Stage pT3.", "site", "cecum", "stated"),
         ("pN1c. Carcinoma in 0 of 14 lymph nodes.", "pN", "pN1c", "stated"),
         ("pN1c. Carcinoma in 2 of 14 lymph nodes.", "pN", None, "contradictory"),
         ("pN1. Carcinoma in 2 of 14 lymph nodes.", "pN", "pN1", "stated"),

@@ -44,7 +44,7 @@ def test_the_story_of_three_days(timed):
     visit, back = (happening for happening in document.timeline if happening.what == "visit")
     assert (harvest.day, harvest.subject) == (-1, "donor")
     assert (visit.day, drug.day, drug.aspect) == (0, 0, "ends")
-    assert (back.day, back.purpose) == (1, "fluids")
+    assert (back.day, back.purpose, back.status) == (1, "fluids", "planned")
     assert ("TERMINATES", "finish", "cisplatin") in [
         (k.category, k.first.text, k.second.text) for k in document.time_links
     ]
@@ -97,6 +97,7 @@ def test_a_wait_is_no_duration(timed):
         ("He had a stem cell transplant. Latter occurred on 2007-02-05.", {"transplant": "2007-02-05"}),
         ("He had a colectomy for colon cancer. It was done on May 3, 2020.", {"colectomy": "2020-05-03"}),
         ("She had chemotherapy in 2011-12 and radiation in 2014/15.", {"chemo": "2011/2012", "radi": "2014/2015"}),
+        ("He had chemotherapy in 2011, a colectomy and radiation in 2012.", {"chemo": "2011", "colectomy": "2012"}),
         ("He took methotrexate from 2016-2018.", {"methotrexate": "2016/2018"}),
         ("She was on dialysis during 2019-20.", {"dialysis": "2019/2020"}),
         ("He was diagnosed with asthma in 2015.", {"asthma": "2015"}),
@@ -106,6 +107,12 @@ def test_a_wait_is_no_duration(timed):
 def test_an_event_has_its_own_date(timed, text, expected):
     timeline = timed(text).timeline
     assert {word: only(timeline, word).when for word in expected} == expected
+
+
+def test_dated_rows_of_results(timed):
+    document = timed("Date: 2024-06-14\n\nLabs:\n6/13: sodium 131, potassium 5.6\n6/14: sodium 135, potassium 4.4")
+    rows = [(h.day, h.what.lower()) for h in document.timeline]
+    assert sorted(rows) == [(-1, "potassium"), (-1, "sodium"), (0, "potassium"), (0, "sodium")]
 
 
 def test_a_range_of_days_shares_its_year(timed):

@@ -4,7 +4,7 @@ import re
 
 from clinicas.document.annotations import Event, Happening, Mention, Span
 from clinicas.stages.coreference.people import person_word
-from clinicas.stages.time.events import PATIENT
+from clinicas.stages.time.events import AFTER, PATIENT
 from clinicas.stages.time.parse import SUBJECTS, Parse, words_of
 
 _ENCOUNTERS = ("admission", "discharge", "transfer", "visit", "operation", "death")
@@ -21,6 +21,10 @@ def _encounter(parse: Parse, index: int) -> str | None:
     name = next((name for name in _ENCOUNTERS if lemma in words_of(name)), None)
     if not name or not parse.is_verb(index):
         return name if lemma not in ("return", "present", "discharge") else None
+    following = parse.lemmas[index + 1] if index + 1 < len(parse.lemmas) else ""
+    # Notes drop the "was": "admitted 6/13 with dyspnea".
+    if name in ("admission", "discharge") and (following in ("on", "with", "for", "home") or following[:1].isdigit()):
+        return name
     if lemma in _PASSIVE_ONLY and parse.tags[index] != "VBN":
         return None
     if name == "visit" and not {"work", "school", "home"}.isdisjoint(parse.lemmas[index : index + 3]):
@@ -74,8 +78,10 @@ def asides(mentions: list[Mention]) -> list[Span]:
 def _status(event: Event, mention: Mention | None) -> str:
     if event.polarity < 0:
         return "negated"
-    if event.modality not in (None, "ACTUAL") or not mention:
-        return (event.modality or "actual").lower()
+    if event.modality and event.modality != "ACTUAL":
+        return event.modality.lower()
+    if not mention:
+        return "planned" if event.relative_to_note == AFTER else "actual"
     states = {"stopped": mention.stopped, "planned": mention.planned, "resolved": mention.resolved}
     return next((name for name, holds in states.items() if holds), "actual")
 
@@ -83,9 +89,9 @@ def _status(event: Event, mention: Mention | None) -> str:
 def _name(mention: Mention) -> str:
     names = [concept.name for concept in mention.concepts if concept.name]
     if mention.group == "drug" and _COMBINATION.search(mention.text):
-        # It has a concept for each part.
+        # It has a concept for each part, and may have one for the whole.
         parts = {name.lower(): name for name in names}
-        names = [" / ".join(parts.values())] if parts else []
+        names = [name for name in names if "/" in name] or ([" / ".join(parts.values())] if parts else [])
     return names[0] if names else " ".join(mention.text.split())
 
 

@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 
-from clinicas.document.annotations import Event, Time
+from clinicas.document.annotations import Event, Span, Time
 from clinicas.stages.time.parse import SUBJECTS, Parse, words_of
 
 # What can stand between an event and its own date.
 _ATTACHING = re.compile(r"(?i)\s*(?:(?:in|on|during|from|since)\s+|\()?(?:\[\*\*)?")
+_ROW = re.compile(r"[^\r\n]{1,300}")
+_DATE_REACH = 30
 _POINTERS = frozenset("it this that latter".split())
 
 
@@ -41,11 +43,25 @@ class Owners:
             return [index for index in candidates if index not in self._mentioned or index == nearest]
         if time.kind != "DATE":
             return candidates
+        if row := self._row(time):
+            return row
         if head not in self._dated:
             return self._pointed_at(head) or candidates
-        # "Chemotherapy in 2011 and radiation in 2014": each has its own.
-        others = [index for index in candidates if index not in self._dates]
+        # "Chemotherapy in 2011, surgery and radiation in 2014": each has the first date that follows it.
+        others = [index for index in candidates if index not in self._dates and self._next_date(index) in (head, None)]
         return [*others, self._dated[head]]
+
+    def _next_date(self, index: int) -> int | None:
+        stop = min(self._parse.sentences[self._parse.sentence_of(index)].stop, index + _DATE_REACH)
+        return next((later for later in range(index, stop) if later in self._dated), None)
+
+    def _row(self, time: Time) -> list[int]:
+        """A date that heads a line, as in "6/13: Na 131, K 5.6", is that of the tests in the line."""
+        parse, text = self._parse, self._parse.document.text
+        if text[time.begin - 1 : time.begin] not in "\r\n" or not (row := _ROW.match(text, time.end)):
+            return []
+        own = [index for index in parse.tokens.overlapping(Span(*row.span())) if index in self._mentioned]
+        return own if all(self._mentioned[index].group == "lab" for index in own) else []
 
     def _pointed_at(self, head: int) -> list[int]:
         """In "He had a transplant. This occurred in 2007", the date is that of the last sentence's last mention."""

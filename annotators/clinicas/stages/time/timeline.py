@@ -15,6 +15,7 @@ from clinicas.stages.time.values import days_after_note, earliest_date, exact_da
 _ASPECTS = {"INITIATES": "starts", "REINITIATES": "starts", "TERMINATES": "ends", "CONTINUES": None}
 _EDGES = {"BEGINS-ON": "starts", "ENDS-ON": "ends"}
 _UNDATED = {BEFORE: -inf, AFTER: inf}
+_MEANT = ("actual", "planned")
 _ENDING_VERBS = ("resolve", "subside", "clear", "heal", "hold")
 # By the `id` of its event.
 Found = dict[int, Happening]
@@ -91,7 +92,7 @@ def _apply_event_links(found: Found, links: list[Relation]) -> None:
         if id(link.first) not in found or id(link.second) not in found:
             continue
         first, second = found[id(link.first)], found[id(link.second)]
-        if link.category in _ASPECTS and first.status == "actual":
+        if link.category in _ASPECTS and first.status in _MEANT:
             # "Will finish her cisplatin today" is one happening: the end of cisplatin.
             second.aspect, second.relative_to_note = _ASPECTS[link.category], first.relative_to_note
             _inherit(second, first)
@@ -106,14 +107,14 @@ def _date_arguments(parse: Parse, found: Found, heads: dict[int, int]) -> None:
     """A verb such as "diagnosed" or "resolved" stays off the timeline, and gives its time to what it is said of."""
     at_head = {head: found[key] for key, head in heads.items()}
     for head, verb in at_head.items():
-        if verb.what or not parse.is_verb(head) or verb.status != "actual":
+        if verb.what or not parse.is_verb(head) or verb.status not in _MEANT:
             continue
         prepositions = [i for i in parse.below(head, "prep") if parse.lemmas[i] in ("with", "on")]
         objects = [i for preposition in prepositions for i in parse.below(preposition, "pobj")]
         arguments = [i for i in parse.below(head, *SUBJECTS, "dobj") if i in at_head] or objects
         for argument in (at_head[i] for i in parse.with_conjuncts(arguments) if i in at_head):
             argument.duration = argument.duration or verb.duration
-            if verb.when and not argument.when:
+            if verb.when and argument.when in (None, verb.when):
                 _share_date(verb, argument)
                 argument.aspect = "ends" if parse.lemmas[head] in _ENDING_VERBS else argument.aspect or verb.aspect
 
