@@ -67,6 +67,12 @@ def test_a_typed_note(clinical):
     ]
 
 
+@pytest.mark.parametrize(("text", "value"), [("CRP1.4", "1.4"), ("Labs: K3.2", "3.2"), ("INR12.5 today", "12.5")])
+def test_a_value_that_is_joined_to_its_name_is_whole(clinical, fast, text, value):
+    assert [a.value for m in clinical(text).mentions for a in m.attributes] == [value]
+    assert [a.value for m in fast(text).mentions for a in m.attributes] in ([value], [])
+
+
 def test_the_clinical_pipeline_gives_the_default_ones_facts(clinical, nlp):
     text = (NOTES / "discharge_summary.txt").read_text()
     assert clinical(text).mentions == nlp(text).mentions != []

@@ -1,6 +1,7 @@
 """The default engine of the `attributes` stage. The clinical model says which words are a detail, and whose."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from clinicas.config.settings import Settings
 from clinicas.document import Document
@@ -8,7 +9,7 @@ from clinicas.document.annotations import Attribute, Mention
 from clinicas.stages.attributes.lab_values import find_results
 from clinicas.stages.attributes.normal_forms import read_attributes
 from clinicas.stages.attributes.orders import combine_parts
-from clinicas.stages.clinical.context import link_mentions
+from clinicas.stages.clinical.context import as_found, link_mentions
 from clinicas.stages.clinical.labels import OWNERS
 from clinicas.stages.clinical.model import Found, Reading, read_note
 
@@ -29,8 +30,7 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
     for name, first, second, probability in linked.relations:
         if probability > _LIKELY and (kind := _kind_of_problem(name, mentions[first])):
             problems[first].append(_covering(mentions[second], kind))
-    labs = sorted((mention for mention in mentions if mention.group == "lab"), key=lambda lab: lab.begin)
-    by_layout = {id(lab): results for lab, results in find_results(document.text, labs) if results}
+    by_layout = _results_by_layout(reading, mentions)
     for number, mention in enumerate(mentions):
         found = [*_attributes(document.text, mention, details[number]), *problems[number]]
         if mention.group == "lab":
@@ -38,6 +38,18 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
         given = {attribute.kind for attribute in mention.attributes}
         new = (attribute for attribute in found if attribute.kind not in given)
         mention.attributes = tuple(sorted([*mention.attributes, *new], key=lambda attribute: attribute.begin))
+
+
+def _results_by_layout(reading: Reading, mentions: list[Mention]) -> dict[int, list[Attribute]]:
+    """Maps the `id` of each lab mention to the result that the rules find for it."""
+    labs = sorted((mention for mention in mentions if mention.group == "lab"), key=lambda lab: lab.begin)
+    # A mention covers whole tokens, so that of "CRP1.4" takes in a digit of its value. The model's span does not.
+    names = [
+        replace(lab, end=span.end) if reading.text[span.end : lab.end].isdigit() else lab
+        for lab, span in zip(labs, as_found(reading, labs), strict=True)
+    ]
+    ids = {id(name): id(lab) for name, lab in zip(names, labs, strict=True)}
+    return {ids[id(name)]: results for name, results in find_results(reading.text, names) if results}
 
 
 def _with_checked_result(reading: Reading, found: list[Attribute], by_layout: list[Attribute]) -> list[Attribute]:

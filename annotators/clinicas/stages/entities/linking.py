@@ -25,8 +25,9 @@ _FILLERS = {
 }
 # Without one of these, the rest of a phrase can mean something else, or the opposite.
 _REVERSING = re.compile(
-    r"(?:no|non|not|un|in(?!f|t|c[ai]|g|v[aeo]|j|d[uw]|n|s[ep]|h)|anti|pre|post|pseudo|hypo|hyper|near|mini|a(?=sym|typ))\w*"
-    r"|(?:low|high|poor|loss|lack|absent|decreased|reduced|impaired|normal|negative|free|false|benign|family|risk|fear)"
+    r"(?:non|anti|pseudo|hypo|hyper|un(?!ilat|stable|controlled|specified))\w*|a(?:sym|typ)\w*|in(?:active|adequate)"
+    r"|no|not|pre|post|near|mini|low|high|poor|loss|lack|absent|decreased|reduced|impaired|normal|negative|free|false"
+    r"|benign|family|risk|fear"
 )
 _LINKING_WORDS = frozenset("of with in to due from at on after".split())
 # Alone, these name no concept that is above a phrase which ends in them.
