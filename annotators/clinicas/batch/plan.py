@@ -67,7 +67,7 @@ class Plan:
         self._database.executescript(_SCHEMA)
         # None once a table or archive is among the files.
         self.n_notes: int | None = 0
-        self.n_renamed = 0
+        self.n_renamed = self.n_duplicates = 0
         for name in self.tables:
             self._claim(self._target(name), str(output / name))
         for file in find_inputs(inputs, job.excluded, job.suffixes, output):
@@ -141,14 +141,22 @@ class Plan:
         """Tells whether a table, or a note that has been read, is to be written under this name."""
         return self._is_claimed(name, is_input=False)
 
-    def with_free_name(self, note: Note, file_name: str) -> Note:
-        """Returns the note with a name and a stem that no other has."""
+    def admit(self, note: Note, file_name: str) -> tuple[str, Note] | None:
+        """Gives a note a key and a stem that no other has. Its name, which the results show, stays as it is.
+
+        Returns:
+            The key by which the run's record knows it, and the note with its stem. None if it repeats an earlier
+            note's id, patient, date and content.
+        """
         if note.place == printable(file_name) and not holds_many(file_name):
-            return note
-        name = self._free(note.name, lambda name: [name])
-        self.n_renamed += name != note.name
+            return note.name, note
+        if note.has_id and not self._is_new(b"note " + note.digest(b""), ""):
+            self.n_duplicates += 1
+            return None
+        key = self._free(note.name, lambda name: [name])
+        self.n_renamed += key != note.name
         stem = self._free(note.stem, lambda stem: list(map(self._target, self.files_of(stem))))
-        return note if (name, stem) == (note.name, note.stem) else replace(note, name=name, stem=stem)
+        return key, note if stem == note.stem else replace(note, stem=stem)
 
     def add_note(self, note: PlannedNote) -> None:
         row = (note.position, os.fsencode(note.path), os.fsencode(note.file_name), note.item_number, note.stem)
@@ -187,7 +195,7 @@ class Plan:
         return self._notes("NOT is_kept")
 
     def names(self) -> Iterator[str]:
-        """Yields the names of the notes that have not failed, in order."""
+        """Yields the keys of the notes that have not failed, in order."""
         query = f"SELECT name FROM notes WHERE {_HAS_NOT_FAILED} ORDER BY position"
         return (name for (name,) in self._database.execute(query))
 

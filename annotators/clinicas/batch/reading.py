@@ -32,12 +32,17 @@ class Task:
     note: Note
     origin: Origin
 
+    @property
+    def key(self) -> str:
+        """Tells it from the run's other notes, some of which may have its id."""
+        return self.origin.name
 
-def _origin(note: Note) -> Origin:
+
+def _origin(key: str, note: Note) -> Origin:
     text = sha256()
     for part in (note.content, *note.further_parts):
         text.update(part.encode(errors="surrogatepass") if isinstance(part, str) else part)
-    return Origin(note.name, note.digest(b"").hex(), text.digest()[:16].hex())
+    return Origin(key, note.digest(b"").hex(), text.digest()[:16].hex())
 
 
 def _folder_of(path: str, name: str) -> str:
@@ -61,8 +66,10 @@ class NoteReader:
                 if isinstance(item, Problem):
                     self._progress.report(position, folder, item)
                     continue
-                note = self._plan.with_free_name(item, name)
-                origin = _origin(note)
+                if not (admitted := self._plan.admit(item, name)):
+                    continue
+                key, note = admitted
+                origin = _origin(key, note)
                 self._plan.add_note(PlannedNote(position, path, name, index, note.stem, origin))
                 yield Task(position, folder, note, origin)
 
@@ -72,8 +79,8 @@ class NoteReader:
             items = enumerate(self._items(path, name, False))
             for planned in notes:
                 item = next((item for index, item in items if index == planned.item_number), None)
-                note = replace(item, name=planned.origin.name, stem=planned.stem) if isinstance(item, Note) else None
-                if not note or _origin(note) != planned.origin:
+                note = replace(item, stem=planned.stem) if isinstance(item, Note) else None
+                if not note or _origin(planned.origin.name, note) != planned.origin:
                     raise OutputError(f"{printable(path)} changed while it was being read")
                 yield Task(planned.position, _folder_of(path, name), note, planned.origin)
 

@@ -30,12 +30,14 @@ class Summary:
     n_words: int = 0
     n_mentions: int = 0
     n_failed: int = 0
-    # Notes that had the id of an earlier one.
+    # Notes that have the id of an earlier one. They keep it, and only their files are renamed.
     n_renamed: int = 0
     # Notes that an earlier run had finished.
     n_kept: int = 0
     # Notes of an earlier run that are no longer among the inputs, and whose results were deleted.
     n_removed: int = 0
+    # Exact repeats of a note, which are left out.
+    n_duplicates: int = 0
     # What the user should know about the tables that were written.
     notices: list[str] = field(default_factory=list, compare=False)
 

@@ -134,7 +134,7 @@ class RunFolder:
                 manifest.check(name)
 
     def _keep_if_done(self, task: Task) -> None:
-        entry = self._earlier_checkpoint.find(task.note.name) if self._earlier_checkpoint else None
+        entry = self._earlier_checkpoint.find(task.key) if self._earlier_checkpoint else None
         if not entry or entry.digest != self._digest_of_note(task.origin):
             return
         if all(self._has_file(name, size) for name, size in entry.sizes.items()):
@@ -179,7 +179,7 @@ class RunFolder:
         """Moves the files of a batch of notes into place, and records the notes as done."""
         self._begin()
         # In this order, a run that is killed leaves no outdated entry and no unlisted file.
-        self._checkpoint.forget(task.note.name for task, _ in finished)
+        self._checkpoint.forget(task.key for task, _ in finished)
         finished = [(task, written) for task, written in finished if self._may_replace(task, written)]
         files = [(file.name, file.digest) for _, written in finished for file in written.files]
         self._manifest.append(files, [task.origin for task, _ in finished])
@@ -187,7 +187,7 @@ class RunFolder:
             if self._move_files(task, written):
                 sizes = {file.name: file.size for file in written.files}
                 entry = Entry(self._digest_of_note(task.origin), sizes, written.n_words, written.n_mentions)
-                self._checkpoint.add(task.note.name, entry, written.packed_parts)
+                self._checkpoint.add(task.key, entry, written.packed_parts)
                 self.progress.count(written.n_words, written.n_mentions)
         self._checkpoint.commit()
 
@@ -217,7 +217,7 @@ class RunFolder:
         if self._has_results and not summary.n_notes:
             raise UsageError(f"no note could be annotated, so the earlier results in {self._path} are left as they are")
         self._begin()
-        summary.n_renamed = plan.n_renamed
+        summary.n_renamed, summary.n_duplicates = plan.n_renamed, plan.n_duplicates
         if self._has_results:
             summary.n_removed = sum(not plan.has_note(name=origin.name) for origin in self._manifest.notes())
         digests = self._digests_of_run()

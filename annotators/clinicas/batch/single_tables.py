@@ -67,11 +67,12 @@ def write_tables(job: Job, outputs: Mapping[Path, str], workers: int | None, *, 
         with local_executor(assignment, workers) as executor:
             for finished in annotate_tasks(tasks, executor, progress):
                 for task, written in finished:
-                    rows.add(task.note.name, Entry(b"", {}, written.n_words, written.n_mentions), written.packed_parts)
+                    rows.add(task.key, Entry(b"", {}, written.n_words, written.n_mentions), written.packed_parts)
                     progress.count(written.n_words, written.n_mentions)
         for path, table in outputs.items() if progress.summary.n_notes else ():
             manifests[path].inputs = recorded_inputs(job.inputs, path.parent)
             with replacing_file(path, manifests[path], (note.origin for note in plan.notes())) as file:
                 parts = partial(rows.parts, plan.names, table)
                 plan.tables[table].gather(Gathering(table, parts, file, date.today(), None))
+        progress.summary.n_renamed, progress.summary.n_duplicates = plan.n_renamed, plan.n_duplicates
         return progress.summary

@@ -125,7 +125,9 @@ def report(summary: Summary, output: Path, started: float) -> int:
     if summary.n_removed:
         clauses.append(f"removed the results of {count(summary.n_removed, 'note')} no longer among the inputs")
     if summary.n_renamed:
-        clauses.append(f"{summary.n_renamed:,} with a repeated id, renamed ID~2 and so on")
+        clauses.append(f"{summary.n_renamed:,} with the id of an earlier note")
+    if summary.n_duplicates:
+        clauses.append(f"left out {count(summary.n_duplicates, 'exact repeat')}")
     if summary.n_failed:
         clauses.append(f"{summary.n_failed:,} failed, as listed in {output / FAILURES_FILE}")
     print("; ".join(clauses) + ".", *summary.notices, sep="\n")

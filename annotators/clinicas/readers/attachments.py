@@ -11,6 +11,7 @@ from clinicas.text_files import decode
 # The media types that are read, the most faithful first, and what messages call them.
 _READABLE = {
     "text/plain": "text",
+    "text/markdown": "text",
     "text/rtf": "RTF",
     "application/rtf": "RTF",
     "text/richtext": "RTF",

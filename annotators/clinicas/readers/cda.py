@@ -7,6 +7,7 @@ from lxml import etree
 
 from clinicas.errors import InputError
 from clinicas.readers.attachments import Attachment, decode_base64
+from clinicas.readers.dates import first_day
 from clinicas.readers.markup import TextBuilder
 from clinicas.xmi.safe_xml import parse_xml
 
@@ -36,7 +37,6 @@ class ClinicalDocument:
     body: Attachment
     id: str | None
     patient: str | None
-    # As the document spells it.
     date: str | None
 
 
@@ -60,7 +60,7 @@ def read_cda(markup: str) -> ClinicalDocument:
         body=_body(root),
         id=None if identifier is None else _identifier(identifier, has_system=False),
         patient=_patient(root),
-        date=next((date for date in dates if len(date) >= len("20240131")), None),
+        date=first_day(dates),
     )
 
 
@@ -143,7 +143,7 @@ def _add_narrative(body: Element, builder: TextBuilder) -> None:
         name = str(element.tag).rpartition("}")[2]
         is_coded = names[-1:] == ["section"] and name not in _NARRATIVE
         names.append(name)
-        if is_coded or element.get("revised") == "delete":
+        if is_coded or element.get("revised") == "delete" or "strike" in element.get("styleCode", "").lower():
             walker.skip_subtree()
             builder.start("del", {})
             continue

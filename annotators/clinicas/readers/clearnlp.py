@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 
 _CTAKES_NAMES = {"compound": "nn", "nummod": "num", "relcl": "rcmod", "case": "possessive"}
 _FROM_UD = {
@@ -43,7 +44,7 @@ _CLAUSE_LEVEL = ("nsubj", "csubj", "aux", "mark", "expl", "discourse", "vocative
 _LINKING_VERBS = {"be", "become", "seem", "look", "feel", "sound", "get", "smell", "taste", "stay"}
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Word:
     # Both this and `head` count from 1, and the root's head is 0.
     index: int
@@ -53,6 +54,7 @@ class Word:
     label: str
 
 
+@lru_cache(maxsize=10_000)
 def penn_tag(universal: str, features: str, word: str) -> str | None:
     """Returns the Penn Treebank's tag for a universal one with its CoNLL-U features, or None if it is not one."""
     if not (tag := _PENN_TAGS.get(universal)):
@@ -81,9 +83,17 @@ def ctakes_labels(words: list[Word]) -> list[str]:
 
 def _rewrite(words: list[Word]) -> None:
     tree = _Rewriter(words)
-    for rewrite in (tree.head_names_last, tree.promote_preposition, tree.promote_copula, tree.chain_conjuncts):
-        for word in words:
-            rewrite(word)
+    rewrites = [
+        (tree.head_names_last, ("flat",)),
+        (tree.promote_preposition, ("case", "mark")),
+        (tree.promote_copula, ("cop",)),
+        (tree.chain_conjuncts, ("conj",)),
+    ]
+    labels = {word.label.partition(":")[0] for word in words}
+    for rewrite, needed in rewrites:
+        for word in () if labels.isdisjoint(needed) else words:
+            if tree.has_children(word):
+                rewrite(word)
     for word in words:
         word.label = tree.label(word)
     final = words[-1]
@@ -128,6 +138,9 @@ class _Rewriter:
     def children(self, word: Word, *labels: str) -> list[Word]:
         found = [child for child in self._children[word.index] if child.label.startswith(labels or "")]
         return sorted(found, key=lambda child: child.index) if len(found) > 1 else found
+
+    def has_children(self, word: Word) -> bool:
+        return word.index in self._children
 
     def attach(self, word: Word, head: int) -> None:
         self._children[word.head].discard(word)

@@ -67,6 +67,7 @@ _NAMES = {
 _ENDS_IN_TEXT = re.compile(r"(?i:.*[\W_](?:text|txt))|.*[a-z]Text")
 # A number, a date, a sentence, or more words than a name has.
 _DATA_LIKE = re.compile(r"(?s)\W*+\d[\d\W]*+|\S++\s.*[.!]|(?:\S++\s++){8}.*|.{81,}")
+_TABLE_NAME = re.compile(r"[A-Za-z][\w.]*")
 _PHRASE = re.compile(r"\S++ [a-z]")
 
 
@@ -80,7 +81,10 @@ def _given(role: str, options: ReadOptions) -> str | None:
 
 @lru_cache(maxsize=200)
 def _keys(header: Header) -> list[str]:
-    return list(map(_key, header))
+    """Hive and some clients put the table's name before that of every column."""
+    tables = {name.rpartition(".")[0] for name in header}
+    is_qualified = all(map(_TABLE_NAME.fullmatch, tables)) and any("_" in name for name in header)
+    return [_key(name.rpartition(".")[2] if is_qualified and not name.endswith(".id") else name) for name in header]
 
 
 def _named(header: Header, role: str, given: str | None) -> list[int]:
@@ -145,6 +149,14 @@ def find_columns(header: Header, options: ReadOptions) -> dict[str, int]:
 def _missing(role: str, given: str | None, n_columns: int) -> InputError:
     fault = f"no column '{given}'" if given else "no text column of a known name"
     return InputError(f"it has {fault} among its {n_columns}; choose one with --{role}-column, by name or by number")
+
+
+def is_header_of_notes(row: Sequence[str]) -> bool:
+    """Whether cells name a column of notes and one of ids or patients, as no table within a note would."""
+    keys = set(_keys(header_of(row)))
+    has_text = any(keys & names for names in _NAMES["text"][:3])
+    is_named_by_database = bool(keys & _NAMES["text"][0]) or any("_" in name for name in row)
+    return has_text and is_named_by_database and any(keys & names for names in _NAMES["id"] + _NAMES["patient"])
 
 
 def is_line_name(name: str) -> bool:

@@ -15,7 +15,7 @@ from clinicas.readers.penn import BRACKETS, attach_trees, read_trees
 
 COLUMN_NAMES = ("word", "lemma", "pos", "head", "deprel", "tree", "predicate", "_")
 Rows = list[list[str]]
-_EMPTY = ("_", "-", "")
+_EMPTY = frozenset(("_", "-", ""))
 _LAYOUTS = {
     "u": "_ word lemma _ pos _ head deprel _ _ predicate",
     "propositions": "_ word lemma _ pos _ head deprel _ predicate",
@@ -28,6 +28,7 @@ PREDICATE_LABELS = ("V", "C-V")
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")
 _COLUMNS_COMMENT = re.compile(r'(?i)[ "]*# *columns *[=:] *([^"]*)')
 _COMMENT = re.compile(r'[ "]*#(?!\t)(.*)')
+_CLEARNLP_LABEL = re.compile(rf"[0-9][\t ]++(?:{'|'.join(sorted(CLEARNLP_ONLY))})\s")
 # Converting a tree takes more than linear time in the words under one head.
 _MAX_WORDS = 2000
 
@@ -48,7 +49,7 @@ class Block:
 def read_blocks(text: str) -> Iterator[Block]:
     """Yields the rows and comments of each sentence."""
     block = Block()
-    for number, line in enumerate([*re.split(r"\r\n|\r|\n", text), ""], 1):
+    for number, line in enumerate([*text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), ""], 1):
         if "#" in line and (match := _COLUMNS_COMMENT.match(line)):
             block.names = match[1].replace(",", " ").lower().split()
         elif not line.strip() or line.startswith("#end document"):
@@ -77,7 +78,7 @@ def _cells(line: str) -> list[str]:
 
 def word_rows(rows: Rows) -> Rows:
     """Leaves out CoNLL-U's rows for a contraction as a whole, and for an empty node."""
-    return [row for row in rows if not _NOT_A_WORD.fullmatch(row[0])]
+    return [row for row in rows if row[0].isdecimal() or not _NOT_A_WORD.fullmatch(row[0])]
 
 
 def column_trees(bits: Sequence[str], tags: Sequence[str | None]) -> Iterator[Tree]:
@@ -101,6 +102,8 @@ def _bare(cell: str) -> str:
 
 def _even(rows: Rows, line: int) -> Rows:
     """Where cells may be left empty, the tabs at a line's end may be missing too."""
+    if len(set(map(len, rows))) == 1 and rows[0][-1]:
+        return rows
     width = max(place for row in rows for place, cell in enumerate(row, 1) if cell)
     rows = [row[:width] for row in rows]
     if all(map(all, rows)):
@@ -134,7 +137,7 @@ def read_conll(text: str, columns: Sequence[str] = ()) -> Iterator[Document]:
     Raises:
         InputError: A sentence's columns do not add up.
     """
-    is_clearnlp = bool(re.search(rf"\d[\t ]+(?:{'|'.join(CLEARNLP_ONLY)})\s", text))
+    is_clearnlp = bool(_CLEARNLP_LABEL.search(text))
     for block in read_blocks(text):
         try:
             rows = _even(block.rows, block.line)
@@ -178,7 +181,7 @@ def _column(rows: Rows, names: list[str], name: str) -> list[str]:
     """Returns nothing for a column that is missing or empty."""
     place = names.index(name) if name in names else len(rows[0])
     cells = [row[place] for row in rows] if place < len(rows[0]) else []
-    if name == "word" or any(cell not in _EMPTY for cell in cells) or cells == _column(rows, names, "word"):
+    if name == "word" or not _EMPTY.issuperset(cells) or cells == _column(rows, names, "word"):
         return cells
     return []
 
@@ -213,6 +216,8 @@ def _sentence(rows: Rows, names: list[str]) -> Document:
 
 
 def _add_frames(document: Document, rows: Rows, names: list[str], lemmas: list[str]) -> None:
+    if "predicate" in names and len(rows[0]) <= names.index("predicate") and "head" in names:
+        return
     senses = [(index, name) for index, name in enumerate(_column(rows, names, "predicate")) if name not in _EMPTY]
     rest = [list(cells) for cells in zip(*(row[len(names) :] for row in rows), strict=True)]
     # CoNLL-2012 has columns for speakers, names and coreference around those of the arguments.

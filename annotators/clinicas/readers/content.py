@@ -6,6 +6,7 @@ from striprtf.striprtf import rtf_to_text
 
 from clinicas.errors import InputError
 from clinicas.readers import cda
+from clinicas.readers.columns import is_header_of_notes
 from clinicas.readers.formats import HL7_START, JSON_START, PDF_START, REFUSALS, ZIP_START, binary_kind, xml_root
 from clinicas.readers.markup import html_text, is_html_tag, starts_like_html
 from clinicas.readers.options import ReadOptions
@@ -18,6 +19,7 @@ _RTF_START = re.compile(r"\s*+\{\\rtf")
 _BLOB_END = "ocf_blob"
 _BINARY = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _SAMPLE = 4096
+_DATABASE_NAMES = re.compile(r"(?=.*_)\w++(?: ++\w++)+")
 # Hexadecimal as databases print a blob, and base64: of RTF, PDF or a zip file, or too long to be anything else.
 _ENCODED = re.compile(
     r"(?:\\x|0x)[0-9a-fA-F]{16,}+\s*+$|(?:e1xydGY|JVBERi0|UEsDB)[\w+/]{8}"
@@ -37,6 +39,23 @@ def text_of(content: bytes | str, content_format: str | None, options: ReadOptio
     Raises:
         InputError: The content is broken, too large, or structured in a way that is not read.
     """
+    text = _text_of(content, content_format, options)
+    if content_format != "text" and _is_table_of_notes(text):
+        raise InputError("it is a table of notes that is laid out for reading; export it as CSV or Excel")
+    return text
+
+
+def _is_table_of_notes(text: str) -> bool:
+    """A web page, a document or an SQL client's padded columns. As one note, they would mix patients."""
+    lines = [line.strip() for line in text[:_SAMPLE].splitlines() if line.strip()]
+    return any(
+        is_header_of_notes(line.split("\t" if "\t" in line else None))
+        for line in lines[:-1][:4]
+        if ("\t" in line or _DATABASE_NAMES.fullmatch(line))
+    )
+
+
+def _text_of(content: bytes | str, content_format: str | None, options: ReadOptions) -> str:
     if isinstance(content, bytes):
         if PDF_START.match(content):
             return pdf_text(content, options)

@@ -1,6 +1,7 @@
-"""Reads a note's date as databases and spreadsheets write it, without ever guessing between day and month."""
+"""Reads a note's date as databases and spreadsheets write it, without guessing its order or its epoch."""
 
 import re
+from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 from typing import Any
@@ -20,16 +21,21 @@ _BETWEEN = r"(?:[-/.,\s]++(?:of\s)?)?+"
 _TIME = r"z|[+-]\d\d:?\d\d|(?:[t:_-]|,?\s+(?:at |@ ?|- )?)\d.*"
 _DATE = re.compile(rf"{_PART}{_BETWEEN}{_PART}{_BETWEEN}{_PART}(?:{_TIME})?")
 _COMPACT = re.compile(r"((?:18|19|20|21)\d\d|0001|9999)(\d\d)(\d\d)(?:[t _-]?\d\d[\d:.]*|\.0+)?(?:z|[+-][\d:]{4,5})?")
-_NUMBER = re.compile(r"(\d+)(?:[.,]\d+)?")
+_NUMBER = re.compile(r"(\d+)(?:[.,]\d+)?", re.ASCII)
 _EXCEL_START, _SAS_START, _UNIX_START = date(1899, 12, 30), date(1960, 1, 1), date(1970, 1, 1)
 _SECONDS_A_DAY = 86_400
+# A note that is dated by a count is no older than this.
+_EARLIEST_COUNTED_YEAR = 1950
 # What databases and spreadsheets write for a date that was never filled in.
 _PLACEHOLDERS = {
     *(date.min, date(1753, 1, 1), date(1840, 12, 31), _EXCEL_START, date(1899, 12, 31), date(1900, 1, 1), date.max),
 }
-_ZEROS = re.compile(r"0+(?:[-/.]0+){0,2}(?:[ t][0:.]+)?|1/0/1900.*")
-# The reading of a date that is the same in either order of day and month.
+_ZEROS = re.compile(r"0+(?:[-/.]0+){0,2}(?:[ t][0:.]+)?|1/0/1900.*|2147483647")
+# The reading of a date that needs no convention.
 _EITHER = "either"
+# The conventions for the order of day and month, and for a date that is one number.
+ORDERS = ("mdy", "dmy")
+NUMBERINGS = ("excel", "sas", "unix", "ymd")
 
 Readings = dict[str, date]
 
@@ -38,19 +44,27 @@ class AmbiguousDateError(InputError):
     """The rest of the table is likely to have the same fault."""
 
 
-def parse_date(value: Any, order: str | None) -> date | None:
+def parse_date(value: Any, order: str | None, numbering: str | None = None) -> date | None:
     """Returns a cell's date, or None if it is a database's placeholder for no date, such as 1900-01-01.
 
     Args:
         value: A date, a number or text. Any time of day is dropped.
         order: `mdy` or `dmy`, or None if that is not known.
+        numbering: One of `NUMBERINGS`, or None if that is not known.
 
     Raises:
-        AmbiguousDateError: It could be month-first or day-first, and `order` is None.
-        InputError: It is not a date, or not one in that order.
+        AmbiguousDateError: It has several readings, and `order` or `numbering` is None.
+        InputError: It is not a date, or not one in that convention.
     """
     found = _readings(value)
-    days = {day for own, day in found.items() if order is None or own in (order, _EITHER)}
+    is_number = not found.keys().isdisjoint(NUMBERINGS)
+    chosen = numbering if is_number else order
+    days = {day for own, day in found.items() if chosen is None or own in (chosen, _EITHER)}
+    if len(days) > 1 and is_number:
+        raise AmbiguousDateError(
+            "its date is a number, which gives another day in each program's count; "
+            f"say whose it is with --date-numbers {' or '.join(sorted(found))}"
+        )
     if len(days) > 1:
         raise AmbiguousDateError("its date could be month-first or day-first; say which with --date-order mdy or dmy")
     if not days:
@@ -59,8 +73,8 @@ def parse_date(value: Any, order: str | None) -> date | None:
     return None if day in _PLACEHOLDERS else day
 
 
-def possible_orders(value: Any) -> set[str]:
-    """Returns `mdy` for 1/31/2024, both orders for 1/2/2024, and none for a date that needs no order."""
+def possible_conventions(value: Any) -> set[str]:
+    """Returns `mdy` for 1/31/2024, both orders for 1/2/2024, `excel` for 45322, and nothing for 2024-01-31."""
     return _readings(value).keys() - {_EITHER}
 
 
@@ -75,11 +89,12 @@ def _readings(value: Any) -> Readings:
 def _text_readings(text: str) -> Readings:
     if _ZEROS.fullmatch(text):
         return {_EITHER: date.min}
+    if (number := _NUMBER.fullmatch(text)) and len(number[1]) in (5, 9, 10, 13):
+        return _number_readings(number[1])
     if (compact := _COMPACT.fullmatch(text)) and (day := _date(*compact.groups())):
         return {_EITHER: day}
-    if number := _NUMBER.fullmatch(text):
-        day = _counted_date(number[1])
-        return {_EITHER: day} if day else {}
+    if number:
+        return {}
     match = _DATE.fullmatch(_YEAR_LAST.sub(r"\1 \2", _WEEKDAY.sub("", text)))
     if not match:
         return {}
@@ -115,16 +130,25 @@ def _date(year: str, month: str, day: str) -> date | None:
         return None
 
 
-def _counted_date(digits: str) -> date | None:
-    """Reads Excel's count of days, or Unix's of seconds or milliseconds."""
+def _number_readings(digits: str) -> Readings:
+    """Reads a count of days, seconds or milliseconds in each convention by which it could be a note's date."""
     count = int(digits)
+    options: dict[str, date | None]
     if len(digits) == 5:
-        # SAS counts days too, from 1960. A count that could be SAS's is not read.
-        if (_SAS_START + timedelta(count)).year <= _latest_year():
-            return None
-        day = _EXCEL_START + timedelta(count)
-    elif len(digits) in (10, 13) and digits[0] != "0":
-        day = _UNIX_START + timedelta(int(digits[:10]) // _SECONDS_A_DAY)
+        starts = {"excel": _EXCEL_START, "sas": _SAS_START, "unix": _UNIX_START}
+        options = {name: start + timedelta(count) for name, start in starts.items()}
+    elif len(digits) == 13:
+        options = {_EITHER: _UNIX_START + timedelta(count // 1000 // _SECONDS_A_DAY)}
     else:
-        return None
-    return day if day.year <= _latest_year() else None
+        days = timedelta(count // _SECONDS_A_DAY)
+        options = {"sas": _SAS_START + days, "unix": _UNIX_START + days}
+        if len(digits) == 10 and int(digits[8:]) < 24:
+            options["ymd"] = _date(digits[:4], digits[4:6], digits[6:8])
+    years = range(_EARLIEST_COUNTED_YEAR, _latest_year() + 1)
+    return {name: day for name, day in options.items() if day and day.year in years and digits[0] != "0"}
+
+
+def first_day(timestamps: Iterable[str]) -> str | None:
+    """Returns the first of HL7's timestamps that names a day, without its time, which could make it look a count."""
+    found = next((own for own in timestamps if len(own) >= len("20240131") and not _ZEROS.fullmatch(own)), None)
+    return found[:8] if found and found[:8].isdecimal() else found

@@ -22,16 +22,21 @@ from clinicas.readers.content import NOT_TEXT
 from clinicas.readers.note import Item
 from clinicas.readers.options import ReadOptions
 from clinicas.readers.source import BUFFER, Source
+from clinicas.readers.sql_clients import NOT_A_ROW, PSQL_RULE, psql_rows, rare_delimiter
 from clinicas.readers.tables import read_grid
 from clinicas.text_files import decode, stream_lines
 
 _DELIMITERS = "\t|,;"
+# It stands in for a delimiter such as ~|~, since the parser takes a single character.
+_STAND_IN = "\x1f"
+# The delimiters of files that often have no quotes around their cells.
+_UNQUOTED_DELIMITERS = f"\t|{_STAND_IN}"
 # Prose has a space after each comma, and no names with underscores.
 _SIGN_OF_TABLE = re.compile(rf"\S[{_DELIMITERS}]\S|[A-Za-z]_[A-Za-z]++ *+[{_DELIMITERS}]|\S[\t|] \S")
 _DATABASE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.]*")
+# An id or a date, and not a phrase or the number of an item in a list.
+_PLAIN_KEY = re.compile(r'"?(?=[^\s\d]*+\d)\S++(?<![.):])')
 _PLAIN_ID = re.compile(r"[A-Za-z]{0,4}[-_]?\d+")
-# What psql, sqlcmd and SQL*Plus print around the rows, and the end of a block in Markdown.
-_NOT_A_ROW = re.compile(r"(?:\(\d+ rows?(?: affected)?\)|\d+ rows? selected\.|```|\\\.|--++(?:[-+,;|\t ]|-)*+)\s*+")
 _REPORT_END = "[report_end]"
 _ESCAPE = re.compile(r"(?s)\\(.?)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v", "\\": "\\", "|": "|"}
@@ -51,6 +56,8 @@ def _split(lines: Iterable[str], delimiter: str) -> list[Header]:
 def starts_like_table(start: bytes, options: ReadOptions) -> bool:
     """Whether a file whose name says nothing is a table. Read as one note, it would mix patients."""
     lines = [line for line in re.split(r"\r\n?|\n", decode(start[:BUFFER]), maxsplit=20)[:20] if line.strip()]
+    if lines and rare_delimiter(lines[0], options):
+        return True
     top = [line[:2000] for line in lines[:4] if _SIGN_OF_TABLE.search(line, 0, 2000)]
     for delimiter in (mark for mark in _DELIMITERS if any(mark in line for line in top)):
         for row in _split(top, delimiter):
@@ -98,7 +105,12 @@ def read_delimited(source: Source) -> Iterator[Item]:
     top = list(islice(lines, MAX_ROWS_ABOVE))
     if top and top[0].count("\x00") > len(top[0]) // 4:
         raise InputError(NOT_TEXT)
-    delimiter = _choose_delimiter(top, options)
+    if top and (rare := rare_delimiter(top[0], options)):
+        top = [line.replace(rare, _STAND_IN) for line in top]
+        lines = (line.replace(rare, _STAND_IN) for line in lines)
+        delimiter = _STAND_IN
+    else:
+        delimiter = _choose_delimiter(top, options)
     top_rows = _split(top, delimiter)
     if not any(map(any, top_rows)):
         return
@@ -110,6 +122,8 @@ def read_delimited(source: Source) -> Iterator[Item]:
         parser.learn_from_header(top[first - 1])
     if delimiter == "|" and _is_rpdr(header, top[first:]):
         yield from read_grid(source, header, parser.reports(first))
+    elif delimiter == "|" and top[first:] and PSQL_RULE.fullmatch(top[first]):
+        yield from read_grid(source, header, psql_rows(chain(top[first + 1 :], lines), top[first], first + 1))
     else:
         yield from read_grid(source, header, _unescaped(parser.rows(first), parser, top[first:], options))
 
@@ -130,7 +144,10 @@ class _RowParser:
         self._put_back: deque[str] = deque()
         self._width = len(header)
         self._options = options
+        self._header = header
         self._is_spaced = False
+        # Whether a note has run over several lines without quotes.
+        self._has_line_ends = False
         # None until a row shows whether the program that wrote the table quotes its cells.
         self._has_quotes = {None: None, "csv": True}.get(options.dialect, False)
 
@@ -151,15 +168,48 @@ class _RowParser:
         number = n_above
         while (line := self._next_line()) is not None:
             number += 1
-            if _NOT_A_ROW.fullmatch(line):
+            if NOT_A_ROW.fullmatch(line):
                 continue
             if '"' not in line or self._options.dialect in ("plain", "postgres"):
-                yield number, self._plain(line)
+                yield number, self._with_following_lines(line)
                 continue
             try:
-                yield number, self._row_with_quotes(line)
+                row = self._row_with_quotes(line)
+                yield number, self._with_following_lines(line) if row == self._plain(line) else row
             except InputError as error:
                 raise InputError(f"reading stopped at row {number}: {error}") from None
+
+    def _with_following_lines(self, line: str) -> list[str]:
+        """Splits a row that has no quoted cell, with any lines below it that are the rest of its note."""
+        row = self._plain(line)
+        keys = row[: self.columns["text"]]
+        if self._has_quotes or len(row) <= len(keys) or not any(map(_PLAIN_KEY.fullmatch, keys)):
+            return row
+        further, size = [], 0
+        while (following := self._next_line()) is not None and self._is_prose(following, keys):
+            further.append(following)
+            if (size := size + len(following)) > self._options.max_row_length:
+                raise InputError("a cell is far over --max-characters")
+        is_last = following is None or NOT_A_ROW.fullmatch(following)
+        if following is not None:
+            self._put_back.appendleft(following)
+        # Below the last row, such lines may be the export's own footer.
+        if not any(map(str.strip, further)) or (is_last and len(row) >= self._width and not self._has_line_ends):
+            self._put_back.extendleft(reversed(further))
+            return row
+        self._has_line_ends = True
+        return self._plain("".join([line, *further]))
+
+    def _is_prose(self, line: str, keys: list[str]) -> bool:
+        """Whether a line cannot be a row, given the cells that stand before the text in the row above."""
+        cells = self._plain(line)
+        pairs = list(zip(keys, cells, strict=False))
+        if NOT_A_ROW.fullmatch(line) or any(_PLAIN_KEY.fullmatch(a) and _PLAIN_KEY.fullmatch(b) for a, b in pairs):
+            return False
+        if len(cells) < self._width:
+            return True
+        is_header = header_of(cells) == self._header
+        return not is_header and any(_PLAIN_KEY.fullmatch(above) and " " in own.strip() for above, own in pairs)
 
     def _parse(self, line: str, *, has_backslashes: bool = False) -> tuple[list[str] | None, list[str]]:
         """Returns the row that starts at a line, or None if its quotes do not pair up, and the further lines read."""
@@ -213,11 +263,11 @@ class _RowParser:
         if not n_keys or not all(n_keys):
             return False
         if row is None:
-            return not self._has_quotes and self.delimiter in "\t|"
+            return not self._has_quotes and self.delimiter in _UNQUOTED_DELIMITERS
         is_sure = min(n_keys) > 1 or self._has_quotes is False
         if is_sure and not self._has_quotes:
             return True
-        if is_sure or (self._has_quotes is None and (self.delimiter in "\t|" or len(n_keys) > 1)):
+        if is_sure or (self._has_quotes is None and (self.delimiter in _UNQUOTED_DELIMITERS or len(n_keys) > 1)):
             raise InputError(
                 "a quote there opens a cell that would take in the rows below it; "
                 "give --dialect plain if quotes are part of the notes, or --dialect csv if they are not"
@@ -268,7 +318,7 @@ def _shows_quoting(row: list[str], plain: list[str], delimiter: str) -> bool | N
     """Takes a row as it reads with quotes and without. Returns None if that does not show how it was written."""
     if row == plain:
         # A program that quotes cells would have quoted one with a quote in it.
-        return False if delimiter in "\t|" else None
+        return False if delimiter in _UNQUOTED_DELIMITERS else None
     return True if any(mark in cell for cell in row for mark in ('"', "\n", "\r", delimiter)) else None
 
 

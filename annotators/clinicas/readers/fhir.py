@@ -18,10 +18,11 @@ _NOTE_TYPES = ("DocumentReference", "DiagnosticReport", "Composition")
 _WITHDRAWN = ("superseded", "entered-in-error", "cancelled", "deprecated")
 _VERSION = re.compile(r"/_history/[^/]*$")
 _CONDITIONAL = re.compile(r"Patient\?identifier=([^&]+)")
+_SERVER = re.compile(r"(https?://.{1,500}/)[A-Z]\w+/[^/]+$")
 _PARTIAL_DATE = re.compile(r"\d{4}(?:-\d\d)?")
 _MAX_DEPTH = 20
 # What reading a resource raises when one of its elements is missing or of the wrong type.
-_MALFORMED = (KeyError, IndexError, TypeError, AttributeError)
+_MALFORMED = (KeyError, IndexError, TypeError, AttributeError, RecursionError)
 
 
 class FhirReader:
@@ -47,7 +48,7 @@ class FhirReader:
                 self._others.add(where)
             elif resource.get("status") in _WITHDRAWN or resource.get("docStatus") in _WITHDRAWN:
                 self._withdrawn.add(where)
-            elif record := _Resource(resource, bundled or {}).record(where):
+            elif record := _Resource(_without_nulls(resource), bundled or {}).record(where):
                 yield record
             else:
                 self._others.add(where)
@@ -72,6 +73,9 @@ class FhirReader:
             for record in self.read(entry["resource"], place, bundled, depth + 1):
                 if record.id is None and record.where == place and entry.get("fullUrl"):
                     record.id = str(entry["fullUrl"])
+                if record.patient and (base := _SERVER.match(str(entry.get("fullUrl", "")))):
+                    # A full reference to the entry's own server is the same as a relative one.
+                    record.patient = record.patient.removeprefix(base[1])
                 yield record
 
     def notices(self, source: Source) -> Iterator[Problem]:
@@ -168,6 +172,13 @@ class _Resource:
             *map(resource.get, ("created", "date", "issued", "indexed")),
         ]
         return next((date for date in dates if date and not _PARTIAL_DATE.fullmatch(date)), None)
+
+
+def _without_nulls(value: Any) -> Any:
+    """FHIR has no nulls, but a data warehouse writes one for each element that a resource lacks."""
+    if isinstance(value, dict):
+        return {key: _without_nulls(own) for key, own in value.items() if own is not None}
+    return [_without_nulls(own) for own in value if own is not None] if isinstance(value, list) else value
 
 
 def _as_list(value: Any) -> list[Json]:

@@ -17,7 +17,6 @@ from clinicas.readers.note import Item, Note, Problem, printable, safe_name
 from clinicas.readers.options import ReadOptions
 from clinicas.readers.records import Record, notes_of
 from clinicas.readers.source import BUFFER, Allowance, ExpansionError, Source, measure, seekable
-from clinicas.readers.treebanks import read_treebank
 from clinicas.text_files import decode
 
 _ARCHIVES = ("zip", "tar", *archives.DECOMPRESSORS)
@@ -171,7 +170,7 @@ def _xmi(source: Source) -> Iterator[Item]:
 
 def _treebank(source: Source) -> Iterator[Item]:
     text = decode(_whole(source, source.options.max_text_bytes, source.options.too_long))
-    yield replace(_note(source, read_treebank(text).to_xmi()), is_xmi=True)
+    yield replace(_note(source, text), content_format="treebank")
 
 
 def _cda(source: Source) -> Iterator[Item]:

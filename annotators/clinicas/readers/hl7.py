@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby, pairwise
 
 from clinicas.errors import InputError
 from clinicas.readers.attachments import Attachment, decode_base64
+from clinicas.readers.dates import first_day
 from clinicas.readers.formats import HL7_START
 from clinicas.readers.markup import holds_html
 from clinicas.readers.note import Item, Problem
@@ -28,11 +29,12 @@ _CODED_TYPES = ("CE", "CWE", "CNE", "CF")
 _FORMATTING = re.compile(r"[HN]|\.(?:fi|nf|in|ti) ?[+-]?\d*|[CM][0-9A-Fa-f]{4,6}|Z\w{0,20}")
 _MEDIA_TYPES = {"rtf": "text/rtf", "htm": "text/html", "pdf": "application/pdf", "xml": "text/xml"}
 _IMAGE = re.compile(r"(?i)\b(?:im|image|si|jpe?g|png|tiff?|gif|bmp|dicom)\b")
+_LINE_NAME = re.compile(r"(?i)(?:(?:\w+ )?(?:line|text) ?#?)?\d+")
 _POINTER = re.compile(r"(?is).{0,80}\b(?:attach|pdf\b|enclosed|embedded).{0,80}")
 
 
 def read_hl7(source: Source) -> Iterator[Item]:
-    """Yields a note for each patient of each message."""
+    """Yields a note for each patient of each message, or one for each day of that patient's orders."""
     return notes_of(source, _records(source))
 
 
@@ -50,7 +52,7 @@ def _records(source: Source) -> Iterator[Record | Problem]:
         if message[0].component(9) not in _NOTE_TYPES:
             others.add(where)
             continue
-        for segments in _by_patient(message):
+        for segments in chain.from_iterable(map(_by_day, _by_patient(message))):
             report = _Report(segments)
             if report.is_withdrawn():
                 withdrawn.add(where)
@@ -173,6 +175,26 @@ def _by_patient(message: list[_Segment]) -> list[list[_Segment]]:
     return [shared + message[start:stop] for start, stop in zip(starts, [*starts[1:], len(message)], strict=True)]
 
 
+def _by_day(segments: list[_Segment]) -> list[list[_Segment]]:
+    """Orders of different days are different notes. A cancelled order is set apart too, to be left out."""
+    starts = [i - (segments[i - 1].name == "ORC") for i, segment in enumerate(segments) if segment.name == "OBR"]
+    if len(starts) < 2 or any(segment.name == "TXA" for segment in segments):
+        return [segments]
+    notes: dict[str | None, list[_Segment]] = {}
+    day = ""
+    for start, stop in pairwise([*starts, len(segments)]):
+        order = next(segment for segment in segments[start:stop] if segment.name == "OBR")
+        day = order.field(7)[:8] or day
+        key = None if order.field(25) == "X" else day
+        if key not in notes:
+            # What the patient's segments say goes with the first note alone.
+            notes[key] = (
+                [s for s in segments[: starts[0]] if s.name not in ("OBX", "NTE")] if notes else segments[:start]
+            )
+        notes[key] += segments[start:stop]
+    return list(notes.values())
+
+
 class _Report:
     """The segments of one message that are about one patient."""
 
@@ -206,7 +228,7 @@ class _Report:
         files = [s for s in embedded if _is_readable(s) and (not is_text_the_report or _is_text_file(s))]
         self.has_unread_parts = len(files) < len(embedded)
         record = Record(where, text, next(filter(None, self._values(_ID_FIELDS)), None), self._patient())
-        record.date = next((date for date in self._values(_DATE_FIELDS) if len(date) >= len("20240131")), None)
+        record.date = first_day(self._values(_DATE_FIELDS))
         try:
             parts = [Attachment(text, "html" if holds_html(text) else None)] if text.strip() else []
             parts += _attachments(files)
@@ -237,8 +259,8 @@ class _Report:
 def _narrative(segments: Sequence[_Segment]) -> str:
     """Returns the lines of the observations and their comments. Each order is a paragraph."""
     shown = [s for s in segments if s.name in ("OBR", "NTE") or (s.name == "OBX" and s.field(2) not in ("ED", "RP"))]
-    runs = [list(run) for _, run in groupby(shown, lambda s: (s.name, s.name == "OBX" and (s.field(2), s.field(3))))]
-    has_headings = len({run[0].field(3) for run in runs if run[0].name == "OBX"}) > 1
+    runs = [list(run) for _, run in groupby(shown, lambda s: (s.name, s.name == "OBX" and (s.field(2), _subject(s))))]
+    has_headings = len({_subject(run[0]) for run in runs if run[0].name == "OBX"}) > 1
     lines: list[str] = []
     for run in runs:
         if run[0].name == "OBR":
@@ -250,10 +272,21 @@ def _narrative(segments: Sequence[_Segment]) -> str:
     return "\n".join(lines).strip("\n")
 
 
+def _name(observation: _Segment) -> str:
+    """Some senders name each line of a report by its number, which is no heading."""
+    name = observation.component(3, 1)
+    return "" if observation.field(2) in _TEXT_TYPES and _LINE_NAME.fullmatch(name) else name
+
+
+def _subject(observation: _Segment) -> str:
+    """Lines of text belong together if they have one name, whatever their codes."""
+    return _name(observation) if observation.field(2) in _TEXT_TYPES else observation.field(3)
+
+
 def _observation_lines(run: Sequence[_Segment], has_headings: bool) -> list[str]:
-    """Takes the OBX segments in a row that have the same type and identifier."""
+    """Takes the OBX segments in a row that have the same type and subject."""
     first = run[0]
-    kind, name = first.field(2), first.component(3, 1)
+    kind, name = first.field(2), _name(first)
     is_single_value = kind == "ST" and len(run) == 1 and bool(name) and (has_headings or len(first.field(5)) < 30)
     if kind not in _TEXT_TYPES or is_single_value:
         results = ((_result(segment), segment.component(6)) for segment in run)
@@ -292,11 +325,18 @@ def _is_text_file(segment: _Segment) -> bool:
     return "text" in kind and not any(name in kind for name in _MEDIA_TYPES)
 
 
+def _files(segment: _Segment) -> list[str]:
+    """Returns the repetitions of embedded data. In data that is not encoded, their delimiter is text."""
+    mark = segment.encoding.component
+    is_plain = f"{mark}a{mark}" in segment.field(5)[:200].lower()
+    return [segment.field(5)] if is_plain else segment.field(5).split(segment.encoding.repetition)
+
+
 def _attachments(segments: Sequence[_Segment]) -> Iterator[Attachment]:
     """A large file is sent in pieces, each in an OBX segment with the same identifier."""
     for _, run in groupby(segments, lambda segment: segment.field(3)):
         group = list(run)
-        components = [segment.field(5).split(segment.encoding.component, 4) for segment in group]
+        components = [value.split(segment.encoding.component, 4) for segment in group for value in _files(segment)]
         pieces = [group[0].encoding.unescape(parts[-1]) for parts in components]
         scheme = components[0][-2].lower() if len(components[0]) > 1 else "base64"
         media_type = next((own for name, own in _MEDIA_TYPES.items() if name in _file_type(group[0])), "text/plain")

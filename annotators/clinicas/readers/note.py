@@ -8,10 +8,12 @@ from hashlib import sha256
 from clinicas.document import Document
 from clinicas.readers.content import text_of
 from clinicas.readers.options import ReadOptions
+from clinicas.readers.treebanks import read_treebank
 from clinicas.xmi.reading import read_xmi
 
 _UNSAFE_IN_NAME = re.compile('^[. ]|[. ]$|[\x00-\x1f\x7f<>:"/\\\\|?*\ud800-\udfff]')
 _DEVICE_NAME = re.compile(r"(?i)^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))")
+_AFTER_ID = re.compile(r"(?:~\d+)*\.xmi")
 _MAX_NAME_BYTES = 200
 
 
@@ -35,7 +37,7 @@ class Note:
     # Schedulers log the arguments of a task, so patient data is kept out of the repr.
     content: bytes | str = field(repr=False)
     is_xmi: bool = False
-    # `text` or `html`, where the content is known to be that. Otherwise its start tells what it is.
+    # `text`, `html` or `treebank`, where the content is known to be that. Otherwise its start tells what it is.
     content_format: str | None = None
     # Attachments whose text follows that of `content`.
     further_parts: tuple[bytes | str, ...] = field(default=(), repr=False)
@@ -58,6 +60,9 @@ class Note:
         """Raises InputError if the note is broken or too long."""
         if isinstance(self.content, bytes) and self.is_xmi:
             document = read_xmi(self.content, self.name)
+        elif isinstance(self.content, str) and self.content_format == "treebank":
+            document = read_treebank(self.content)
+            document.name = self.name
         else:
             texts = [text_of(part, self.content_format, options) for part in (self.content, *self.further_parts)]
             document = Document("\n\n".join(texts), self.name)
@@ -65,7 +70,7 @@ class Note:
             raise options.too_long()
         if self.has_id:
             document.id = self.name
-        elif document.id and self.name.rpartition("/")[2] == f"{safe_name(document.id)}.xmi":
+        elif document.id and _is_named_after(self.name, document.id):
             # A table's note keeps the name that it had in the run that wrote this file.
             document.name = "".join(self.name.rpartition("/")[:2]) + document.id
         folder, slash, _ = self.place.partition("/")
@@ -82,6 +87,12 @@ def safe_name(name: str) -> str:
     """Returns a name that is one visible file on any system. Different names may give the same one."""
     short = name.encode(errors="replace")[:_MAX_NAME_BYTES].decode(errors="ignore")
     return _DEVICE_NAME.sub("_", _UNSAFE_IN_NAME.sub("_", short)) or "_"
+
+
+def _is_named_after(path: str, note_id: str) -> bool:
+    """Whether a path is that of the XMI which a run writes for this id, with any suffix that kept it apart."""
+    file_name, stem = path.rpartition("/")[2], safe_name(note_id)
+    return file_name.startswith(stem) and bool(_AFTER_ID.fullmatch(file_name, len(stem)))
 
 
 def printable(name: str) -> str:

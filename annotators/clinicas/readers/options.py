@@ -5,6 +5,7 @@ from datetime import date
 
 from clinicas.config.options import Options, limit, one_of, option, switch
 from clinicas.errors import InputError
+from clinicas.readers.dates import NUMBERINGS
 
 MEGABYTE = 1_000_000
 # The value of a column option that turns that column off.
@@ -43,6 +44,12 @@ class ReadOptions(Options):
         one_of("csv", "plain", "postgres"),
     )
     date_order: str | None = option(None, "ORDER", "how to read 01/02/2024: mdy or dmy", one_of("mdy", "dmy"))
+    date_numbers: str | None = option(
+        None,
+        "NAME",
+        "how to read a date that is one number: as excel, sas or unix counts, or as ymd (2024013108)",
+        one_of(*NUMBERINGS),
+    )
     note_date: date | None = option(None, "DATE", "the date of every note that has none in a column", _iso_date)
     patient: str | None = option(None, "ID", "the patient of every note that has none in a column")
     patient_folders: bool = switch("take each note's patient from the folder, within the input, that it is in")

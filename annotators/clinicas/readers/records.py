@@ -1,4 +1,4 @@
-"""Makes notes of what tables, messages and resources hold, once the order of their dates is known."""
+"""Makes notes of what tables, messages and resources hold, once it is known how their dates are written."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -6,15 +6,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from clinicas.errors import InputError
-from clinicas.readers.dates import AmbiguousDateError, parse_date, possible_orders
+from clinicas.readers.dates import NUMBERINGS, ORDERS, AmbiguousDateError, parse_date, possible_conventions
 from clinicas.readers.note import Item, Note, Problem, printable, safe_name
-from clinicas.readers.options import NO_COLUMN
+from clinicas.readers.options import NO_COLUMN, ReadOptions
 from clinicas.readers.source import Source
 from clinicas.readers.spool import Spool
 
-# After a date that could be either way round, this many rows must agree on the order before it is used.
+# After a date that has several readings, this many rows must agree on one before it is used.
 _ROWS_TO_AGREE = 1000
 _MAX_ID_LENGTH = 500
+# The order of day and month, and the meaning of a number. Each is None if it is not known.
+Conventions = tuple[str | None, str | None]
 
 
 @dataclass(slots=True, repr=False)
@@ -53,7 +55,9 @@ class Tally:
 
     def notices(self, source: Source) -> Iterator[Problem]:
         if self.count:
-            places = ", ".join(self.places) + (" and others" if self.count > len(self.places) else "")
+            places = ("; " if "," in self.places[0] else ", ").join(self.places) + (
+                " and others" if self.count > len(self.places) else ""
+            )
             yield Problem(source.place, f"{self.cause}: {self.count:,} ({places})", is_failure=False)
 
 
@@ -61,29 +65,32 @@ def notes_of(source: Source, records: Iterable[Record | Problem]) -> Iterator[It
     """Yields a note or a failure for each record, and passes problems on.
 
     Raises:
-        InputError: A date could be month-first or day-first, and the other dates do not settle which.
+        InputError: A date has several readings, and the other dates do not settle which is meant.
     """
     undated = Tally("notes whose date is a placeholder, such as 1900-01-01, are left without one")
-    number = 0
-    for record, order in _with_date_order(records, source):
+    number, has_dates = 0, False
+    for record, conventions in _with_conventions(records, source):
         if isinstance(record, Problem):
             yield record
             continue
         number += 1
         try:
-            note = _note(source, record, number, order)
-        except AmbiguousDateError as error:
-            raise InputError(f"reading stopped at {record.where}: {error}") from None
+            note = _note(source, record, number, conventions)
         except InputError as error:
+            # A number among dates that are written out is the exception, and costs only its own row.
+            is_exception = has_dates and possible_conventions(record.date).isdisjoint(ORDERS)
+            if isinstance(error, AmbiguousDateError) and not is_exception:
+                raise InputError(f"reading stopped at {record.where}: {error}") from None
             yield Problem(f"{source.place}, {record.where}", str(error))
             continue
+        has_dates = has_dates or note.date is not None
         if note.date is None and record.date is not None and source.options.date_column != NO_COLUMN:
             undated.add(record.where)
         yield note
     yield from undated.notices(source)
 
 
-def _note(source: Source, record: Record, number: int, order: str | None) -> Note:
+def _note(source: Source, record: Record, number: int, conventions: Conventions) -> Note:
     options = source.options
     if record.fault:
         raise InputError(record.fault)
@@ -102,7 +109,7 @@ def _note(source: Source, record: Record, number: int, order: str | None) -> Not
         further_parts=record.further_parts,
         has_id=name is not None,
         patient=None if options.patient_column == NO_COLUMN else _checked(record.patient, "patient"),
-        date=parse_date(record.date, order) if has_date else None,
+        date=parse_date(record.date, *conventions) if has_date else None,
     )
 
 
@@ -112,69 +119,82 @@ def _checked(identifier: str | None, role: str) -> str | None:
     return printable(identifier) if identifier else None
 
 
-class _DateOrder:
-    """What a column's dates have shown of their order so far."""
+class _DateColumn:
+    """What a column's dates have shown of their conventions so far."""
 
-    def __init__(self) -> None:
-        self._shown: set[str] = set()
+    def __init__(self, options: ReadOptions) -> None:
+        given = {ORDERS: options.date_order, NUMBERINGS: options.date_numbers}
+        self._possible = {family: {own} if own else set(family) for family, own in given.items()}
+        self._open = [family for family, own in given.items() if not own]
+        # The families in which some date has had several readings.
+        self._needed: set[tuple[str, ...]] = set()
 
     def observe(self, record: Record | Problem) -> bool:
-        """Returns whether the record's date could be either way round."""
-        if isinstance(record, Problem) or record.date is None:
-            return False
-        orders = possible_orders(record.date)
-        if len(orders) == 1:
-            self._shown |= orders
-        return len(orders) > 1
+        """Returns whether any date so far has had several readings."""
+        if isinstance(record, Record) and record.date is not None and (found := possible_conventions(record.date)):
+            for family in self._open:
+                if own := found.intersection(family):
+                    self._possible[family] &= own
+                if len(own) > 1:
+                    self._needed.add(family)
+        return bool(self._needed)
 
     @property
     def is_mixed(self) -> bool:
-        return len(self._shown) > 1
+        return any(not self._possible[family] for family in self._needed)
 
     @property
-    def settled(self) -> str | None:
-        return next(iter(self._shown)) if len(self._shown) == 1 else None
+    def is_settled(self) -> bool:
+        return all(len(self._possible[family]) == 1 for family in self._needed)
+
+    @property
+    def conventions(self) -> Conventions:
+        order, numbering = (
+            next(iter(possible)) if len(possible) == 1 else None for possible in self._possible.values()
+        )
+        return order, numbering
 
 
-def _with_date_order(
+def _with_conventions(
     records: Iterable[Record | Problem], source: Source
-) -> Iterator[tuple[Record | Problem, str | None]]:
-    """Pairs each record with the order to read its date in. From the first that needs one, rows wait until it shows."""
-    if source.options.date_order or source.options.date_column == NO_COLUMN:
-        yield from ((record, source.options.date_order) for record in records)
+) -> Iterator[tuple[Record | Problem, Conventions]]:
+    """Pairs each record with the way to read its date. From the first that needs one, rows wait until it shows."""
+    if source.options.date_column == NO_COLUMN:
+        yield from ((record, (None, None)) for record in records)
         return
-    remaining, order = iter(records), _DateOrder()
+    remaining, column = iter(records), _DateColumn(source.options)
     for record in remaining:
-        if order.observe(record):
-            yield from _held_back(record, remaining, order)
+        if column.observe(record):
+            yield from _held_back(record, remaining, column)
             break
-        yield record, None
+        yield record, column.conventions
     for record in remaining:
-        order.observe(record)
-        if order.is_mixed and isinstance(record, Record):
+        column.observe(record)
+        if column.is_mixed and isinstance(record, Record):
             raise InputError(
-                f"reading stopped at {record.where}: its day and month are in another order than those above, "
-                "so the dates above may be misread; write them all as 2024-01-31, or give --date-order"
+                f"reading stopped at {record.where}: its date is in another order or count than those above, so "
+                "the dates above may be misread; write them all as 2024-01-31, or give --date-order or --date-numbers"
             )
-        yield record, order.settled
+        yield record, column.conventions
 
 
 def _held_back(
-    first: Record | Problem, remaining: Iterator[Record | Problem], order: _DateOrder
-) -> Iterator[tuple[Record | Problem, str | None]]:
+    first: Record | Problem, remaining: Iterator[Record | Problem], column: _DateColumn
+) -> Iterator[tuple[Record | Problem, Conventions]]:
     failure = None
     with closing(Spool[Record | Problem]()) as held:
         held.add(first)
         try:
             for count, record in enumerate(remaining):
                 held.add(record)
-                order.observe(record)
-                if order.is_mixed or (order.settled and count >= _ROWS_TO_AGREE):
+                column.observe(record)
+                if column.is_mixed or (column.is_settled and count >= _ROWS_TO_AGREE):
                     break
         except InputError as error:
             # The rows above a fault are still good.
             failure = error
+        conventions = column.conventions
         for group in held.groups():
-            yield from ((record, order.settled) for record in group)
+            yield from ((record, conventions) for record in group)
     if failure:
         raise failure

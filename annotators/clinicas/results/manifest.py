@@ -29,6 +29,7 @@ CREATE TABLE notes (name PRIMARY KEY ON CONFLICT REPLACE, whole, text) WITHOUT R
 class Origin(NamedTuple):
     """A note that results came from. The digests are None where they are not known."""
 
+    # Its id or path, with `~2` and so on where that repeats.
     name: str
     # Of its content, id, patient and date.
     whole: str | None

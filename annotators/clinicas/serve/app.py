@@ -47,7 +47,9 @@ _WEB_REST: dict[str, Reply] = {
     "xmi": (ctakes_json.write_wrapped_xmi, _JSON),
 }
 # The reading options that a request may set.
-_READING = "input_format text_column id_column patient_column date_column line_column header dialect date_order".split()
+_READING = (
+    "input_format text_column id_column patient_column date_column line_column header dialect date_order date_numbers"
+).split()
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _BODY = {"requestBody": {"content": {kind: {"schema": {"type": "string"}} for kind in (_TEXT, _XML, "*/*")}}}
 

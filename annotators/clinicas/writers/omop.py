@@ -111,11 +111,21 @@ def _fits(note_id: str) -> bool:
     return len(note_id) <= len(str(_MAX_INTEGER)) and int(note_id) <= _MAX_INTEGER
 
 
+def _repeated_ids(gathering: Gathering) -> set[int]:
+    import numpy
+
+    ids = (json.loads(part)[0] for part in gathering.parts())
+    numbers = numpy.fromiter((int(own) for own in ids if _is_number(own) and _fits(own)), numpy.int32)
+    distinct, counts = numpy.unique(numbers, return_counts=True)
+    return set(distinct[counts > 1].tolist())
+
+
 def _numbered(gathering: Gathering) -> Iterator[tuple[int, Any]]:
-    """A note whose id the column cannot hold counts down from -1, so that it is never joined to another's NOTE row."""
-    spare = count(-1, -1)
+    """A note whose id repeats or does not fit counts down from -1, so that it is never joined to another's NOTE row."""
+    spare, repeated = count(-1, -1), _repeated_ids(gathering)
     for note_id, content in map(json.loads, gathering.parts()):
-        yield int(note_id) if _is_number(note_id) and _fits(note_id) else next(spare), content
+        is_usable = _is_number(note_id) and _fits(note_id) and int(note_id) not in repeated
+        yield int(note_id) if is_usable else next(spare), content
 
 
 def _gather_notes(gathering: Gathering) -> None:
@@ -126,6 +136,11 @@ def _gather_notes(gathering: Gathering) -> None:
         gathering.notices.append(
             f"OMOP's note_id holds at most {_MAX_INTEGER}, and the ids of {n_large:,} of the notes are larger. "
             f"They have negative ids in {_TERMS}; {_NOTES} gives the original of each."
+        )
+    if repeated := _repeated_ids(gathering):
+        gathering.notices.append(
+            f"OMOP's note_id is for one note, and several share {len(repeated):,} of the ids. "
+            f"Those notes have negative ids in {_TERMS}; {_NOTES} gives the original of each."
         )
 
 
