@@ -154,6 +154,7 @@ def test_word_gives_its_page_headers_and_footers_once():
     ("runs", "text"),
     [
         ('<w:r><w:rPr><w:rFonts w:ascii="Symbol"/></w:rPr><w:t>m</w:t></w:r>' + word_run("g"), "5 μg"),
+        ("<w:r><w:noBreakHyphen/><w:t>FU</w:t></w:r>", "5 -FU"),
         ("<w:r><w:ptab/><w:t>g</w:t></w:r>", "5 \tg"),
         (
             '<w:r><w:fldChar w:fldCharType="begin"><w:ffData><w:ddList><w:result w:val="1"/>'
@@ -174,3 +175,14 @@ def test_a_pdfs_header_and_footer_cut_no_sentence():
 
     file = pdf_file([page(1, "Stable.", "No sign of"), page(2, "embolism.", "Stable.", "WBC 5 x103/uL")])
     assert texts("a.pdf", file) == ["Clinic\nPage 1 of 2\nStable.\nNo sign of\nembolism.\nStable.\nWBC 5 x10^3/uL"]
+
+
+@pytest.mark.parametrize(
+    "treebank",
+    [
+        "# sent_id = 1\n1\tNo\tno\tDET\tDT\t_\t2\tdet\t_\t_\n2\tfever\tfever\tNOUN\tNN\t_\t0\troot\t_\t_\n",
+        "(TOP (NP (DT No) (NN fever)))",
+    ],
+)
+def test_a_treebank_without_a_name_is_not_prose(treebank):
+    assert texts("request", treebank) == ["No fever"]

@@ -1,6 +1,7 @@
 """Converts dependencies to the ClearNLP scheme and label names that cTAKES uses."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -89,11 +90,8 @@ def _rewrite(words: list[Word]) -> None:
         (tree.promote_copula, ("cop",)),
         (tree.chain_conjuncts, ("conj",)),
     ]
-    labels = {word.label.partition(":")[0] for word in words}
-    for rewrite, needed in rewrites:
-        for word in () if labels.isdisjoint(needed) else words:
-            if tree.has_children(word):
-                rewrite(word)
+    for rewrite, labels in rewrites:
+        tree.rewrite_heads_of(labels, rewrite)
     for word in words:
         word.label = tree.label(word)
     final = words[-1]
@@ -108,13 +106,15 @@ def from_universal(words: list[Word]) -> tuple[list[int], list[str]]:
     counterpart is labelled `dep`.
     """
     _rewrite(words)
-    labels = []
-    for label in ctakes_labels(words):
-        # A subtype that English does not have counts as its type.
-        base = label.partition(":")[0]
-        label = _FROM_UD.get(base, _CTAKES_NAMES.get(base, base)) if base != label else label
-        labels.append("dep" if label in (*_UNKNOWN, "flat", "nmod", "acl", "clf") and label != "parataxis" else label)
-    return [word.head for word in words], labels
+    return [word.head for word in words], list(map(_known_label, ctakes_labels(words)))
+
+
+@lru_cache(maxsize=1000)
+def _known_label(label: str) -> str:
+    # A subtype that English does not have counts as its type.
+    base = label.partition(":")[0]
+    label = _FROM_UD.get(base, _CTAKES_NAMES.get(base, base)) if base != label else label
+    return "dep" if label in (*_UNKNOWN, "flat", "nmod", "acl", "clf") and label != "parataxis" else label
 
 
 def sure_from_universal(words: list[Word]) -> tuple[list[int | None], list[str | None]]:
@@ -139,8 +139,13 @@ class _Rewriter:
         found = [child for child in self._children[word.index] if child.label.startswith(labels or "")]
         return sorted(found, key=lambda child: child.index) if len(found) > 1 else found
 
-    def has_children(self, word: Word) -> bool:
-        return word.index in self._children
+    def rewrite_heads_of(self, labels: tuple[str, ...], rewrite: Callable[[Word], None]) -> None:
+        """Rewrites, in order, each word that by then has a child with one of the labels."""
+        children = [word for word in self.words if word.label.startswith(labels)]
+        index = 0
+        while heads := [child.head for child in children if child.head > index]:
+            index = min(heads)
+            rewrite(self.words[index - 1])
 
     def attach(self, word: Word, head: int) -> None:
         self._children[word.head].discard(word)

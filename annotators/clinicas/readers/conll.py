@@ -73,6 +73,8 @@ def read_blocks(text: str) -> Iterator[Block]:
 def _cells(line: str) -> list[str]:
     if "\t" not in line:
         return line.split()
+    if " " not in line and '"' not in line:
+        return line.split("\t")
     return list(map(_bare if '"' in line else str.strip, line.split("\t")))
 
 
@@ -165,14 +167,12 @@ def _convert_dependencies(document: Document, rows: Rows) -> None:
     if len(rows) > _MAX_WORDS:
         raise InputError(f"it has more than the limit of {_MAX_WORDS:,} words; split it")
     words = []
-    for index, row in enumerate(rows):
-        guessed = penn_tag(row[3], row[5], row[1]) or ""
-        tag = tokens.pos[index] or ""
+    columns = zip(rows, tokens.pos, tokens.lemmas, tokens.heads, tokens.deprels, strict=True)
+    for number, (row, given, lemma, head, label) in enumerate(columns, 1):
+        guessed, tag = penn_tag(row[3], row[5], row[1]) or "", given or ""
         # The rules go by the Penn Treebank's tags, and another language's own tags mean nothing to them.
         is_penn = not guessed or tag[:2] == guessed[:2] or tag in ("TO", "POS", "EX", "MD", "RP", "IN", "WRB")
-        lemma = (tokens.lemmas[index] or row[1]).lower()
-        label = tokens.deprels[index] or "dep"
-        words.append(Word(index + 1, lemma, tag if is_penn else guessed, tokens.heads[index] + 1, label))
+        words.append(Word(number, (lemma or row[1]).lower(), tag if is_penn else guessed, head + 1, label or "dep"))
     heads, labels = from_universal(words)
     tokens.heads, tokens.deprels = [head - 1 for head in heads], list(labels)
 
@@ -206,7 +206,7 @@ def _sentence(rows: Rows, names: list[str]) -> Document:
         tokens.lemmas = [word if lemma in _EMPTY else lemma for lemma, word in zip(lemmas, words, strict=True)]
         document.layers.add("lemmas")
     if heads := _column(rows, names, "head"):
-        tokens.heads = [range(len(rows) + 1).index(int(head)) - 1 for head in heads]
+        tokens.heads = [number - 1 for number in map(range(len(rows) + 1).index, map(int, heads))]
         tokens.deprels = list(_column(rows, names, "deprel") or ["dep"] * len(rows))
         document.layers.add("dependencies")
     if bits := _column(rows, names, "tree"):
@@ -216,7 +216,7 @@ def _sentence(rows: Rows, names: list[str]) -> Document:
 
 
 def _add_frames(document: Document, rows: Rows, names: list[str], lemmas: list[str]) -> None:
-    if "predicate" in names and len(rows[0]) <= names.index("predicate") and "head" in names:
+    if "head" in names and "predicate" in names[len(rows[0]) :]:
         return
     senses = [(index, name) for index, name in enumerate(_column(rows, names, "predicate")) if name not in _EMPTY]
     rest = [list(cells) for cells in zip(*(row[len(names) :] for row in rows), strict=True)]

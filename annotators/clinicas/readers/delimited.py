@@ -190,26 +190,28 @@ class _RowParser:
             further.append(following)
             if (size := size + len(following)) > self._options.max_row_length:
                 raise InputError("a cell is far over --max-characters")
-        is_last = following is None or NOT_A_ROW.fullmatch(following)
+        is_last = following is None or (further and self._ends_rows(following))
         if following is not None:
             self._put_back.appendleft(following)
-        # Below the last row, such lines may be the export's own footer.
+        # Below the last row, such lines may be the export's own footer, or the title of the next.
         if not any(map(str.strip, further)) or (is_last and len(row) >= self._width and not self._has_line_ends):
             self._put_back.extendleft(reversed(further))
             return row
         self._has_line_ends = True
         return self._plain("".join([line, *further]))
 
+    def _ends_rows(self, line: str) -> bool:
+        return bool(NOT_A_ROW.fullmatch(line)) or header_of(self._plain(line)) == self._header
+
     def _is_prose(self, line: str, keys: list[str]) -> bool:
         """Whether a line cannot be a row, given the cells that stand before the text in the row above."""
         cells = self._plain(line)
         pairs = list(zip(keys, cells, strict=False))
-        if NOT_A_ROW.fullmatch(line) or any(_PLAIN_KEY.fullmatch(a) and _PLAIN_KEY.fullmatch(b) for a, b in pairs):
+        if any(_PLAIN_KEY.fullmatch(a) and _PLAIN_KEY.fullmatch(b) for a, b in pairs) or self._ends_rows(line):
             return False
         if len(cells) < self._width:
             return True
-        is_header = header_of(cells) == self._header
-        return not is_header and any(_PLAIN_KEY.fullmatch(above) and " " in own.strip() for above, own in pairs)
+        return any(_PLAIN_KEY.fullmatch(above) and " " in own.strip() for above, own in pairs)
 
     def _parse(self, line: str, *, has_backslashes: bool = False) -> tuple[list[str] | None, list[str]]:
         """Returns the row that starts at a line, or None if its quotes do not pair up, and the further lines read."""

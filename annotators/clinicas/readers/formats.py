@@ -65,6 +65,11 @@ JSON_START = re.compile(r'\s*+(?:\[\s*+)?\{\s*+"[^"\n]++"\s*+:')
 _TEXT_STARTS = {
     "hl7": HL7_START,
     "jsonl": JSON_START,
+    # CoNLL-U's first row, with a universal tag, or the top of a bracketed tree.
+    "treebank": re.compile(
+        r"(?:#.*+\n|\s*\n){0,200}+(?:1-\d.*+\n)?1(?:\t[^\t\n]++){2}\t(?:[A-Z]{1,5}|_)(?:\t[^\t\n]++){2}\t\d++\t[a-z:]++\t"
+        r"|\s*+\((?:TOP|ROOT)?\s*+\([A-Z][A-Z0-9-]*+\s*+\([A-Z]"
+    ),
     "x12": re.compile(r"ISA(\W)\d\d\1.{10}\1\d\d\1"),
     "email": re.compile(r"(?i)(?:(?:[\w-]++:|[ \t]|From ).*+\n){0,200}?MIME-Version: *1\.0"),
     "database": re.compile(

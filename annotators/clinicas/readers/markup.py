@@ -133,7 +133,7 @@ class TextBuilder:
         self._gap, self._is_cell_empty, self._is_row_empty = "", False, False
 
     def close(self) -> str:
-        text = _UNSEEN_CHARACTERS.sub("", "".join(self._pieces)).replace("\xa0", " ")
+        text = _UNSEEN_CHARACTERS.sub("", "".join(self._pieces)).replace("\xa0", " ").replace("\u2011", "-")
         return "\n".join(line.rstrip() for line in text.split("\n")).strip("\n")
 
 
