@@ -169,8 +169,9 @@ def _with_conventions(
             break
         yield record, column.conventions
     for record in remaining:
+        was_settled = column.is_settled
         column.observe(record)
-        if column.is_mixed and isinstance(record, Record):
+        if was_settled and column.is_mixed and isinstance(record, Record):
             raise InputError(
                 f"reading stopped at {record.where}: its date is in another order or count than those above, so "
                 "the dates above may be misread; write them all as 2024-01-31, or give --date-order or --date-numbers"
