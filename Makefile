@@ -8,7 +8,7 @@ FLAGS ?=
 BIN := .venv/bin
 PEERS := .venv-peers
 
-.PHONY: demo test lint test-uima test-wheel test-engines test-fhir test-omop test-cluster test-browser interop \
+.PHONY: demo test lint test-uima test-wheel test-install test-engines test-fhir test-omop test-cluster test-browser interop \
 	fuzz accuracy bench bench-speed bench-xmi bench-interfaces bench-scale bench-readers bench-dictionary dictionary \
 	bench-cohort clinical-model
 
@@ -69,6 +69,9 @@ test-omop: .venv/installed-test
 # These need a JDK and Maven.
 test-fhir: .venv/installed-test
 	$(BIN)/python -m pytest --quiet -m slow tests/slow/test_fhir.py
+
+test-install: .venv/installed-test
+	$(BIN)/python -m pytest --quiet -m slow tests/slow/test_install.py
 
 test-cluster: .venv/installed-test-cluster
 	$(BIN)/python -m pytest --quiet -m slow tests/slow/test_cluster.py

@@ -195,11 +195,11 @@ def test_a_sites_own_section_patterns():
 
 
 def test_the_bridge_piper_starts_a_command_that_we_have(capsys):
-    runner = read_piper(str(ROOT / "pipelines/ClinicasBridge.piper"), {}, {}).components[1]
-    arguments = runner.own["Command"].split()
-    assert arguments[:2] == ["-m", "clinicas"]
-    assert main([*arguments[2:], "-sq", "JavaToPy"]) == 2
-    assert "the same queue" in capsys.readouterr().err
+    for runner in read_piper(str(ROOT / "pipelines/ClinicasBridge.piper"), {}, {}).components[1:3]:
+        arguments = runner.own["Command"].split()
+        assert arguments[:2] == ["-m", "clinicas"]
+        assert main([*arguments[2:], "-sq", "JavaToPy"]) == 2
+        assert "the same queue" in capsys.readouterr().err
 
 
 @needs_data

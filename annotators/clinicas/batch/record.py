@@ -19,7 +19,7 @@ FORMAT_VERSION = 1
 JOB_FILE = ".clinicas-job.xml"
 RUN_FILE = ".clinicas-run.json"
 FAILURES_FILE = ".clinicas-failures.csv"
-_PACKAGES = "clinicas lxml numpy onnxruntime tokenizers striprtf pyarrow spacy medspacy negspacy".split()
+_PACKAGES = "clinicas lxml numpy onnxruntime striprtf pyarrow spacy medspacy negspacy".split()
 
 
 @dataclass

@@ -6,7 +6,10 @@ from clinicas.pipeline import load
 
 
 class Annotator:
-    """Takes the arguments of `clinicas.load`: `pipeline.add(Annotator(stages=["roles"]))`."""
+    """Runs clinicas' stages in a `PBJPipeline`, as in `pipeline.add(Annotator(stages=["roles"]))`.
+
+    It takes the arguments of `clinicas.load`. The methods are those that `ctakes_pbj` calls.
+    """
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         self._pipeline = load(*arguments, **options)
@@ -22,6 +25,7 @@ class Annotator:
         self._pipeline("No fever.")
 
     def process(self, cas: Any) -> None:
+        """Adds the missing layers to a dkpro-cassis CAS, in place."""
         self._pipeline.process(cas)
 
     def collection_process_complete(self) -> None:

@@ -1,88 +1,168 @@
-"""Takes each note from one queue, and puts it on another with its new layers."""
+"""Takes each note from one queue, annotates it, and puts it on another, in the order in which the notes came."""
 
 import time
+from collections import deque
 from collections.abc import Callable
-from contextlib import closing
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
-from hashlib import sha256
-from typing import Any
+from queue import Empty, SimpleQueue
 
-from clinicas.bridge.broker import Address, Connection, ConnectionLostError, RefusedError
+from clinicas.bridge.broker import Message
+from clinicas.bridge.intake import Intake, TakenMessage, read_taken
+from clinicas.bridge.replies import ReplyQueue
+from clinicas.bridge.run import Run
 from clinicas.document import Document
-from clinicas.errors import InputError, UsageError
+from clinicas.errors import InputError
 from clinicas.workers.service import Service, annotated
 from clinicas.xmi.xmi_file import parse_xmi
 
-STOP_MESSAGE = b"Apache cTAKES PBJ Stop Message."
-_RETRY_SECONDS = 1
-_MAX_REFUSALS = 5
+POLL_SECONDS = 0.2
+# Replies go out in order, so the workers need some notes beyond a long one.
+_NOTES_PER_WORKER = 4
+# The reply, if there is one, and why the message could not be annotated, if it could not.
+_Answer = tuple[bytes | None, str | None]
+
+
+def _to_ascii(xmi: bytes) -> bytes:
+    """cTAKES decodes a message in pieces, and would split a character of several bytes."""
+    return xmi.decode().encode("ascii", "xmlcharrefreplace")
 
 
 def _ascii_xmi(document: Document) -> bytes:
-    """cTAKES decodes a message in pieces, and would split a character of several bytes."""
-    return document.to_xmi().decode().encode("ascii", "xmlcharrefreplace")
+    return _to_ascii(document.to_xmi())
 
 
-@dataclass
+def _answer(service: Service, body: bytes) -> _Answer:
+    outcome = service.answer(body, partial(annotated, _ascii_xmi), is_xmi=True)
+    if not outcome.error:
+        return outcome.result, None
+    # cTAKES may be waiting for this very note, so it gets it back. Anything that is not XMI would end its run.
+    try:
+        if len(body) <= service.job.max_xmi_bytes:
+            parse_xmi(body)
+        return _to_ascii(body), outcome.error
+    except (InputError, UnicodeDecodeError):
+        return None, outcome.error
+
+
+def report_expired(intake: Intake, tell: Callable[[str], None]) -> int:
+    """Tells the user of the messages that the broker has dropped since the last report, and returns their number."""
+    if n_lost := intake.count_lost():
+        tell(
+            f"{n_lost:,} of the messages on {intake.queue} expired before a bridge could answer them; "
+            "run cTAKES again on the notes that have no output"
+        )
+    return n_lost
+
+
 class Relay:
-    service: Service
-    source: Address
-    target: Address
-    tell: Callable[[str], None]
-    n_notes: int = 0
-    n_failed: int = 0
+    """Serves a run for as long as one connection lasts.
 
-    def run(self, first_wait: float) -> None:
-        """Returns at the stop message. Once it has reached the broker, it waits for it without limit."""
-        deadline: float | None = time.monotonic() + first_wait
-        n_refusals = 0
-        while True:
-            is_connected = False
-            try:
-                with closing(Connection(self.source)) as source, closing(Connection(self.target)) as target:
-                    source.subscribe()
-                    is_connected, deadline = True, None
-                    self.tell(f"reading {self.source.queue} at {self.source}, and writing {self.target.queue}")
-                    while not self._pass_on(source.receive(), source, target):
-                        n_refusals = 0
-                    return
-            except ConnectionLostError as error:
-                n_refusals += isinstance(error, RefusedError)
-                if n_refusals == _MAX_REFUSALS:
-                    raise UsageError(str(error)) from None
-                if is_connected:
-                    self.tell("lost the broker; waiting for it to come back")
-                if deadline and time.monotonic() > deadline:
-                    places = " or ".join(dict.fromkeys(map(str, (self.source, self.target))))
-                    raise UsageError(f"no broker answers at {places}") from None
-                time.sleep(_RETRY_SECONDS)
+    A message is acknowledged only once the broker has what came of it, so the next relay can go on from any point.
 
-    def _pass_on(self, frame: Any, source: Connection, target: Connection) -> bool:
-        """A message is acknowledged only once the broker has what came of it. Returns whether it was the last."""
-        body: bytes = frame.body or b""
-        number = frame.headers.get("message-id", "")
-        key = sha256(f"{self.source.queue} {number} {frame.headers.get('timestamp')}".encode() + body).hexdigest()
-        if body.strip() == STOP_MESSAGE:
-            target.send(self.target.queue, STOP_MESSAGE, key)
-            source.acknowledge(frame)
-            return True
-        outcome = self.service.answer(body, partial(annotated, _ascii_xmi), is_xmi=True)
-        if outcome.error:
-            source.send(kept := f"{self.source.queue}.failed", body, key)
-            self.tell(f"message {number}: {outcome.error}; it is kept on {kept}")
-        if reply := outcome.result or self._unchanged(body):
-            target.send(self.target.queue, reply, key)
-        source.acknowledge(frame)
-        self.n_notes += not outcome.error
-        self.n_failed += bool(outcome.error)
-        return False
+    Args:
+        run: The run, which it updates.
+        intake: Where the notes come from.
+        replies: Where they go.
+        inbox: Gets the messages of `intake`. None on it only wakes the relay.
+    """
 
-    def _unchanged(self, body: bytes) -> bytes | None:
-        """cTAKES may be waiting for this very note, but anything that is not XMI would end its run."""
+    def __init__(self, run: Run, intake: Intake, replies: ReplyQueue, inbox: SimpleQueue[Message | None]) -> None:
+        self._run = run
+        self._intake = intake
+        self._replies = replies
+        self._inbox = inbox
+        self._waiting: deque[TakenMessage] = deque()
+        self._started: deque[tuple[TakenMessage, Future[_Answer]]] = deque()
+        self._is_stop_sent = False
+        self._last_message_at = time.monotonic()
+
+    def serve(self, service: Service, n_workers: int) -> None:
+        """Returns when the run is over. Raises ConnectionLostError if the broker goes first."""
+        self._intake.subscribe(n_workers)
+        threads = ThreadPoolExecutor(n_workers)
         try:
-            if len(body) <= self.service.job.max_xmi_bytes:
-                parse_xmi(body)
-            return body.decode().encode("ascii", "xmlcharrefreplace")
-        except (InputError, UnicodeDecodeError):
-            return None
+            while True:
+                self._receive()
+                self._start_notes(lambda body: threads.submit(_answer, service, body), n_workers * _NOTES_PER_WORKER)
+                self._run.n_expired += report_expired(self._intake, self._run.tell)
+                if self._run.has_receiver(self._replies.receivers()):
+                    self._send_replies()
+                if self._is_over():
+                    return
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def _receive(self) -> None:
+        """Deals with the messages that have come, waiting a moment if there are none."""
+        for _ in range(max(1, self._inbox.qsize())):
+            with suppress(Empty):
+                if message := self._inbox.get(timeout=POLL_SECONDS):
+                    self._last_message_at = time.monotonic()
+                    if message.queue == self._intake.queue:
+                        self._intake.take(message)
+                    else:
+                        self._admit(read_taken(message))
+
+    def _admit(self, taken: TakenMessage) -> None:
+        run = self._run
+        if taken.sent_at >= run.began_at:
+            run.senders.add(taken.sender)
+            self._waiting.append(taken)
+            return
+        if not taken.message.is_stop:
+            queue = self._intake.keep(taken, "abandoned")
+            run.earlier_senders.append(taken.sender)
+            run.tell(f"message {taken.number} was sent before this run began; it is kept on {queue}")
+        self._intake.connection.acknowledge(taken.message)
+
+    def _start_notes(self, submit: Callable[[bytes], Future[_Answer]], limit: int) -> None:
+        """Hands notes to the workers. Once none is left before the stop message, it takes that."""
+        while self._waiting and not self._run.has_stopped:
+            taken = self._waiting[0]
+            if taken.message.is_stop and not self._started:
+                self._run.has_stopped = True
+                self._intake.connection.acknowledge(taken.message)
+            elif taken.message.is_stop or len(self._started) == limit:
+                return
+            else:
+                future = submit(taken.message.body)
+                future.add_done_callback(lambda _: self._inbox.put(None))
+                self._started.append((taken, future))
+            self._waiting.popleft()
+
+    def _send_replies(self) -> None:
+        while self._started and self._started[0][1].done():
+            taken, future = self._started.popleft()
+            reply, error = future.result()
+            if error:
+                queue = self._intake.keep(taken, "failed")
+                self._run.tell(f"message {taken.number}: {error}; it is kept on {queue}")
+            if reply:
+                self._replies.send(reply, taken.key)
+            self._intake.connection.acknowledge(taken.message)
+            if error:
+                self._run.n_failed += 1
+            else:
+                self._run.n_annotated += 1
+            # There is room for another note now.
+            self._inbox.put(None)
+        if self._run.has_stopped and not self._is_stop_sent:
+            self._replies.send_stop()
+            self._is_stop_sent = True
+
+    def _is_over(self) -> bool:
+        run = self._run
+        if run.has_stopped:
+            n_unread = self._replies.count_unread()
+            run.is_read = n_unread <= (1 if self._is_stop_sent else 0)
+            # A run without notes may have had no receiver, and whoever connects next may be another run's.
+            if not n_unread and (self._is_stop_sent or not run.receivers):
+                return True
+        if run.has_receiver_left and self._inbox.empty():
+            return True
+        # The stop message may be among those that expired.
+        if run.n_expired and run.receivers and not (self._started or run.has_stopped):
+            return time.monotonic() - self._last_message_at > run.wait_seconds
+        return False

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
+from clinicas.models.word_pieces import UNKNOWN, WordPieces
 from clinicas.word_cache import word_cache
 
 N_PIECES = 5
@@ -40,13 +40,8 @@ class WordFeatures:
     """Feature rows for words, with the frequent ones cached."""
 
     def __init__(self, vocabulary: Path) -> None:
-        pieces = vocabulary.read_text(encoding="utf-8").rstrip("\n").split("\n")
-        numbers = {piece: number for number, piece in enumerate(pieces)}
-        self._root, self._unknown = numbers["[CLS]"], numbers["[UNK]"]
-        tokenizer = Tokenizer(models.WordPiece(numbers))
-        tokenizer.normalizer = normalizers.BertNormalizer()
-        tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-        self._tokenizer = tokenizer.compile()
+        self._pieces = WordPieces(vocabulary)
+        self._root, self._unknown = self._pieces.numbers["[CLS]"], self._pieces.numbers[UNKNOWN]
         self._row = word_cache(self._compute_row)
 
     def rows(self, words: Iterable[str]) -> NDArray[np.int32]:
@@ -58,9 +53,9 @@ class WordFeatures:
         return array("i", self._row(word))[COUNT_COLUMN] > 1
 
     def _compute_row(self, word: str) -> bytes:
-        # JSON can hold half an emoji, which the tokenizer refuses.
+        # JSON can hold half an emoji, which has no UTF-8 form.
         plain = word.translate(_PLAIN_PUNCTUATION).encode(errors="replace").decode()
-        pieces = list(self._tokenizer.encode(plain).ids) or [self._root if word == ROOT else self._unknown]
+        pieces = self._pieces.split(plain) or [self._root if word == ROOT else self._unknown]
         if len(pieces) > N_PIECES:
             pieces = pieces[:2] + pieces[2 - N_PIECES :]
         suffix = zlib.crc32(plain.lower()[-3:].encode()) % N_SUFFIXES

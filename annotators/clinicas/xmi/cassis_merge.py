@@ -22,13 +22,27 @@ def load_cas(xmi: bytes, *, has_extensions: bool) -> Any:
     from cassis.typesystem import TypeNotFoundError
 
     try:
-        return load_cas_from_xmi(xmi.decode(), cassis_types(has_extensions=has_extensions))
+        return _with_lists_first(load_cas_from_xmi(xmi.decode(), cassis_types(has_extensions=has_extensions)))
     except (TypeNotFoundError, TypeError):
         raise InputError("it has types or features that cTAKES 6 lacks; load to_xmi() with your type system") from None
 
 
 def _identity(item: Any) -> tuple[Any, ...]:
     return item.xmiID, item.type.name, getattr(item, "begin", None), getattr(item, "end", None)
+
+
+def _select_all(view: Any) -> list[Any]:
+    """Returns all that a view indexes. In dkpro-cassis 0.7, which ctakes-pbj asks for, `select_all` does that."""
+    return list(getattr(view, "select_all_fs", view.select_all)())
+
+
+def _with_lists_first(cas: Any) -> Any:
+    """Reorders a CAS's index of types. dkpro-cassis 0.7 hangs in `to_xmi` if it meets a list's item before the list."""
+    for index in (view.type_index for view in cas.views):
+        for name in list(index):
+            if not name.endswith((".Predicate", ".CollectionTextRelation")):
+                index[name] = index.pop(name)
+    return cas
 
 
 def _is_structure(value: Any) -> bool:
@@ -46,7 +60,7 @@ def merge_into(cas: Any, change: Callable[[bytes], bytes]) -> None:
 
     if not isinstance(cas, Cas):
         raise InputError(f"process takes a cassis.Cas, not {type(cas).__name__}; for a text, call the pipeline itself")
-    xmi = change(cas.to_xmi().encode())
+    xmi = change(_with_lists_first(cas).to_xmi().encode())
     try:
         changed = load_cas_from_xmi(xmi.decode(), cas.typesystem)
     except TypeNotFoundError as error:
@@ -56,6 +70,7 @@ def merge_into(cas: Any, change: Callable[[bytes], bytes]) -> None:
     for sofa in changed.sofas:
         merge.view(changed.get_view(sofa.sofaID), cas.get_view(sofa.sofaID))
     merge.copy_features()
+    _with_lists_first(cas)
 
 
 class _Merge:
@@ -63,14 +78,14 @@ class _Merge:
 
     def __init__(self, cas: Any) -> None:
         views = (cas.get_view(sofa.sofaID) for sofa in cas.sofas)
-        self._indexed = {_identity(item): item for view in views for item in view.select_all_fs()}
+        self._indexed = {_identity(item): item for view in views for item in _select_all(view)}
         # By the `id` of each structure that has been met, its twin.
         self._twins: dict[int, Any] = {}
         self._pairs: list[tuple[Any, Any]] = []
 
     def view(self, changed: Any, target: Any) -> None:
-        gone = {_identity(item): item for item in target.select_all_fs()}
-        for item in list(changed.select_all_fs()):
+        gone = {_identity(item): item for item in _select_all(target)}
+        for item in _select_all(changed):
             is_new = gone.pop(_identity(item), None) is None
             twin = self._twin(item, None)
             if is_new:
