@@ -46,7 +46,16 @@ def codes(term, group, scheme):
         ("UGIB", "disorder", "ICD10CM", "K92.2"),
         ("cough", "finding", "ICD10CM", "R05.9"),
         ("type 2 diabetes", "disorder", "ICD10CM", "E11"),
+        ("type 1 diabetes", "disorder", "ICD10CM", "E10"),
+        ("insulin-dependent diabetes", "disorder", "ICD10CM", "E08-E13"),
+        ("acute appendicitis", "disorder", "ICD10CM", "K35.80"),
+        ("appendicitis", "disorder", "ICD10CM", "K37"),
+        ("hematochezia", "finding", "ICD10CM", "K92.1"),
+        ("rectal bleeding", "finding", "ICD10CM", "K62.5"),
         ("diabetes", "disorder", "ICD10CM", "E08-E13"),
+        ("blister", "finding", "ICD10CM", ""),
+        ("polyp", "disorder", "ICD10CM", ""),
+        ("estrogen", "drug", "RXNORM", "4100"),
         ("swelling", "finding", "ICD10CM", ""),
         ("nodule", "finding", "NCI", "C3280"),
         ("mass", "finding", "NCI", "C34808"),
@@ -99,6 +108,17 @@ def test_a_short_abbreviation_is_not_stemmed_into_another():
             "bladder tumor, lipoma, meningioma, schwannoma, fibroids, adenoma, Barrett esophagus, brain tumor",
         ),
         ("ICD10CM|I50", "disorder", "HFrEF, CHF", "hypertension"),
+        ("E10", "disorder", "T1DM, type 1 diabetes", "T2DM, diabetes, insulin-dependent diabetes"),
+        ("E11", "disorder", "T2DM, type 2 diabetes", "T1DM, diabetes"),
+        ("lab:glucose", "lab", "fasting glucose, FBS, blood sugar, fingerstick glucose", "urine glucose, CSF glucose"),
+        ("heparin", "drug", "heparinized, heparinization", "heparinized saline"),
+        ("endocrine disease", "disorder", "diabetes, T1DM, hypothyroidism", "cirrhosis, pancreatitis"),
+        (
+            "hereditary disease",
+            "disorder",
+            "cystic fibrosis, Huntington disease, Marfan syndrome",
+            "diabetes, GERD, anxiety, osteoporosis, cataract, psoriasis, Crohn disease, thrombocytopenia",
+        ),
         ("MRI", "procedure", "lumbar spine MRI", "head CT"),
         ("heart", "anatomy", "left ventricle, mitral valve", "lung"),
     ],
@@ -109,11 +129,35 @@ def test_a_category_holds_its_members_and_no_others(category, group, members, ot
 
 
 @pytest.mark.parametrize(
+    ("term", "ancestor", "unrelated"),
+    [
+        ("diabetes", "metabolic disease", "glucose intolerance, glucose-galactose malabsorption, intestinal disorder"),
+        ("T1DM", "autoimmune disease", "digestive system disorder"),
+        ("glucose intolerance", "metabolic disease", "glucose-galactose malabsorption"),
+        ("COPD", "lung disorder", "tracheal disorder"),
+        ("GERD", "esophageal disease", "stomach disease"),
+        ("osteoporosis", "bone disease", "osteogenesis imperfecta"),
+        ("osteoarthritis", "arthropathy", "bone inflammation disease"),
+        ("sleep apnea", "sleep disorder", "insomnia"),
+        ("obesity", "nutritional disorder", "weight gain"),
+        ("thrombocytopenia", "hematologic disorder", "hereditary disease"),
+        ("ischemic colitis", "colitis", "inflammatory bowel disease"),
+    ],
+)
+def test_a_disorder_is_not_a_kind_of_an_unrelated_one(term, ancestor, unrelated):
+    categories = [ancestor, *unrelated.split(", ")]
+    assert [name for name in categories if open_hierarchy().is_a(keys(term, "disorder"), name)] == [ancestor]
+
+
+@pytest.mark.parametrize(
     ("text", "names"),
     [
         ("Vit K 10 mg IV was given.", ["vitamin K"]),
         ("Acute on chronic kidney injury", ["acute on chronic kidney injury"]),
         ("Hep gtt at 1100 u/hr.", ["Heparin"]),
+        ("She was heparinized. Heparinization continued.", ["Heparin", "Heparin"]),
+        ("We used heparinized saline.", ["heparinized saline"]),
+        ("We sent heparinized blood.", []),
         ("K 4.1, Hct 22.", ["potassium", "hematocrit"]),
         ("A cold snare entered the cavity in the lateral decubitus position.", []),
     ],

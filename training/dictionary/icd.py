@@ -18,7 +18,8 @@ from training.dictionary.store import PROBLEMS, Draft, Store, parts_of, read_tab
 SCHEME = "ICD10CM"
 _OPTIONAL = re.compile(r" ?[(\[][^()\[\]]*[)\]]")
 _UNSPECIFIED = re.compile(
-    r"(?i)^unspecified |,? (?:(?:of )?unspecified(?: (?:organism|site|type|side|eye|ear))?|site not specified|NOS)$"
+    r"(?i)^unspecified |,? (?:(?<!of )unspecified(?: (?:organism|site|type|side|eye|ear))?|"
+    r"of unspecified site|site not specified|NOS)$"
 )
 # These classes are defined by what other classes leave over, or by the cause, setting or patient.
 _RESIDUAL = re.compile(r"(?i)\bother\b|elsewhere|specified|\bNEC\b|\bor\b")
@@ -72,6 +73,10 @@ class Icd:
         """Returns the class whose title or inclusion term is this name, if just one is."""
         return None if is_abbreviation(name) else self._by_wording.get(norm(name))
 
+    def _says_more(self, code: str, name: str) -> bool:
+        """Mondo matches "polyp" with "Polyp of female genital tract"."""
+        return set(parts_of(name)) < set(parts_of(_wordings(self.classes[code].title)[0]))
+
     def classify(self, store: Store, data: Path) -> None:
         """A concept's own name decides, and then an exact match in Mondo."""
         exact = defaultdict(set)
@@ -84,7 +89,8 @@ class Icd:
         for draft in store.drafts():
             if draft.group in PROBLEMS and draft.icd is None:
                 named = self.code_of(draft.label or draft.name) or self.code_of(draft.name)
-                draft.icd = named or _lowest(exact[draft.codes.get("MONDO", "")])
+                mapped = _lowest(exact[draft.codes.get("MONDO", "")])
+                draft.icd = named or (mapped if mapped and not self._says_more(mapped, draft.name) else None)
         for draft in store.drafts():
             if draft.icd is None and draft.carried and draft in draft.carried[0].current.parents:
                 # It is the same thing under another CUI.

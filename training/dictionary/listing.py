@@ -6,11 +6,16 @@ from clinicas.terminology.dictionary import AMBIGUOUS, CAPITALS, UNSOUGHT
 from clinicas.text_files import read_rules
 from training.dictionary.drugs import SCHEME as RXNORM
 from training.dictionary.drugs import Drugs
-from training.dictionary.store import NO_CODE, TUIS, Draft, Store, family, parts_of
+from training.dictionary.store import NO_CODE, TUIS, Draft, Sense, Store, family, parts_of
 from training.dictionary.supplement import MARKS, Listed
 
 _STOP_TERMS = Path(__file__).with_name("stop_terms.tsv")
 _FLAGS = {"?": AMBIGUOUS, "=": CAPITALS, "!": UNSOUGHT}
+
+
+def _has_other_class(draft: Draft, row: Listed) -> bool:
+    """Whether an earlier row has given the concept another class of ICD-10-CM than this row states."""
+    return bool(draft.icd) and row.codes.get("ICD10CM", NO_CODE) not in (NO_CODE, draft.icd)
 
 
 def _concept(store: Store, drugs: Drugs, row: Listed, faults: list[str]) -> Draft:
@@ -30,6 +35,9 @@ def _concept(store: Store, drugs: Drugs, row: Listed, faults: list[str]) -> Draf
     known = store.concept_of(sense) if sense else None
     if known and row.cui and known.label and known.cui not in (None, row.cui) and row.group != "drug":
         # The name was a vocabulary's synonym of a concept that an earlier row has given another CUI.
+        return store.new(row.group, name)
+    if known and sense and not sense.is_listed and not row.cui and _has_other_class(known, row):
+        # "Insulin-dependent diabetes" is a vocabulary's synonym of type 1, and must not replace its class.
         return store.new(row.group, name)
     is_concept = known and sense and (known.codes or known.parents or known.carried or sense.is_listed)
     return known if known and is_concept else store.new(row.group, name)
@@ -59,7 +67,8 @@ def _meaning_of(store: Store, drugs: Drugs, name: str, draft: Draft) -> Draft:
     if draft.group == "drug" and drugs.is_brand(name) and not draft.is_product and name[0].isupper():
         return drugs.brand(name, draft)
     other = store.find(name, draft.group)
-    if other and other is not draft and other.group == "drug" and RXNORM in other.codes and RXNORM in draft.codes:
+    is_its_name = other and other is not draft and parts_of(name) == parts_of(other.label or other.name)
+    if other and is_its_name and RXNORM in other.codes and RXNORM in draft.codes:
         # MeSH may know the drug by this name alone, as it does valproic acid.
         draft.codes = other.codes | draft.codes
         if not draft.cui:
@@ -96,6 +105,10 @@ def _add_row(store: Store, drugs: Drugs, row: Listed, faults: list[str]) -> None
             store.put(name, meaning, flags).is_listed = True
 
 
+def _is_drug_name(sense: Sense) -> bool:
+    return sense.draft.group == "drug" and parts_of(sense.spelling) == parts_of(sense.draft.current.name)
+
+
 def add_supplement(store: Store, drugs: Drugs, rows: list[Listed]) -> list[str]:
     """Adds the rows in order, so that a later one can extend an earlier one's concept. Returns the faults."""
     faults: list[str] = []
@@ -108,7 +121,9 @@ def add_supplement(store: Store, drugs: Drugs, rows: list[Listed]) -> list[str]:
                 sense.flags |= 0 if sense.is_listed else UNSOUGHT
         if parts in stopped:
             # "Egg" can be an allergen, but "disease" is too vague for a code even where it is a mention.
-            store.terms[parts] = {kind: sense for kind, sense in senses.items() if sense.is_listed or kind == "drug"}
+            store.terms[parts] = {
+                kind: sense for kind, sense in senses.items() if sense.is_listed or _is_drug_name(sense)
+            }
     _merge_same_cui(store)
     return faults
 
