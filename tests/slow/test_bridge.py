@@ -8,7 +8,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from threading import Barrier
+from threading import Barrier, Event
 from types import SimpleNamespace
 
 import pytest
@@ -260,20 +260,21 @@ def test_a_receiver_that_leaves_early_leaves_no_reply_for_the_next(broker, serve
 
 
 def test_a_bridge_that_outlives_its_run_neither_answers_nor_takes_from_the_next(broker, serve):
-    next_run_has_begun = Barrier(2)
+    is_answering, next_run_has_begun = Event(), Event()
 
     def slow_answer(body):
+        is_answering.set()
         next_run_has_begun.wait(SECONDS)
         return body
 
     with broker.receiver("orphan-out"):
         orphan = serve("orphan", slow_answer)
         broker.send("orphan", [b"old"])
-        wait_until(lambda: next_run_has_begun.n_waiting)
+        assert is_answering.wait(SECONDS)
     with broker.receiver("orphan-out") as receiver:
         finished = serve("orphan")
         broker.send("orphan", [b"new", STOP_MESSAGE])
-        next_run_has_begun.wait(SECONDS)
+        next_run_has_begun.set()
         assert receiver.take(2) == [b"NEW", STOP_MESSAGE]
         assert finished.result(SECONDS).n_annotated == 1
     assert orphan.result(SECONDS).is_cut_short
