@@ -1,4 +1,5 @@
 import asyncio
+import csv
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -22,6 +23,12 @@ TOKEN = "a-secret-of-some-length"
 def client():
     with serve("--workers", 2) as running:
         yield running
+
+
+def test_the_mentions_table(client):
+    reply = client.post("/annotate?format=csv&id==1", content="No fever.")
+    (row,) = csv.DictReader(reply.text.splitlines())
+    assert (row["document"], row["text"], row["status"]) == ("'=1", "fever", "negated")
 
 
 def test_our_own_call_gives_what_python_gives(client, nlp):

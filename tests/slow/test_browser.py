@@ -1,5 +1,6 @@
 """Opens the viewer's pages in Chromium."""
 
+import csv
 import datetime
 import shutil
 import time
@@ -7,7 +8,18 @@ import time
 import pytest
 
 from clinicas import Document, annotate, load, read
-from clinicas.document.annotations import Element, Frame
+from clinicas.document.annotations import (
+    Attribute,
+    Element,
+    Evidence,
+    Finding,
+    Frame,
+    Happening,
+    Mention,
+    Relation,
+    Span,
+    Time,
+)
 from tests.serve.running import serve
 from tests.support import NOTES, REAL_XMI, ROOT, needs_data
 
@@ -85,15 +97,145 @@ def test_a_status_needs_no_colour_and_shows_its_cue(page, show, nlp):
     assert "“No”" in details(page)["Because of"] and texts(page, ".lit") == ["No"]
 
 
-def test_attributes_relations_and_overlaps(page, show, nlp):
-    show(nlp("Takes metformin 500 mg. She has chest pain. Pain in the knee."))
-    mark(page, "metformin").click()
-    assert details(page)["Attributes"] == "strength500 mg"
+def placed(text, words):
+    return text.index(words), text.index(words) + len(words)
+
+
+def mention(text, words, group, **fields):
+    return Mention(*placed(text, words), words, group, **{"polarity": 1} | fields)
+
+
+def attribute(text, words, *meaning):
+    return Attribute(*placed(text, words), words, *meaning)
+
+
+def happening(text, words, status="actual", **fields):
+    return Happening(
+        *placed(text, words), document="", what=words, subject="patient", status=status, relative_to_note=None, **fields
+    )
+
+
+def rows(place):
+    return [texts(row, "td") for row in place.locator("tr:has(td)").all()]
+
+
+def overflowing(page):
+    """Returns the parts of the page that are wider than their place."""
+    script = "all => all.filter(part => part.scrollWidth > part.clientWidth + 1).map(part => part.textContent)"
+    return page.locator("html, .wide, #whole, #selection").evaluate_all(script)
+
+
+def test_statuses_and_attributes(page, show):
+    text = "CT ordered. Rash gone. Reflexes intact. Potassium 6.1 H (3.5-5.0). Lt mass."
+    result = [("6.1", "value", "6.1"), ("H", "flag", "high"), ("3.5-5.0", "range", "3.5-5.0")]
+    mentions = [
+        mention(text, "CT", "procedure", planned=True),
+        mention(text, "Rash", "finding", resolved=True, history=1),
+        mention(text, "Reflexes", "finding", normal=True),
+        mention(text, "Potassium", "lab", attributes=tuple(attribute(text, *part) for part in result)),
+        mention(text, "mass", "finding", attributes=(attribute(text, "Lt", "side", "left"),)),
+    ]
+    show(Document(text, mentions=mentions))
+    for words, status in {"CT": "planned", "Rash": "resolved", "Reflexes": "normal"}.items():
+        mark(page, words).click()
+        assert details(page)["Status"] == mark(page, words).get_attribute("data-status") == status
+    mark(page, "Potassium").click()
+    assert [details(page)[name] for name in ("Result", "Flag", "Reference range")] == ["6.1", "H (high)", "3.5-5.0"]
+    mark(page, "mass").click()
+    assert details(page)["Side"] == "Lt (left)"
+
+
+def test_relations_read_forwards_and_a_site_is_part_of_its_finding(page, show):
+    text = "No abdominal pain. Pain in the knee."
+    pain, knee = mention(text, "Pain", "finding"), mention(text, "knee", "anatomy")
+    denied = [mention(text, "abdominal pain", "finding", polarity=-1), mention(text, "abdominal", "anatomy")]
+    show(Document(text, mentions=[*denied, pain, knee], relations=[Relation("location_of", pain, knee)]))
     mark(page, "knee").click()
-    assert details(page)["Relations"] == "Pain location of knee"
-    mark(page, "chest").click()
-    page.get_by_role("button", name="chest pain (finding)").click()
-    assert texts(page, "#mention h2") == ["chest pain"]
+    assert details(page)["Relations"] == "Pain is located in knee"
+    mark(page, "abdominal").click()
+    assert (texts(page, "#mention h2"), details(page)["Status"]) == (["abdominal pain"], "negated")
+    page.get_by_role("button", name="abdominal (anatomy)").click()
+    assert details(page)["Part of"] == "abdominal pain (negated)" and "Status" not in details(page)
+
+
+def test_each_event_has_its_own_words_and_undated_ones_stand_apart(page, show):
+    text = "Lasix every morning. Senna every evening. Advil q6h with food prn. Dialysis daily. MRI yesterday. Gout?"
+    schedules = {
+        "Lasix": ("every morning", "day"),
+        "Senna": ("every evening", "day"),
+        "Advil": ("q6h", "6 hours as needed"),
+    }
+    document = Document(text)
+    for drug, (words, unit) in schedules.items():
+        document.mentions.append(
+            mention(text, drug, "drug", attributes=(attribute(text, words, "frequency", "1", unit),))
+        )
+    document.times = [Time(*placed(text, w), w, "SET", "R/P1D") for w in ("every morning", "daily", "every evening")]
+    document.time_links = [Relation("OVERLAP", Span(*placed(text, "Dialysis")), document.times[1])]
+    document.timeline = [
+        happening(text, "MRI", day=-1, dated=True),
+        *(happening(text, words, frequency="R/P1D") for words in [*schedules, "Dialysis"]),
+        happening(text, "Gout", "hedged"),
+    ]
+    show(document)
+    mark(page, "Advil").click()
+    assert details(page)["Frequency"] == "q6h, as needed (1 per 6 hours as needed)"
+    page.click("#to-whole")
+    assert texts(page, ".timeline h3") == ["Dated", "Undated"]
+    assert rows(page.locator(".dated")) == [["1 day before the note", "MRI", ""]]
+    shown = [row[2] for row in rows(page.locator(".undated"))]
+    assert shown == ["every morning", "every evening", "q6h, as needed", "daily", ""]
+    assert texts(page, ".timeline .badge") == ["uncertain"]
+
+
+def test_evidence_is_shown_whole_with_its_sentence(page, show, fast):
+    text = "There is no evidence of lymphovascular invasion in any of the sections examined."
+    document = fast(text)
+    evidence = Evidence(*placed(text, "lymphovascular invasion"), "lymphovascular invasion", "absent", "template")
+    document.case = {"lymphovascular_invasion": Finding("absent", "stated", [evidence, evidence])}
+    page.set_viewport_size({"width": 800, "height": 600})
+    show(document)
+    assert texts(page, ".quote") == [text] and overflowing(page) == []
+
+
+def test_a_long_sentence_fits_a_narrow_window(page, show, full):
+    page.set_viewport_size({"width": 380, "height": 700})
+    show(full("She said that the fever began after she came back from a long trip to see her sister last week."))
+    mark(page, "fever").click()
+    for title in ("Dependencies", "Tree"):
+        fold(page, title).locator("summary").click()
+        fold(page, title).locator(".wide").wait_for()
+    assert overflowing(page) == []
+    assert page.locator("svg").evaluate("svg => svg.getBBox().x + svg.getBBox().width <= svg.clientWidth")
+
+
+def test_high_contrast_lights_the_cue_and_codes_are_labelled(page, show, fast):
+    page.emulate_media(forced_colors="active")
+    show(fast("No fever."))
+    mark(page, "fever").click()
+    colour = "element => getComputedStyle(element).backgroundColor"
+    assert page.locator(".lit").evaluate(colour) != page.locator("body").evaluate(colour)
+    assert "UMLS CUIC0015967" in texts(page, "#mention .chip")
+
+
+def test_the_index_finds_notes_by_concept_and_status(page, tmp_path):
+    def found(term, status=""):
+        page.fill("#term", term)
+        page.select_option("#status", status)
+        return texts(page, ".index tr:visible a")
+
+    (tmp_path / "in").mkdir()
+    notes = {"a": "No fever. Takes warfarin.", "b": "Has a fever. Takes nystatin.", "<i>'c": "Takes atorvastatin."}
+    for name, text in notes.items():
+        (tmp_path / "in" / f"{name}.txt").write_text(text)
+    annotate(tmp_path / "in", tmp_path / "out", pipeline="fast", formats="html", workers=1)
+    page.goto((tmp_path / "out/index.html").as_uri())
+    assert found("Fever") == found("c0015967") == ["a.txt", "b.txt"]
+    assert found("fever", "current") == ["b.txt"] and page.text_content("#count") == "1 of 3 notes"
+    assert found("", "negated") == ["a.txt"] and texts(page, ".matches") == ["Found: fever negated"]
+    assert found("anticoagulant") == ["a.txt"]
+    assert found("warfarin", "negated") == found("statin-free") == found("?") == []
+    assert len(found("")) == 3 and page.locator("i").count() == 0
 
 
 def test_a_sentences_layers(page, show, full):
@@ -119,7 +261,7 @@ def test_the_timeline_and_chains_point_into_the_note(page, show, full):
     show(full(Document("🤒 She was admitted yesterday. She has a cough.", date=datetime.date(2024, 3, 2))))
     page.click("#to-whole")
     row = fold(page, "Timeline").locator("tr", has_text="admission")
-    assert texts(row, "td")[0] == "2024-03-01 day -1"
+    assert texts(row, "td")[0] == "2024-03-01 1 day before the note"
     row.get_by_role("button").click()
     assert texts(page, ".lit") == ["admitted"]
     fold(page, "Coreference").get_by_role("button", name="patient").click()
@@ -214,8 +356,12 @@ def test_the_servers_page(page, fast):
         view = page.frame_locator("#view")
         page.fill("#text", TEXT)
         page.press("#text", "Control+Enter")
-        page.fill("#token", TOKEN)
+        page.locator("#token").wait_for()
         assert page.text_content("#message") == "Enter the server's token."
+        page.fill("#token", "wrong")
+        page.get_by_role("button", name="Annotate").click()
+        page.get_by_text("refused that token").wait_for()
+        page.fill("#token", TOKEN)
         page.get_by_role("button", name="Annotate").click()
         mark(view, "fever").click()
         assert texts(view, ".lit") == ["No"]
@@ -230,3 +376,73 @@ def test_the_servers_page(page, fast):
         page.set_input_files("#file", {"name": "cut.xmi", "mimeType": "text/xml", "buffer": xmi[:-9]})
         page.get_by_text("Not annotated").wait_for()
         assert page.locator("#view").is_hidden()
+
+
+@pytest.fixture(scope="module")
+def server():
+    with serve("-p", "fast", "--workers", 1) as client:
+        yield str(client.base_url)
+
+
+@pytest.fixture
+def view(page, server):
+    page.goto(server)
+    return page.frame_locator("#view")
+
+
+def open_files(page, **notes):
+    files = [{"name": f"{name}.txt", "mimeType": "text/plain", "buffer": text.encode()} for name, text in notes.items()]
+    page.set_input_files("#file", files)
+
+
+def test_a_result_and_a_date_belong_to_one_note(page, view):
+    page.fill("#text", "No fever.")
+    page.fill("#date", "2020-01-02")
+    page.press("#text", "Control+Enter")
+    view.get_by_text("2020-01-02").wait_for()
+    page.fill("#text", "Has a cough.")
+    assert page.locator("#view").is_hidden() and page.input_value("#date") == ""
+
+    open_files(page, a="Has asthma.", b="Takes aspirin.")
+    mark(view, "asthma").wait_for()
+    assert page.input_value("#text") == ""
+    held = []
+    page.route("**/annotate?*", lambda route: held.append(route), times=1)
+    with page.expect_request("**/annotate?*"):
+        page.get_by_role("button", name="Annotate").click()
+    assert page.locator("#view").evaluate("frame => getComputedStyle(frame).opacity") == "0.3"
+    held[0].continue_()
+    page.locator("body:not(.working)").wait_for()
+    assert view.locator("#note").text_content() == "Has asthma."
+    page.select_option("#files", label="b.txt (2 of 2)")
+    mark(view, "aspirin").wait_for()
+
+
+def test_the_example_can_be_saved_and_printed(page, view):
+    def saved(button):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=button).click()
+        return download.value.path()
+
+    assert "stay on this machine" in page.text_content("#privacy")
+    page.get_by_role("button", name="Try an example").click()
+    text = view.locator("#note").text_content()
+    assert read(saved("Save XMI")).text == text == page.input_value("#text")
+    table = csv.DictReader(saved("Save table").read_text().splitlines())
+    assert ("fever", "negated") in [(row["text"], row["status"]) for row in table]
+    page.emulate_media(media="print")
+    assert texts(page, "article:visible") == [text] and page.locator("#form").is_hidden()
+
+
+def test_an_error_names_its_cause(page, view):
+    def problem():
+        page.get_by_role("button", name="Annotate").click()
+        return page.locator("#message:not(:empty)").text_content()
+
+    assert problem() == "Paste a note or open a file first."
+    page.set_input_files("#file", {"name": "a.csv", "mimeType": "", "buffer": b"id,text\n1,No fever.\n2,Cough.\n"})
+    assert "it holds 2 notes" in problem()
+    page.route("**/annotate?*", lambda route: route.fulfill(status=502, body="Bad gateway"))
+    assert "error 502" in problem()
+    page.route("**/annotate?*", lambda route: route.abort())
+    assert "did not answer" in problem()

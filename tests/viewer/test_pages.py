@@ -1,9 +1,12 @@
+import json
 from urllib.parse import unquote
 
 import pytest
 from lxml import html
 
 from clinicas import Document, Mention, annotate
+from clinicas.document.annotations import Finding
+from clinicas.viewer.index import index_row
 from tests.support import random_note
 
 
@@ -48,3 +51,26 @@ def test_the_index_and_its_pages_link_to_each_other(tmp_path):
         page = html.fromstring(path.read_bytes())
         assert page.findtext(".//h1") == name
         assert (path.parent / page.xpath("string(//a/@href)")).resolve() == index
+
+
+def test_an_index_row_holds_mentions_and_template_values_as_text():
+    words = "'><b>\"&amp;"
+    case = {"grade": Finding(words, "stated"), "margin": Finding(None, "contradictory"), "size": Finding()}
+    document = Document(words, "a", mentions=[Mention(0, len(words), words, "finding", polarity=-1)] * 2, case=case)
+    (row,) = html.fromstring(f"<table>{index_row(document).decode()}</table>")
+    assert json.loads(row.get("data-mentions")) == [[words, "negated", "", []]]
+    assert [chip.text_content() for chip in row.find_class("chip")] == [f"grade{words}", "margincontradictory"]
+
+
+def test_the_index_lists_the_notes_that_failed_in_the_last_run(tmp_path):
+    def failures():
+        annotate([tmp_path / "in"], tmp_path / "out", pipeline="fast", formats="html", workers=1)
+        return html.fromstring((tmp_path / "out/index.html").read_bytes()).xpath("//*[@id='failures']//td[1]/text()")
+
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.txt").write_text("No fever.")
+    (tmp_path / "in/<b>.xmi").write_text("<?xml version='1.0'?><xmi:XMI")
+    (place,) = failures()
+    assert place.endswith("<b>.xmi")
+    (tmp_path / "in/<b>.xmi").unlink()
+    assert failures() == []

@@ -2,17 +2,20 @@
 
 from clinicas.pipeline.job import Job
 from clinicas.pipeline.pipeline import wanted_stages
-from clinicas.viewer import pages
+from clinicas.viewer import index, pages
 from clinicas.writers import find_format, tables
 from clinicas.writers.format import NoteFormat, RunFormat
 from clinicas.xmi.typesystem import merged_descriptor
 
-_INDEX = RunFormat(
-    (pages.INDEX,),
-    lambda document: [pages.index_row(document)],
-    lambda g: g.file.writelines(pages.index_page(g.parts())),
-)
 _TYPE_SYSTEM = RunFormat(("TypeSystem.xml",), lambda _: [b""], lambda g: g.file.writelines([merged_descriptor()]))
+
+
+def _index(job: Job) -> RunFormat:
+    return RunFormat(
+        (pages.INDEX,),
+        lambda document: [index.index_row(document)],
+        lambda g: g.file.writelines(index.index_page(g.parts(), g.failures(), job.dictionaries)),
+    )
 
 
 def formats_of(job: Job) -> list[NoteFormat | RunFormat]:
@@ -23,7 +26,7 @@ def formats_of(job: Job) -> list[NoteFormat | RunFormat]:
         for name in job.formats
     ]
     if "html" in job.formats:
-        chosen.append(_INDEX)
+        chosen.append(_index(job))
     if job.extensions and any(name.partition(":")[0] == "xmi" for name in job.formats):
         chosen.append(_TYPE_SYSTEM)
     return chosen

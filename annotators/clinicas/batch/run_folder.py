@@ -92,6 +92,9 @@ class RunFolder:
         digest = sha256(repr((self.job.nlp_date, vocabulary_stamp(self.job.omop_vocabulary))).encode())
         for note in self._plan.notes():
             digest.update(self._digest_of_note(note.origin))
+        # The index of pages lists the failures.
+        for failure in self._plan.failures() if "html" in self.job.formats else ():
+            digest.update(ascii(failure).encode())
         return self._digests | {"notes": digest.hexdigest()}
 
     def _has_file(self, name: str, size: int) -> bool:
@@ -246,7 +249,8 @@ class RunFolder:
         with self._scratch.new_file() as (path, file):
             processed = self.job.nlp_date or date.today()
             notices = self.progress.summary.notices
-            self._plan.tables[name].gather(Gathering(name, parts, file, processed, self.job.omop_vocabulary, notices))
+            gathering = Gathering(name, parts, file, processed, self.job.omop_vocabulary, notices, self._plan.failures)
+            self._plan.tables[name].gather(gathering)
         if not self._manifest.may_replace(name):
             raise OutputError(f"{self._path / name} was created or edited during the run, and must be moved away")
         self._manifest.append([(name, digest_of(path))])

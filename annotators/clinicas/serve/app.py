@@ -24,6 +24,14 @@ from clinicas.serve.uima_json import write_uima_json
 from clinicas.viewer.pages import form_page, note_page
 from clinicas.workers.service import Responder, Service, annotated
 from clinicas.writers import pretty
+from clinicas.writers.csv_text import safe_csv
+from clinicas.writers.rows import TABLES
+
+
+def _mentions_table(document: Document) -> bytes:
+    table = TABLES["mentions"]
+    return safe_csv([list(table.columns), *table.rows(document)])
+
 
 Reply = tuple[Callable[[Document], bytes], str]
 _JSON, _XML, _TEXT = "application/json", "application/xml", "text/plain"
@@ -31,6 +39,7 @@ _OURS: dict[str, Reply] = {
     "json": (Document.to_json, _JSON),
     "xmi": (Document.to_xmi, _XML),
     "html": (note_page, "text/html"),
+    "csv": (_mentions_table, "text/csv"),
 }
 _TINY_REST: dict[str, Reply] = {
     "fhir": (write_bundle, _JSON),
@@ -82,7 +91,8 @@ async def _notes(request: Request, body: bytes, content_type: str, service: Serv
 
 def _only(notes: list[Note]) -> Note:
     if len(notes) > 1:
-        raise HTTPException(400, f"it holds {len(notes):,} notes; send one, or send them to /annotate?format=json")
+        remedy = "send one, or send them to /annotate?format=json, or run `clinicas annotate` on the file"
+        raise HTTPException(400, f"it holds {len(notes):,} notes; {remedy}")
     return notes[0]
 
 
@@ -137,7 +147,7 @@ def create_app(service: Service, token: str | None, max_megabytes: int) -> FastA
     @app.post("/annotate", summary="Annotates a note, or a file of notes, in any input format", openapi_extra=_BODY)
     async def annotate(
         request: Request,
-        format: Literal["json", "xmi", "html"] = "json",
+        format: Literal["json", "xmi", "html", "csv"] = "json",
         id: Annotated[str, Query(max_length=500)] = "",
         date: datetime.date | None = None,
     ) -> Response:

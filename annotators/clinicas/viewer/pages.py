@@ -1,13 +1,12 @@
 """Writes the viewer's pages. Note text enters them only escaped, and their scripts set only text."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
 from itertools import pairwise
-from urllib.parse import quote
 
 from clinicas.document import Document
 from clinicas.document.annotations import Mention, Span
@@ -30,11 +29,12 @@ def _policy() -> str:
     def hashes(*names: str) -> str:
         return " ".join(f"'sha256-{b64encode(sha256(_asset(name).encode()).digest()).decode()}'" for name in names)
 
-    style, scripts = hashes("viewer.css"), hashes("viewer.js", "form.js")
+    style, scripts = hashes("viewer.css"), hashes("viewer.js", "form.js", "index.js")
     return f"default-src 'none'; img-src data:; style-src {style}; script-src {scripts}"
 
 
-def _page(title: str, body: str, script: str = "", allowed: str = "") -> bytes:
+def html_page(title: str, body: str, script: str = "", allowed: str = "") -> bytes:
+    """Returns a whole page, given its body as HTML, the name of its script, and any addition to its policy."""
     head = (
         f'<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_policy()}{allowed}">'
         '<meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">'
@@ -87,7 +87,8 @@ def note_page(document: Document) -> bytes:
     data = document.to_json().decode().replace("<", "\\u003c")
     body = (
         f"<header>{back}<h1>{escape(title)}</h1><span>{escape(' · '.join(facts))}</span>"
-        f'<p class="legend">{legend}<mark data-status="negated"><span>any</span></mark></p></header>\n'
+        f'<p class="legend">Groups: {legend} Status: <mark data-status="negated"><span>example</span></mark></p>'
+        "</header>\n"
         f'<main><article id="note" tabindex="0" aria-label="The note. {_KEYS}">'
         f"{''.join(_marked_text(document))}</article>\n"
         '<aside aria-label="Details"><nav hidden><button id="to-selection">Selection</button>'
@@ -96,7 +97,7 @@ def note_page(document: Document) -> bytes:
         '<div id="whole" hidden></div>'
         f'</aside></main>\n<script type="application/json" id="data">{data}</script>'
     )
-    return _page(title, body, "viewer.js")
+    return html_page(title, body, "viewer.js")
 
 
 def notebook_frame(document: Document) -> str:
@@ -107,22 +108,5 @@ def notebook_frame(document: Document) -> str:
     )
 
 
-def index_row(document: Document) -> bytes:
-    link = f'<a href="./{quote(f"{document.output_stem}.html", errors="replace")}">{escape(document.name)}</a>'
-    counts = (len(document.text.split()), len(document.mentions), sum(mention.negated for mention in document.mentions))
-    cells = [link, escape(document.patient or ""), document.iso_date or "", *(f"{count:,}" for count in counts)]
-    return f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>\n".encode(errors="replace")
-
-
-def index_page(rows: Iterable[bytes]) -> Iterator[bytes]:
-    header = "".join(f"<th>{name}</th>" for name in ("Note", "Patient", "Date", "Words", "Mentions", "Negated"))
-    before, _, after = _page(
-        "Notes", f'<header><h1>Notes</h1></header><table class="index"><tr>{header}</tr>\n\0</table>'
-    ).partition(b"\0")
-    yield before
-    yield from rows
-    yield after
-
-
 def form_page() -> bytes:
-    return _page("clinicas", _asset("form.html"), "form.js", "; connect-src 'self'")
+    return html_page("clinicas", _asset("form.html"), "form.js", "; connect-src 'self'")

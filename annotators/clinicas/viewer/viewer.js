@@ -10,6 +10,14 @@ const sentenceBegins = doc.sentences.map((sentence) => sentence.begin);
 const marks = Array.from(byId("note").querySelectorAll("mark"));
 const mentionOf = (mark) => doc.mentions[Number(mark.id.slice(1))];
 const MAX_DRAWN_TOKENS = 150;
+// How much of its sentence is shown on each side of a template's evidence, in characters.
+const MAX_CONTEXT = 120;
+const RELATION_WORDS = {
+  location_of: "is located in", degree_of: "has the severity", manifestation_of: "is a manifestation of", result_of: "is a result of",
+};
+const ATTRIBUTE_NAMES = { value: "Result", range: "Reference range", indication: "Given for", relative: "Relative" };
+// A timeline's statuses that a mention's badge has another word for.
+const BADGE_WORDS = { actual: "", hedged: "uncertain" };
 const openFolds = new Set(["Roles", "Frames", "Template", "Timeline", "Coreference"]);
 let currentMark = -1, currentSentence = -1;
 
@@ -31,6 +39,8 @@ function drawn(tag, attributes, text = "") {
 const table = (header, rows) => make("table", "", header && make("tr", "", header.map((name) => make("th", "", name))),
   rows.map((row) => make("tr", "", row.map((cell, column) => make(header || column ? "td" : "th", "", cell)))));
 const chip = (label, text) => make("span", "chip", make("small", "", label), text);
+const overlaps = (one, other) => one.begin < other.end && other.begin < one.end;
+const capitalised = (word) => word[0].toUpperCase() + word.slice(1);
 const within = (outer) => (span) => outer.begin <= span.begin && span.begin < outer.end;
 
 // What is inside is built when it is first opened, which keeps a long note quick.
@@ -79,30 +89,56 @@ function showPanel(name) {
 function describeCodes(concepts) {
   const codes = new Map();
   for (const { name, cui, tui, scheme, code } of concepts) {
-    const own = codes.get(name) ?? codes.set(name, new Set()).get(name);
-    for (const part of [cui, tui, code && (!scheme || code.startsWith(scheme) ? code : `${scheme} ${code}`)]) if (part) own.add(part);
+    const own = codes.get(name) ?? codes.set(name, new Map()).get(name);
+    for (const [label, value] of [["UMLS CUI", cui], ["Semantic type", tui], [scheme || "Code", code]]) {
+      if (value) own.set(`${label} ${value}`, chip(label, value));
+    }
   }
-  return Array.from(codes, ([name, own]) => make("div", "", name, " ", make("small", "", [...own].join(" · "))));
+  return Array.from(codes, ([name, own]) => make("div", "", make("div", "", name), [...own.values()]));
 }
 
-const describeRelation = (relation) => make("div", "", `${relation.first.text} `, make("b", "", relation.category.replace("_", " ")),
+const describeRelation = (relation) => make("div", "", `${relation.first.text} `,
+  make("b", "", RELATION_WORDS[relation.category] ?? relation.category.replaceAll("_", " ")),
   ` ${relation.second.text}`, relation.status === "affirmed" ? "" : ` (${relation.status})`);
 
+const normalForm = ({ kind, value, unit }) => (unit ? `${value}${kind === "frequency" ? " per " : " "}${unit}` : value);
+
+// "As needed" may stand apart from the words of the frequency that it belongs to.
+function wordsOf(attribute) {
+  const isApart = normalForm(attribute).includes("as needed") && !/p\.?r\.?n\b|needed|required|necessary/i.test(attribute.text);
+  return isApart ? `${attribute.text}, as needed` : attribute.text;
+}
+
+// In the note's order, which keeps each step of a taper together.
+const attributeRows = (mention) => mention.attributes.map((attribute) => {
+  const words = wordsOf(attribute), normal = normalForm(attribute);
+  const isSame = words.replace(",", "").toLowerCase() === normal.toLowerCase();
+  return [ATTRIBUTE_NAMES[attribute.kind] ?? capitalised(attribute.kind), [words, !isSame && make("small", "", ` (${normal})`)]];
+});
+
+// The mention that a body site is a part of, as "abdominal" is of "abdominal pain".
+function wholeOf(mark) {
+  const outer = mark.classList.contains("anatomy") && mark.parentElement.closest("mark:not(.anatomy)");
+  return outer || mark;
+}
+
 function showMention(position) {
-  const mark = marks[position], mention = mentionOf(mark);
+  const mark = marks[position], mention = mentionOf(mark), whole = mentionOf(wholeOf(mark));
   const isOwn = (span) => span.begin === mention.begin && span.end === mention.end;
-  // A click reaches only the innermost of several mentions.
+  // A click reaches only one of several mentions.
   const others = marks.flatMap((other, place) => {
     const { begin, end, text, group } = mentionOf(other);
     return other !== mark && begin < mention.end && mention.begin < end ? [action(`${text} (${group})`, () => showMention(place))] : [];
   });
   const rows = [
     ["Group", [mention.group]],
-    ["Status", [mention.status.replace("_", " ")]],
+    whole === mention
+      ? ["Status", [mention.status.replace("_", " ")]]
+      : ["Part of", [`${whole.text} (${whole.status.replace("_", " ")})`]],
     ["Subject", mention.subject && mention.subject !== "patient" ? [mention.subject.replaceAll("_", " ")] : []],
     ["Because of", mention.evidence.map((item) => make("div", "", link(`“${item.text}”`, [item]), make("small", "", `${item.effect}, by ${item.source}`)))],
+    ...attributeRows(mention),
     ["Codes", mention.concepts.length ? describeCodes(mention.concepts) : ["none"]],
-    ["Attributes", mention.attributes.map((item) => chip(item.kind, item.text))],
     ["Relations", doc.relations.filter((r) => isOwn(r.first) || isOwn(r.second)).map(describeRelation)],
     ["Overlaps", others],
   ];
@@ -114,33 +150,30 @@ function showMention(position) {
   mark.focus();
 }
 
+// One word to a line, so that a long sentence needs no more width than a short one.
 function arcs(first, stop) {
-  const { begins, ends, heads, deprels, pos } = doc.tokens, centres = [], picture = drawn("svg", { role: "img", "aria-label": "Dependency arcs" });
-  const links = [], levels = new Array(stop - first).fill(0);
-  let width = 0;
+  const { begins, ends, heads, deprels, pos } = doc.tokens, picture = drawn("svg", { role: "img", "aria-label": "Dependency arcs" });
+  const links = [], levels = new Array(stop - first).fill(0), middle = (place) => 22 * place + 11;
   for (let index = first; index < stop; index++) {
-    const size = Math.max(8 * (ends[index] - begins[index]), 6 * (deprels[index] || "").length) + 14;
-    centres.push(width + size / 2);
-    width += size;
     if (heads[index] >= first && heads[index] < stop) links.push({ word: index - first, head: heads[index] - first });
   }
   for (const arc of links.sort((a, b) => Math.abs(a.word - a.head) - Math.abs(b.word - b.head))) {
     const [low, high] = [arc.word, arc.head].sort((a, b) => a - b);
     levels.fill((arc.level = 1 + Math.max(...levels.slice(low, high))), low, high);
   }
-  const base = 14 * Math.max(0, ...levels) + 6;
+  const depth = Math.max(1, ...levels), step = Math.min(12, 110 / depth), base = step * depth + 4;
   for (const { word, head, level } of links) {
-    const from = centres[head] + 5 * Math.sign(word - head), to = centres[word];
-    picture.append(drawn("path", { d: `M${from} ${base} V${base - 14 * level} H${to} V${base} m-3 -5 l3 5 l3 -5` }));
+    const from = middle(head) + 5 * Math.sign(word - head);
+    picture.append(drawn("path", { d: `M${base} ${from} H${base - step * level} V${middle(word)} H${base} m-5 -3 l5 3 l-5 3` }));
   }
-  centres.forEach((x, place) => {
-    const index = first + place;
-    picture.append(drawn("text", { x, y: base + 11, class: "small" }, deprels[index] || ""));
-    picture.append(drawn("text", { x, y: base + 26 }, textOf({ begin: begins[index], end: ends[index] })));
-    picture.append(drawn("text", { x, y: base + 39, class: "small" }, pos?.[index] || ""));
-  });
-  picture.setAttribute("width", width);
-  picture.setAttribute("height", base + 44);
+  for (let index = first; index < stop; index++) {
+    const y = middle(index - first) + 4;
+    picture.append(drawn("text", { x: base + 6, y, class: "small" }, deprels[index] || ""));
+    picture.append(drawn("text", { x: base + 108, y }, textOf({ begin: begins[index], end: ends[index] })));
+    picture.append(drawn("text", { x: base + 72, y, class: "small" }, pos?.[index] || ""));
+  }
+  picture.setAttribute("width", "100%");
+  picture.setAttribute("height", 22 * (stop - first));
   return picture;
 }
 
@@ -186,24 +219,74 @@ function showSentence(number) {
   ));
 }
 
-// The note's own words read better than a value such as DOC-P1Y.
-const wordings = new Map(doc.times.filter((time) => time.value).map((time) => [time.value, time.text]));
-const inWords = (value) => wordings.get(value) ?? value;
+const timesByValue = new Map();
+for (const time of doc.times) (timesByValue.get(time.value) ?? timesByValue.set(time.value, []).get(time.value)).push(time);
 
-function whenOf(happening) {
-  const day = happening.day === null ? "" : `day ${happening.day > 0 ? "+" : ""}${happening.day}`;
-  const rough = { BEFORE: "earlier", AFTER: "later", OVERLAP: "now", "BEFORE/OVERLAP": "until now" }[happening.relative_to_note];
-  return happening.date ? [happening.date, " ", make("small", "", day)] : day || inWords(happening.when) || rough || "";
+// The note's words read better than a value such as DOC-P1Y. Several wordings can share a value, so they must be this event's own.
+function inWords(happening, value) {
+  const times = (value && timesByValue.get(value)) || [];
+  if (new Set(times.map((time) => time.text.toLowerCase())).size === 1) return times[0].text;
+  const joins = (link, time) => [happening, time].every((span) => overlaps(span, link.first) || overlaps(span, link.second));
+  const links = times.length ? doc.time_links.filter((link) => joins(link, happening)) : [];
+  return times.find((time) => links.some((link) => joins(link, time)))?.text ?? value;
 }
 
-const remarksOn = (h) => [h.status !== "actual" && h.status, h.aspect, h.duration && `lasts: ${inWords(h.duration)}`, inWords(h.frequency), h.purpose && `purpose: ${h.purpose}`];
+function scheduleOf(happening) {
+  const drug = doc.mentions.find((mention) => mention.group === "drug" && overlaps(mention, happening));
+  const own = drug?.attributes.filter((attribute) => attribute.kind === "frequency") ?? [];
+  return own.length ? own.map(wordsOf).join("; ") : inWords(happening, happening.frequency);
+}
+
+function whenOf(happening) {
+  const { day, date, when } = happening, days = `${Math.abs(day)} ${Math.abs(day) === 1 ? "day" : "days"}`;
+  const distance = day === null ? "" : day ? `${days} ${day < 0 ? "before" : "after"} the note` : "the note's day";
+  const rough = { BEFORE: "before the note", AFTER: "after the note", OVERLAP: "at the note's time", "BEFORE/OVERLAP": "up to the note" };
+  return date ? [date, " ", make("div", "hint", distance)] : distance || inWords(happening, when) || rough[happening.relative_to_note] || "";
+}
+
+function timelineRow(happening) {
+  const { what, status, subject, aspect, duration, purpose } = happening, badge = BADGE_WORDS[status] ?? status;
+  const details = [
+    subject !== "patient" && `about: ${subject.replaceAll("_", " ")}`, aspect && `${aspect} then`, scheduleOf(happening),
+    duration && `lasts: ${inWords(happening, duration)}`, purpose && `purpose: ${purpose}`,
+  ];
+  return [whenOf(happening), [link(what, [happening]), badge && make("span", "badge", badge)], details.filter(Boolean).join(", ")];
+}
+
+function timeline() {
+  const part = (id, title, hint, happenings) => happenings.length > 0 && make("section", `timeline ${id}`,
+    make("h3", "", title), make("p", "hint", hint), table(["When", "Event", "Details"], happenings.map(timelineRow)));
+  return [
+    part("dated", "Dated", "In order of time.", doc.timeline.filter((happening) => happening.dated)),
+    part("undated", "Undated", "The note gives these no place among the dates.", doc.timeline.filter((happening) => !happening.dated)),
+  ];
+}
+
+// Joins the spans that overlap, so that their sentence is quoted once.
+function merged(spans) {
+  const joined = [];
+  for (const { begin, end } of [...spans].sort((a, b) => a.begin - b.begin)) {
+    if (joined.length && begin < joined.at(-1).end) joined.at(-1).end = Math.max(joined.at(-1).end, end);
+    else joined.push({ begin, end });
+  }
+  return joined;
+}
+
+// The rest of the sentence can hold the "no" that decides a value.
+function inContext(evidence) {
+  const sentenceAt = (offset) => doc.sentences[countUpTo(sentenceBegins, offset) - 1] ?? evidence;
+  const { begin } = sentenceAt(evidence.begin), { end } = sentenceAt(evidence.end - 1);
+  const from = Math.max(begin, evidence.begin - MAX_CONTEXT), to = Math.min(end, evidence.end + MAX_CONTEXT);
+  return make("div", "quote", from > begin && "…", textOf({ begin: from, end: evidence.begin }), link(textOf(evidence), [evidence]),
+    textOf({ begin: evidence.end, end: to }), to < end && "…");
+}
+
 const fields = Object.entries(doc.case);
 const wholeNote = () => make("div", "",
-  fold("Template", fields.length, () => table(["Field", "Value", "Evidence"], fields.map(([name, field]) => [
-    name.replaceAll("_", " "), [make("b", "", field.value), field.basis !== "stated" && make("small", "", ` ${field.basis}`)],
-    [field.evidence.map((item) => link(item.text, [item])), field.relations.map((r) => make("small", "", describeRelation(r)))]]))),
-  fold("Timeline", doc.timeline.length, () => table(["When", "What", "Who", ""], doc.timeline.map((h) => [
-    whenOf(h), link(h.what, [h]), h.subject, remarksOn(h).filter(Boolean).join(", ")]))),
+  fold("Template", fields.length, () => table(null, fields.map(([name, field]) => [name.replaceAll("_", " "), [
+    make("b", "", field.value), field.basis !== "stated" && make("small", "", ` ${field.basis}`),
+    merged(field.evidence).map(inContext), field.relations.map((r) => make("small", "", describeRelation(r)))]]))),
+  fold("Timeline", doc.timeline.length, timeline),
   fold("Coreference", doc.chains.length, () => table(null, doc.chains.map((chain) => [
     link(chain.name, chain.members), chain.members.map((member) => link(member.text, [member]))]))),
 );
@@ -217,7 +300,7 @@ addEventListener("dragenter", () => parent !== window && parent.postMessage("dra
 
 byId("note").addEventListener("click", (event) => {
   const mark = event.target.closest("mark"), piece = event.target.closest("[data-at]");
-  if (mark) showMention(marks.indexOf(mark));
+  if (mark) showMention(marks.indexOf(wholeOf(mark)));
   else if (piece) showSentence(countUpTo(sentenceBegins, Number(piece.dataset.at)) - 1);
 });
 

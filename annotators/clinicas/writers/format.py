@@ -1,7 +1,7 @@
 """What an output format is: a file for each note, or files that gather a part from every note."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -36,6 +36,8 @@ class Gathering:
     omop_vocabulary: Path | None
     # The writer adds what the user should know about the file, for the run's summary.
     notices: list[str] = field(default_factory=list)
+    # Returns the place, name and cause of each note that failed.
+    failures: Callable[[], Iterable[tuple[str, str | None, str]]] = tuple
 
 
 def concatenate(gathering: Gathering) -> None:
