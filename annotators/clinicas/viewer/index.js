@@ -1,6 +1,8 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
 const MAX_SUGGESTIONS = 20;
+// Drawing the matches of thousands of notes would make typing slow.
+const MAX_NOTES_WITH_MATCHES = 200;
 // Lower case, with a space before each word, so that "statin" is not found in "nystatin".
 const plain = (text) => ` ${text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, " ").trim()}`;
 const singular = (name) => plain(name).replace(/s$/, "");
@@ -39,7 +41,7 @@ function search() {
     const found = isSearch ? mentions.filter((mention) => (!status || mention.status === status) && matches(mention)) : [];
     row.hidden = isSearch && !found.length;
     count += !row.hidden;
-    showMatches(row, found);
+    showMatches(row, count <= MAX_NOTES_WITH_MATCHES ? found : []);
   }
   const total = `${notes.length.toLocaleString("en")} ${notes.length === 1 ? "note" : "notes"}`;
   byId("count").textContent = isSearch ? `${count.toLocaleString("en")} of ${total}` : total;
