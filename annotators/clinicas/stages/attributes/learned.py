@@ -1,5 +1,6 @@
 """The default engine of the `attributes` stage. The clinical model says which words are a detail, and whose."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -15,6 +16,8 @@ from clinicas.stages.clinical.model import Found, Reading, read_note
 
 # Sites and severities are relations, dates are the time stage's, and an earlier value is no longer true.
 _LINKED = {"drug", *OWNERS} - {"site", "severity", "date", "earlier"}
+# The model seldom takes an article for a dose.
+_TAKE_ONE = re.compile(r"(?i)\b(?:takes?|swallow|chew|give|use|insert|apply) (an?) \Z")
 _LIKELY, _POSSIBLE = 0.5, 0.3
 
 
@@ -84,6 +87,9 @@ def _attributes(text: str, mention: Mention, details: list[Found]) -> list[Attri
         # A goal or threshold is no result.
         details = []
     parts = [part for detail in details for part in read_attributes(text, detail.begin, detail.end, detail.label)]
+    for form in (detail for detail in details if detail.label == "form"):
+        if article := _TAKE_ONE.search(text, max(0, form.begin - 12), form.begin):
+            parts += read_attributes(text, *article.span(1), "dose")
     if mention.subject in (None, "patient"):
         parts = [part for part in parts if part.kind != "relative"]
     distinct = {(part.kind, part.normal, part.begin): part for part in sorted(parts, key=lambda part: part.begin)}

@@ -55,8 +55,9 @@ def find_relations(document: Document, spans: list[tuple[Span, str]], settings: 
     for relation, score in [*_described(document, arguments, models), *_stated(document, arguments, models)]:
         category, key = relation.category, _pair_key(relation.first, relation.second)
         is_sure = score > (_SURE_DESCRIBED if category in ARGUMENT_GROUPS else _SURE_STATED)
-        is_supported = is_sure or (category, id(relation.first), id(relation.second)) in possible
-        if category in trained or (is_supported and by_pair.get(key, relation).category == category):
+        is_possible = (category, id(relation.first), id(relation.second)) in possible
+        is_unopposed = by_pair.get(key, relation).category == category
+        if category in trained or (is_sure and is_possible) or ((is_sure or is_possible) and is_unopposed):
             by_pair[key] = relation
     return sorted(by_pair.values(), key=lambda r: (r.first.begin, r.second.begin, r.second.end, r.category))
 
