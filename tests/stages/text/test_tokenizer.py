@@ -7,7 +7,7 @@ from clinicas.document.tokenizer import token_spans
 from clinicas.xmi.layers.tokens import TOKEN
 from clinicas.xmi.reading import read_xmi
 from clinicas.xmi.token_types import token_type
-from clinicas.xmi.xmi_file import XmiFile
+from clinicas.xmi.xmi_file import XmiFile, type_of
 from tests.support import REAL_XMI, needs_data, random_note
 
 
@@ -52,4 +52,4 @@ def test_tokens_and_their_features_equal_those_of_real_ctakes():
     for word, xmi_id in zip(document.tokens.words, document.tokens.xmi_ids, strict=True):
         row = file.row(TOKEN, xmi_id)
         features = [row[name] or 0 for name in ("capitalization", "digit_position", "number_type")]
-        assert token_type(word) == (row["type"], *features), word
+        assert token_type(word) == (type_of(file.element(xmi_id)), *features), word
