@@ -162,8 +162,12 @@ def test_assertion_learns_a_sites_cue():
     Path("a.xmi").write_bytes(bytes(export))
     assert sum(clinicas.train("a.xmi", "model", task="assertion", tests="a.xmi").scores["negated"], Counts()).f1 == 1
     note = "Zilch fever. No asthma. Has diabetes. Possible pneumonia."
-    assert not clinicas.load(stages=["assertion"])(note).mentions[0].negated
-    statuses = [(mention.negated, mention.uncertainty) for mention in applied(note).mentions]
+    # The dictionary finds the mentions, since the clinical model may take an invented word for part of one.
+    options = {"stages": ["assertion"], "engines": {"entities": "dictionary"}}
+    assert not clinicas.load(**options)(note).mentions[0].negated
+    mentions = clinicas.load(models=["model"], **options)(note).mentions
+    assert [mention.text for mention in mentions] == ["fever", "asthma", "diabetes", "pneumonia"]
+    statuses = [(mention.negated, mention.uncertainty) for mention in mentions]
     assert statuses == [(True, 0), (True, 0), (False, 0), (False, 1)]
 
 

@@ -12,7 +12,7 @@ from clinicas.learning.job import TrainingJob, read_training_job
 from clinicas.learning.run import Trained, check_output, run_training
 from clinicas.models.folders import LABELLERS
 
-SUMMARY = "train a frame or role labeller, or assertion or relation classifiers, on your annotations"
+SUMMARY = "learn your site's mentions, statuses, relations, frames or roles from your annotations"
 DESCRIPTION = """\
 Train on XMI (ours, cTAKES' or INCEpTION's), FrameNet XML or CoNLL columns, and save a folder that
 `--model` takes. It needs no PyTorch."""
@@ -20,7 +20,8 @@ EPILOG = """\
 examples:
   clinicas train annotated -o model --folds 5              frames, with cross-validated scores
   clinicas train it.conllu -o model --parser dependencies  another language, with its own parses
-  clinicas train xmi -o model --task assertion             correct our negation rules
+  clinicas train gold -o model --task entities             mentions, from a review's export
+  clinicas train gold -o model --task assertion            their statuses, such as negated
   clinicas train -p experiment.xml -o models               a job file's configurations, compared
   clinicas parse --model model                             try it"""
 # Configurations cannot be compared without scores.

@@ -20,7 +20,7 @@ from clinicas.results.replacing import check_folder, replacing_folder
 
 @dataclass(frozen=True)
 class Trained:
-    # How many sentences, or for assertion and relations notes, it learnt from.
+    # How many sentences, or for entities, assertion and relations notes, it learnt from.
     n_examples: int
     seconds: float
     # Empty unless there was a test set, or cross-validation.

@@ -12,13 +12,14 @@ from clinicas.errors import UsageError
 from clinicas.evaluation.counts import Counts
 from clinicas.evaluation.frames import score_steps
 from clinicas.learning.annotations import add_parses, as_frames, by_sentence
+from clinicas.learning.entities import fit_site_model, score_entities
 from clinicas.learning.frames import train_labeller
 from clinicas.learning.job import TrainingJob
 from clinicas.learning.relations import Related, fit_relations, link
 from clinicas.models.folders import load_classifiers, write_manifest
 from clinicas.models.linear import LinearModel
 from clinicas.pipeline import load
-from clinicas.stages.assertion.site_classifiers import EFFECTS, corrected, describe_status, effect_of, fit_status
+from clinicas.stages.assertion.site_classifiers import EFFECTS, corrected, describe_status, effects_in, fit_status
 from clinicas.stages.assertion.stage import default_evidence
 from clinicas.stages.frames.trained.model import Design, Labeller
 from clinicas.stages.relations.stage import find_relations
@@ -89,6 +90,10 @@ def _save(models: dict[str, LinearModel], folder: Path, kind: str) -> None:
     write_manifest(folder, kind)
 
 
+def _train_entities(documents: Sequence[Document], folder: Path, _: TrainingJob) -> None:
+    fit_site_model(documents).save(folder)
+
+
 def _assessed(document: Document) -> list[tuple[Mention, list[Evidence]]]:
     """Pairs each mention that has a status with what the default engine makes of it."""
     mentions = sorted(document.mentions, key=lambda mention: (mention.begin, -mention.end))
@@ -109,7 +114,7 @@ def _train_assertion(documents: Sequence[Document], folder: Path, _: TrainingJob
 def _score_assertion(documents: Sequence[Document], folder: Path) -> Scores:
     models, scores = load_classifiers(folder), Scores()
     for document in documents:
-        pairs = [(m, set(map(effect_of, corrected(document.tokens, m, e, models)))) for m, e in _assessed(document)]
+        pairs = [(m, effects_in(corrected(document.tokens, m, e, models))) for m, e in _assessed(document)]
         for effect in EFFECTS:
             gold = (number for number, (mention, _) in enumerate(pairs) if EFFECTS[effect](mention))
             scores.setdefault(effect, []).append(
@@ -148,6 +153,7 @@ _LABELLER = Task(
 TASKS = {
     "frames": _LABELLER,
     "roles": _LABELLER,
+    "entities": Task(partial(_parsed, ["tokens"]), _train_entities, score_entities),
     "assertion": Task(partial(_parsed, ["dependencies"]), _train_assertion, _score_assertion),
     "relations": Task(partial(_parsed, ["roles"]), _train_relations, _score_relations),
 }

@@ -14,7 +14,7 @@ from clinicas.models.linear import LinearModel, load_linear_model
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
 LABELLERS = ("frames", "roles")
-KINDS = (*LABELLERS, "assertion", "relations")
+KINDS = (*LABELLERS, "entities", "assertion", "relations")
 T = TypeVar("T")
 _caches: list[Any] = [load_linear_model]
 

@@ -141,6 +141,9 @@ def find_stage(name: str, engine: str = DEFAULT_ENGINE) -> Stage:
 
 def trained_stage(folder: Path) -> Stage | None:
     """Returns the stage that applies a trained model, if the pipeline's own might not."""
+    if kind_of(folder) == "entities":
+        # It corrects the default engine, whichever the pipeline has.
+        return Stage("entities", _WORDS, concepts.add_entities, prepare=concepts.load_site_models, complete=add_smoking)
     if kind_of(folder) == "assertion":
         # Its classifiers read the parse.
         return Stage("assertion", (*_PARSE, "entities"), assertion.add_assertion)

@@ -29,7 +29,7 @@ _COMPATIBLE = {"family", "other", "conditional", "uncertain", "allergy", "planne
 # The cues know wordings that the corpus lacks, so the model needs these odds to overrule one, or their silence.
 _CUE_WEIGHT, _SILENCE_WEIGHT = 12, 3
 _PROBLEMS = ("disorder", "finding", "other")
-_ONLY_FOR = {"allergy": ("drug",), "stopped": ("drug",), "resolved": _PROBLEMS, "normal": _PROBLEMS}
+ONLY_FOR = {"allergy": ("drug",), "stopped": ("drug",), "resolved": _PROBLEMS, "normal": _PROBLEMS}
 
 
 def model_evidence(
@@ -77,7 +77,7 @@ def _confidence(reading: Reading, mention: Mention, status: str, chances: dict[s
 
 
 def _likeliest(mention: Mention, chances: dict[str, float]) -> str:
-    possible = [status for status in STATUSES if mention.group in _ONLY_FOR.get(status, (mention.group,))]
+    possible = [status for status in STATUSES if mention.group in ONLY_FOR.get(status, (mention.group,))]
     best = max(possible, key=chances.__getitem__)
     # These two are often both right, and then share their probability.
     if chances["current"] + chances["past"] > chances[best]:

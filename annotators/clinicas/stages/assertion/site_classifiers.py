@@ -1,10 +1,11 @@
-"""A site's own assertion classifiers, which correct the rules."""
+"""A site's own assertion classifiers, which correct the default engine."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from clinicas.document.annotations import Evidence, Mention
 from clinicas.document.tokens import Tokens
 from clinicas.models.linear import LinearModel, fit
+from clinicas.stages.assertion.learned import ONLY_FOR
 
 # Each effect that can be learnt, and whether a mention has it.
 EFFECTS: dict[str, Callable[[Mention], object]] = {
@@ -14,6 +15,12 @@ EFFECTS: dict[str, Callable[[Mention], object]] = {
     "conditional": lambda mention: mention.conditional,
     "generic": lambda mention: mention.generic,
     "family": lambda mention: mention.subject == "family_member",
+    "other": lambda mention: mention.subject not in (None, "", "patient", "family_member", "donor_family_member"),
+    "allergy": lambda mention: mention.allergy,
+    "stopped": lambda mention: mention.stopped,
+    "planned": lambda mention: mention.planned,
+    "resolved": lambda mention: mention.resolved,
+    "normal": lambda mention: mention.normal,
 }
 _WINDOW = 6
 # The rules' answer is given this many times, so that a small training set must have good reason to overrule it.
@@ -22,9 +29,10 @@ _RULE_WEIGHT = 4
 _N_AGREEING = 10
 
 
-def effect_of(item: Evidence) -> str:
-    """A drug that was stopped, or a problem that has resolved, is history."""
-    return "history" if item.effect in ("stopped", "resolved") else item.effect
+def effects_in(evidence: Iterable[Evidence]) -> set[str]:
+    """Returns the effects that the evidence has. A drug that was stopped, or a problem that has resolved, is history."""
+    effects = {item.effect for item in evidence}
+    return effects | {"history"} if effects & {"stopped", "resolved"} else effects
 
 
 def _rule_features(holds: bool) -> list[str]:
@@ -38,7 +46,7 @@ def fit_status(rows: list[list[str]], answers: list[bool]) -> LinearModel:
 
 def describe_status(tokens: Tokens, mention: Mention, evidence: list[Evidence], effect: str) -> list[str]:
     own = tokens.overlapping(mention)
-    cues = [item.text.lower() for item in evidence if effect_of(item) == effect]
+    cues = [item.text.lower() for item in evidence if effect in effects_in([item])]
     features = _rule_features(bool(cues)) + [f"cue {cue}" for cue in cues]
     features += [f"group {mention.group}", *(f"other {item.effect}" for item in evidence if item.effect != effect)]
     for side, indices in (("before", range(own.start - 1, -1, -1)), ("after", range(own.stop, len(tokens)))):
@@ -61,5 +69,6 @@ def corrected(
         effect: model.score(describe_status(tokens, mention, evidence, effect)) > 0 for effect, model in models.items()
     }
     kept = [item for item in evidence if holds.get(item.effect, True)]
-    added = (effect for effect, is_found in holds.items() if is_found and effect not in map(effect_of, kept))
+    found = (effect for effect, is_found in holds.items() if is_found and effect not in effects_in(kept))
+    added = [effect for effect in found if mention.group in ONLY_FOR.get(effect, (mention.group,))]
     return kept + [Evidence(mention.begin, mention.end, mention.text, effect, "model") for effect in added]

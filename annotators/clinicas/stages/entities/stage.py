@@ -6,6 +6,7 @@ from functools import lru_cache
 from clinicas.config.settings import EMBEDDED, Settings
 from clinicas.document import Document
 from clinicas.document.annotations import Mention, Span
+from clinicas.models.folders import folders_of
 from clinicas.stages.clinical.context import link_mentions
 from clinicas.stages.clinical.labels import group_of
 from clinicas.stages.clinical.lexicon import Lexicon
@@ -17,6 +18,8 @@ from clinicas.stages.entities.learned import Merger, groups_by_token, predicted_
 from clinicas.stages.entities.linking import Linker
 from clinicas.stages.entities.matches import COORDINATED, IN_RUN, NOT_LOOKED_UP, USERS_TERM, method_of
 from clinicas.stages.entities.senses import disambiguate
+from clinicas.stages.entities.site_candidates import ShippedView
+from clinicas.stages.entities.site_model import load_site_model
 from clinicas.stages.entities.substances import settle_substances
 from clinicas.stages.entities.typed_notes import correct_mentions
 from clinicas.stages.text.layout import layout_of
@@ -31,7 +34,17 @@ DICTIONARY_LOOKUP, ANNOTATOR = 1, 3
 
 
 def add_entities(document: Document, settings: Settings, definitions: Definitions | None = None) -> None:
-    """The default engine: the clinical model's mentions, coded by the dictionaries."""
+    """The default engine: the clinical model's mentions, coded by the dictionaries, which a site's models correct."""
+    terms = add_shipped_entities(document, settings, definitions)
+    for folder in folders_of(settings.models, "entities"):
+        reading = read_note(document, settings)
+        linker = _linker(open_dictionaries(settings.dictionaries), reading.model.lexicon)
+        view = ShippedView(document, reading, terms)
+        document.mentions = load_site_model(folder).corrected(view, document.mentions, linker)
+
+
+def add_shipped_entities(document: Document, settings: Settings, definitions: Definitions | None = None) -> list[Hit]:
+    """Adds the mentions as they are without a site's models, and returns the terms that lookup found."""
     reading, tokens = read_note(document, settings), document.tokens
     dictionaries = open_dictionaries(settings.dictionaries)
     predicted = predicted_mentions(reading, tokens)
@@ -40,6 +53,12 @@ def add_entities(document: Document, settings: Settings, definitions: Definition
         terms = _with_users_terms_marked(document, settings, terms)
     hits = Merger(reading, tokens, predicted, _linker(dictionaries, reading.model.lexicon)).merge(terms)
     add_mentions(document, _composed(document, reading, dictionaries, lookup.in_text_order(hits)), definitions)
+    return terms
+
+
+def load_site_models(settings: Settings) -> None:
+    for folder in folders_of(settings.models, "entities"):
+        load_site_model(folder)
 
 
 @lru_cache(maxsize=4)
