@@ -75,7 +75,10 @@ def main() -> None:
         with TemporaryDirectory() as name:
             after += count_errors(others, teach(taught, Path(name)))
         before += count_errors(others, [])
-    for kind, n_before, n_after in [*((k, before[k], after[k]) for k in before), ("all", before.total(), after.total())]:
+    for kind, n_before, n_after in [
+        *((k, before[k], after[k]) for k in before),
+        ("all", before.total(), after.total()),
+    ]:
         print(f"{kind}: {n_before} errors before, {n_after} after, {1 - n_after / n_before:.1%} removed")
 
 

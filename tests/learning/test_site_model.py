@@ -68,9 +68,11 @@ def test_a_changed_group_loses_its_codes_and_unmarked_groups_stay():
 
 def test_a_habit_of_spans_carries_over_to_new_words():
     problems = ["cough", "rash", "nausea", "edema", "headache", "fever", "vomiting", "fatigue"]
-    save_gold(*(f"She has [{problem} today|finding]. He has [{problem}|finding]. " * 2 for problem in problems))
-    clinicas.train("gold", "model", task="entities", folds=2)
+    save_gold(*(f"She has [{problem} today|finding]. He has [{problem}|finding]. " * 4 for problem in problems))
+    clinicas.train("gold", "model", task="entities")
     assert [m.text for m in mentions("She has dizziness today. He has asthma.")] == ["dizziness today", "asthma"]
+    # Neither a mention of another group nor one in another kind of sentence is touched.
+    assert mentions(PLAIN) == mentions(PLAIN, models=())
 
 
 def test_a_damaged_or_newer_folder_is_refused_before_any_note():

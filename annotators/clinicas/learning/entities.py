@@ -18,6 +18,8 @@ from clinicas.stages.entities.site_model import LONGEST_PHRASE, Phrase, SiteMode
 from clinicas.stages.entities.stage import add_shipped_entities
 
 _N_FOLDS = 10
+# With fewer marked mentions, a classifier would take a few rejections for a rule, so only phrases are learnt.
+_MIN_MENTIONS = 50
 _REGULARIZATION = 2.0
 # This many made-up examples of each answer agree with the shipped engine, which a small set then cannot undo.
 _N_AGREEING = 10
@@ -99,6 +101,8 @@ def fit_site_model(documents: Sequence[Document]) -> SiteModel:
     """Returns a model that corrects the shipped engine towards the mentions of these fully annotated notes."""
     notes = _read_notes(documents)
     families = tuple(sorted({family(mention.group) for note in notes for mention in note.gold.values()}))
+    if sum(len(note.gold) for note in notes) < _MIN_MENTIONS:
+        return SiteModel(families, _phrases(notes))
     answers = [True, False] * _N_AGREEING
     rows = list(map(shipped_features, answers))
     for fold in range(min(_N_FOLDS, len(notes))):

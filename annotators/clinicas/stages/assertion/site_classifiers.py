@@ -30,7 +30,7 @@ _N_AGREEING = 10
 
 
 def effects_in(evidence: Iterable[Evidence]) -> set[str]:
-    """Returns the effects that the evidence has. A drug that was stopped, or a problem that has resolved, is history."""
+    """Returns the effects of the evidence. A drug that was stopped, or a problem that has resolved, is history."""
     effects = {item.effect for item in evidence}
     return effects | {"history"} if effects & {"stopped", "resolved"} else effects
 

@@ -1,4 +1,4 @@
-"""A site's own model of mentions, which corrects the shipped engine's: remembered phrases, and a classifier of spans."""
+"""A site's own model of mentions, which corrects the shipped engine: remembered phrases and a classifier of spans."""
 
 import json
 from collections.abc import Collection, Iterator
@@ -19,7 +19,7 @@ _PHRASES_FILE, _CLASSIFIER_FILE = "phrases.json", "spans.json"
 # cTAKES' discovery technique for what an annotator found without lookup.
 _ANNOTATOR = 3
 # The classifier's log odds must be above the first to add a mention, and below the second to drop one.
-_ADD_ABOVE, _DROP_BELOW = 0.0, -0.5
+_ADD_ABOVE, _DROP_BELOW = 0.5, -1.0
 # One rejection may be due to its sentence alone, as with "cold" in "cold weather".
 _REJECTIONS_TO_DROP = 2
 # A score that outranks any of the classifier's.
