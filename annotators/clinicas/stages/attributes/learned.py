@@ -1,6 +1,7 @@
 """The default engine of the `attributes` stage. The clinical model says which words are a detail, and whose."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from clinicas.document.annotations import Attribute, Mention
 from clinicas.stages.attributes.lab_values import find_results
 from clinicas.stages.attributes.normal_forms import read_attributes
 from clinicas.stages.attributes.orders import combine_parts
+from clinicas.stages.attributes.rule_stage import find_prescriptions
 from clinicas.stages.clinical.context import as_found, link_mentions
 from clinicas.stages.clinical.labels import OWNERS
 from clinicas.stages.clinical.model import Found, Reading, read_note
@@ -18,6 +20,7 @@ from clinicas.stages.clinical.model import Found, Reading, read_note
 _LINKED = {"drug", *OWNERS} - {"site", "severity", "date", "earlier"}
 # The model seldom takes an article for a dose.
 _TAKE_ONE = re.compile(r"(?i)\b(?:takes?|swallow|chew|give|use|insert|apply) (an?) \Z")
+_PRESCRIBED = ("strength", "dose", "route", "frequency", "duration")
 _LIKELY, _POSSIBLE = 0.5, 0.3
 
 
@@ -34,13 +37,29 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
         if probability > _LIKELY and (kind := _kind_of_problem(name, mentions[first])):
             problems[first].append(_covering(mentions[second], kind))
     by_layout = _results_by_layout(reading, mentions)
+    overlooked = _overlooked_parts(document, reading)
     for number, mention in enumerate(mentions):
         found = [*_attributes(document.text, mention, details[number]), *problems[number]]
         if mention.group == "lab":
             found = _with_checked_result(reading, found, by_layout.get(id(mention), []))
+        kinds = {part.kind for part in found}
+        found += (part for part in overlooked[id(mention)] if part.kind not in kinds)
         given = {attribute.kind for attribute in mention.attributes}
         new = (attribute for attribute in found if attribute.kind not in given)
         mention.attributes = tuple(sorted([*mention.attributes, *new], key=lambda attribute: attribute.begin))
+
+
+def _overlooked_parts(document: Document, reading: Reading) -> dict[int, list[Attribute]]:
+    """Maps the `id` of each drug to the parts that the rules find in words which the model left unmarked.
+
+    Those are wordings of prose that the corpus seldom has, such as "long-term high-dose oral".
+    """
+    overlooked: dict[int, list[Attribute]] = defaultdict(list)
+    begins, ends = [span.begin for span in reading.spans], [span.end for span in reading.spans]
+    for drug, parts in find_prescriptions(document, sorted(document.mentions, key=lambda m: (m.begin, -m.end))):
+        unmarked = (part for part in parts if bisect_right(ends, part.begin) == bisect_left(begins, part.end))
+        overlooked[id(drug)] += (part for part in unmarked if part.kind in _PRESCRIBED)
+    return overlooked
 
 
 def _results_by_layout(reading: Reading, mentions: list[Mention]) -> dict[int, list[Attribute]]:

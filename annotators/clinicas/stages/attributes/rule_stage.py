@@ -29,11 +29,9 @@ def add_rule_attributes(document: Document, _: Settings) -> None:
     mentions = sorted(document.mentions, key=lambda mention: (mention.begin, -mention.end))
     if not mentions:
         return
-    layout = layout_of(document)
-    sentences = [span for section in layout.sections for span in layout.sentences(section.begin, section.end)]
     given = {id(mention): {a.kind for a in mention.attributes} for mention in mentions if mention.attributes}
     found = chain(
-        _prescriptions(text, sentences, mentions),
+        find_prescriptions(document, mentions),
         find_results(text, [mention for mention in mentions if mention.group == "lab"]),
         find_problem_details(text, mentions),
     )
@@ -42,9 +40,10 @@ def add_rule_attributes(document: Document, _: Settings) -> None:
             mention.attributes = tuple(sorted([*mention.attributes, *new], key=lambda attribute: attribute.begin))
 
 
-def _prescriptions(
-    text: str, sentences: list[tuple[int, int]], mentions: Sequence[Mention]
-) -> Iterator[tuple[Mention, list[Attribute]]]:
+def find_prescriptions(document: Document, mentions: Sequence[Mention]) -> Iterator[tuple[Mention, list[Attribute]]]:
+    """Takes a note's mentions in text order, and yields drugs with the attributes that the rules find for them."""
+    text, layout = document.text, layout_of(document)
+    sentences = [span for section in layout.sections for span in layout.sentences(section.begin, section.end)]
     begins = [mention.begin for mention in mentions]
     drugs = [mention.begin for mention in mentions if mention.group == "drug"]
     has_drug = [bisect_left(drugs, begin) < bisect_left(drugs, end) for begin, end in sentences] if drugs else []

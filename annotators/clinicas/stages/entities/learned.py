@@ -19,7 +19,7 @@ from clinicas.terminology.lookup import PLACING
 # A dictionary's term is kept without the model's mention if the model gives it at least this probability.
 _LEAST_FOR_TERM, _LEAST_FOR_ABBREVIATION, _LEAST_FOR_SITE = 0.25, 0.02, 0.05
 # A mention that no dictionary knows needs this probability.
-_LEAST_WITHOUT_CODE = 0.65
+_LEAST_WITHOUT_CODE = 0.8
 _SURE = 0.8
 _SITE_LABELS = ("site", "side", "section", *MENTION_LABELS)
 # These sites are common in figures of speech, so the model must agree that they are meant.
@@ -65,6 +65,10 @@ def groups_by_token(reading: Reading, predicted: list[Predicted], tokens: Tokens
             groups[indices.start : indices.stop] = ["anatomy"] * len(indices)
     for mention in predicted:
         groups[mention.start : mention.stop] = [mention.group] * (mention.stop - mention.start)
+        # An abbreviation before the head of a finding is most often its site, as in "CVA tenderness".
+        for index in range(mention.start, mention.stop - 1) if mention.group == "finding" else ():
+            if ambiguous_key(tokens.words[index]):
+                groups[index] = "anatomy"
     return groups
 
 
