@@ -114,7 +114,13 @@ class Merger:
                     taken.update(indices)
 
     def _covered(self, term: Hit, touched: list[Predicted]) -> list[Predicted]:
-        return [m for m in touched if term.flags & USERS_TERM and term.start <= m.start and m.stop <= term.stop]
+        """Returns the model's mentions that a site replaces: those that lie wholly inside it."""
+        return [mention for mention in touched if term.start <= mention.start and mention.stop <= term.stop]
+
+    def _is_weighed(self, term: Hit) -> bool:
+        """Whether it is an abbreviation whose sense lookup chose, with the model's answer in mind."""
+        word = self._tokens.words[term.start]
+        return term.stop - term.start == 1 and word.isupper() and bool(ambiguous_key(word))
 
     def _stands(self, term: Hit, touched: list[Predicted]) -> bool:
         """Whether a term is a mention as it is, in place of the model's mentions that it touches."""
@@ -126,13 +132,10 @@ class Merger:
             is_in_drug = any(mention.group in ("drug", "lab") for mention in touched)
             is_figure = self._tokens.words[term.start].lower() in _FIGURATIVE and term.stop - term.start == 1
             is_meant = not is_figure or self._chance(term, _SITE_LABELS) > _LEAST_FOR_SITE
-            return is_meant and not is_whole_mention and not is_in_drug
+            return is_meant and not is_in_drug and (self._is_weighed(term) or not is_whole_mention)
         if not touched:
             labels = [label for label in MENTION_LABELS if _is_same_kind(group_of(label), group)]
-            word = self._tokens.words[term.start]
-            # The sense of such an abbreviation was chosen with the model's answer in mind.
-            is_weighed = term.stop - term.start == 1 and word.isupper() and ambiguous_key(word)
-            return self._chance(term, labels) > (_LEAST_FOR_ABBREVIATION if is_weighed else _LEAST_FOR_TERM)
+            return self._chance(term, labels) > (_LEAST_FOR_ABBREVIATION if self._is_weighed(term) else _LEAST_FOR_TERM)
         first, last = touched[0], touched[-1]
         if term.flags & COORDINATED:
             return _is_same_kind(last.group, group)
