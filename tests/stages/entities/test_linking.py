@@ -50,6 +50,11 @@ def test_a_close_call_or_a_reversing_word_gives_no_code(linker, phrase, group):
     assert linker.link(phrase, group, None, None, 0, [])[0] is None
 
 
+def test_an_everyday_word_does_not_get_the_one_sense_that_the_corpus_showed(linker):
+    assert linker.link("scope", "procedure", None, "laryngoscopy", 1, [])[0] is None
+    assert linker.link("laryngo", "procedure", None, "laryngoscopy", 1, [])[0].group == "procedure"
+
+
 def test_a_product_has_the_codes_of_all_its_parts(linker):
     entry, flags = linker.link("amlodipine/metformin", "drug", None, None, 0, [])
     parts = (meaning_in_group(DICTIONARIES, name, "drug").concepts for name in ("amlodipine", "metformin"))

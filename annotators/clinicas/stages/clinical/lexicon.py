@@ -36,21 +36,22 @@ class Lexicon:
     def _starting_with(self, prefix: str) -> list[str]:
         return self._words[bisect_left(self._words, prefix) : bisect_left(self._words, f"{prefix}\U0010ffff")]
 
-    def _is_word(self, word: str) -> bool:
+    def is_word(self, word: str) -> bool:
+        """Whether a word in lower case is spelt right."""
         place = bisect_left(self._words, word)
         return self._words[place : place + 1] == [word]
 
     def expansions(self, word: str, group: str, *, is_alone: bool) -> list[str]:
         """Lists what a word in lower case may be short for. A word that stands alone must be the start of another."""
         known = [] if is_alone else [*self._expansions.get(word, ()), *self.senses.get(sense_key(word, group), ())]
-        if known or len(word) < _SHORTEST_CLIPPED + is_alone or self._is_word(word):
+        if known or len(word) < _SHORTEST_CLIPPED + is_alone or self.is_word(word):
             return list(dict.fromkeys(known))
         completions = self._starting_with(word)
         return completions if len(completions) <= _MAX_COMPLETIONS else []
 
     def corrections(self, word: str, n_edits: int) -> list[str]:
         """Lists the words with the same first letter that are at most `n_edits` slips from an unknown word."""
-        if len(word) < _SHORTEST_MISSPELT or not word.isalpha() or self._is_word(word):
+        if len(word) < _SHORTEST_MISSPELT or not word.isalpha() or self.is_word(word):
             return []
         # It takes a while to import, and many runs never need it.
         from rapidfuzz import distance, process

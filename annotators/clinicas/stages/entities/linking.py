@@ -58,7 +58,8 @@ class Linker:
             chance: The probability of that name, which is 1 if the model knows no other.
             inner: The terms of its group that lookup found inside it.
         """
-        named = self._named(name, group) if name and chance >= _LIKELY_SENSE else None
+        is_trusted = name and chance >= _LIKELY_SENSE and not self._is_narrowed(phrase, group, name, chance)
+        named = self._named(name, group) if name and is_trusted else None
         if named and _SURE_SENSE <= chance < 1 and not (term and set(term.concepts) & set(named.concepts)):
             return named, ABBREVIATION
         if term and term.concepts:
@@ -74,6 +75,12 @@ class Linker:
         if not entry and group == "drug" and inner:
             return _joined(inner), PARTS
         return entry, flags
+
+    def _is_narrowed(self, phrase: str, group: str, name: str, chance: float) -> bool:
+        """Whether the name is only what an everyday word, such as "scope", happened to mean in the corpus."""
+        word = phrase.lower()
+        is_everyday = group != "drug" and len(word) > 4 and self._lexicon.is_word(word)
+        return is_everyday and chance == 1 and not name.startswith(word[:4])
 
     def _find_term(self, phrase: str, group: str) -> Entry | None:
         entry = meaning_in_group(self._dictionaries, phrase, group)
