@@ -37,7 +37,7 @@ _CAVEATS = {
     dictionary.LOOSE: "in other words",
     dictionary.CAPITALS: "only in capitals",
     dictionary.UNSOUGHT: "only for a mention that is known to be one",
-    dictionary.AMBIGUOUS: "only where the entity head agrees",
+    dictionary.AMBIGUOUS: "only where the clinical model agrees",
 }
 
 

@@ -48,10 +48,6 @@ class WordFeatures:
         """Returns an array of shape (words, N_COLUMNS)."""
         return np.frombuffer(b"".join(map(self._row, words)), dtype=np.int32).reshape(-1, N_COLUMNS)
 
-    def is_rare(self, word: str) -> bool:
-        """Whether it takes several pieces, as technical words do."""
-        return array("i", self._row(word))[COUNT_COLUMN] > 1
-
     def _compute_row(self, word: str) -> bytes:
         # JSON can hold half an emoji, which has no UTF-8 form.
         plain = word.translate(_PLAIN_PUNCTUATION).encode(errors="replace").decode()

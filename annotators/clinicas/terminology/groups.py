@@ -1,6 +1,6 @@
 """Which of our groups, and of other tools' labels, can stand for each other."""
 
-# The corpora do not tell these apart reliably, and so neither does the entity head.
+# The corpora do not tell these apart reliably, and so neither does the clinical model.
 _FAMILIES = {"finding": "disorder", "lab": "procedure", "device": "procedure"}
 # The labels of medspaCy's rules and of scispaCy's models, with the groups that each allows.
 _LABELS = {

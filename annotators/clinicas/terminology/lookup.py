@@ -35,7 +35,7 @@ def unwrapped_sentences(document: Document) -> list[range]:
 
 
 def search(dictionaries: Dictionaries, tokens: Tokens, sentences: Sequence[range], predicted: list[str]) -> BySpan:
-    """Returns the hits that the note means. `predicted` is each token's group by the entity head, or ""."""
+    """Returns the hits that the note means. `predicted` is each token's group by the clinical model, or ""."""
     by_span: BySpan = {}
     loose: BySpan = {}
     for dictionary in dictionaries:

@@ -59,10 +59,6 @@ def standard_site(words: list[str]) -> str:
     return " ".join([*before, _rules().site_of_adjective.get(last, last)])
 
 
-def is_process(noun: str) -> bool:
-    return noun in _rules().rows["process"]
-
-
 def wordings(noun: str, site: str) -> Iterator[str]:
     """Yields the terms that would name a finding or procedure at a site, which `standard_site` gave."""
     rows = _rules().rows

@@ -19,7 +19,7 @@ MODEL = RESOURCES / "senses/senses.jsonl"
 _WINDOW = 12
 # These add to a sense's log odds.
 _SPELT_OUT_IN_NOTE, _ORDINARY_AMONG_CAPITALS = 2.5, 3.5
-# The entity head knows ordinary words far better than abbreviations.
+# The clinical model knows ordinary words far better than abbreviations.
 _HEAD_AGREES_ON_WORD, _HEAD_AGREES_ON_ABBREVIATION = 1.8, 0.7
 # A closer call than this gives no code.
 _MIN_MARGIN = 0.25
@@ -84,7 +84,7 @@ def _shape_features(words: list[str], index: int) -> set[str]:
 
 
 def disambiguate(dictionaries: Dictionaries, words: list[str], by_span: BySpan, predicted: list[str] | None) -> None:
-    """Replaces the hits on each ambiguous word. `predicted` is each token's group, if the encoder ran."""
+    """Replaces the hits on each ambiguous word. `predicted` is each token's group, if the clinical model ran."""
     spelt_out = {
         hit.entry
         for (start, stop), hits in by_span.items()

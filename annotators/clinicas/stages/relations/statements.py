@@ -105,7 +105,7 @@ def _near_cues(
     around = [
         *gap,
         *(qualifiers[index] for index in passed if index in qualifiers),
-        *left.ancestors[1:3] * bool(length),
+        *(left.ancestors[1:3] if length else []),
     ]
     strong = {index: cues[index] for index in around if index in cues and not cues[index].is_weak}
     return near | {

@@ -40,6 +40,9 @@ class Linker:
         self.times = {head: time for time in times if (head := self._tokens.head_in(time)) is not None}
         self._owners = Owners(parse, self.events, self.times)
 
+    def _if_event(self, index: int) -> list[int]:
+        return [index] if index in self.events else []
+
     def _standing_for(self, index: int, depth: int = 0) -> list[int]:
         """Returns the events that a word stands for: itself or, as for "was done", what it is said of."""
         parse = self._parse
@@ -123,7 +126,7 @@ class Linker:
             category, is_first = _SIGNALS[word]
             if word == "follow" and self._parse.below(hinge, "agent"):
                 continue
-            others = self._standing_for(index) if self._parse.is_verb(index) else [index] * (index in self.events)
+            others = self._standing_for(index) if self._parse.is_verb(index) else self._if_event(index)
             mention = self._parse.mentions.get(index)
             if category == "CONTAINS" and hinge == sentence.start and index in self.events:
                 # "On examination, ..." frames the whole sentence.
@@ -168,7 +171,7 @@ class Linker:
             themes = [self._tokens.heads[verb]]
         for theme in parse.with_conjuncts(themes):
             inner = [i for i in self._governed(theme) if i in parse.mentions] if theme not in parse.mentions else []
-            for event in inner[:1] or [theme] * (theme in self.events):
+            for event in inner[:1] or self._if_event(theme):
                 yield from ((aspect, verb, event), (_ASPECT_EDGES[aspect], event, verb))
 
     def _clause_links(self, sentence: range) -> Iterator[Link]:

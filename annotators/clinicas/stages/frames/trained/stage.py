@@ -21,7 +21,7 @@ def labeller_stage(folder: Path) -> Stage:
     if kind == "frames":
         return Stage(kind, design.layers, partial(_add_frames, folder), prepare=partial(_check_alone, kind))
     # An argument's head comes from the dependencies.
-    reads = (*design.layers, *["dependencies"] * (design.parser == "constituents"))
+    reads = (*design.layers, "dependencies") if design.parser == "constituents" else design.layers
     return Stage(kind, reads, partial(_add_roles, folder), prepare=partial(_check_alone, kind), complete=complete_roles)
 
 
