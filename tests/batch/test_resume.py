@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -74,7 +75,10 @@ def test_after_a_full_disk_the_bytes_are_the_same(undisturbed, max_bytes):
 
 
 def test_ctrl_c_stops_cleanly(undisturbed):
-    with subprocess.Popen(long_run(), stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+    # A shell's background job ignores the signal, and its children would inherit that.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True, "preexec_fn": heed}
+    with subprocess.Popen(long_run(), **options) as process:
         wait_until(count_written)
         os.killpg(process.pid, signal.SIGINT)
         assert process.stderr.read() == "clinicas: interrupted; run the same command again to resume\n"
