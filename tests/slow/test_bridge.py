@@ -145,6 +145,8 @@ def test_a_backlog_outlasts_its_expiry_a_crash_of_the_bridge_and_a_restart_of_th
         wait_until(lambda: broker.count("brief") == 0)
         time.sleep(3)
         crashed.kill()
+    # Artemis can hold on to a note that it was handing to a killed client, until it is restarted.
+    broker.restart()
     with (
         start_bridge(broker, "brief", "later", "-p", "fast", "--resume", "--workers", 2) as bridge,
         ctakes(tmp_path / "reader", ["reader PbjReceiver ReceiveQueue=later", WRITER]),
