@@ -5,6 +5,7 @@ import pickle
 from importlib.metadata import EntryPoint
 from itertools import count, islice
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import cassis
 import pytest
@@ -13,6 +14,7 @@ from lxml import html
 import clinicas
 from clinicas import InputError, UsageError
 from clinicas.pipeline import plugins
+from clinicas.xmi import xmi_file
 from clinicas.xmi.reading import read_xmi
 from tests.support import REAL_XMI, assert_keeps, load_strictly, needs_data, select
 
@@ -141,3 +143,13 @@ def test_a_pipeline_can_be_sent_to_another_process():
 def test_the_garbage_collector_is_left_as_it_was(nlp):
     nlp("No fever.")
     assert gc.isenabled()
+
+
+@pytest.mark.parametrize(("options", "n_parses"), [({}, 1), ({"replace": ["assertion"]}, 2)])
+def test_a_batch_of_xmi_is_parsed_once_and_once_more_without_the_replaced_layers(monkeypatch, options, n_parses):
+    xmi = clinicas.load("fast", stages=["entities"])(TEXT).to_xmi()
+    parse = Mock(wraps=xmi_file.parse_xmi)
+    monkeypatch.setattr(xmi_file, "parse_xmi", parse)
+    for document in clinicas.load("fast", **options).pipe(map(read_xmi, [xmi] * 10), batch_size=10):
+        document.to_xmi()
+    assert parse.call_count == 10 * n_parses

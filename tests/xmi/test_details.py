@@ -9,6 +9,7 @@ from clinicas import Document, load
 from clinicas.document.annotations import Attribute, Mention
 from clinicas.xmi.reading import read_xmi
 from clinicas.xmi.removal import without_layers
+from clinicas.xmi.xmi_file import XmiFile
 from tests.support import elements, load_strictly, select
 
 GROUPS = ["drug", "disorder", "finding", "procedure", "anatomy", "device", "lab", "other"]
@@ -90,15 +91,15 @@ def test_any_status_and_attributes_come_back(seed):
 def test_details_are_removed_and_added_again_with_their_layer(seed):
     document = random_document(seed)
     xmi = document.to_xmi()
-    bare = read_xmi(without_layers(xmi, ["attributes", "time", "relations"]))
+    bare = read_xmi(without_layers(XmiFile(xmi), ["attributes", "time", "relations"]))
     assert [(m.status, m.attributes) for m in bare.mentions] == [(m.status, ()) for m in document.mentions]
     for mention, original in zip(bare.mentions, document.mentions, strict=True):
         mention.attributes = original.attributes
     assert read_xmi(bare.to_xmi()).mentions == document.mentions
-    unassessed = without_layers(xmi, ["assertion", "attributes"])
+    unassessed = without_layers(XmiFile(xmi), ["assertion", "attributes"])
     assert {m.status for m in read_xmi(unassessed).mentions} == {"unassessed"}
     assert len(elements(unassessed, "*")) == len(document.mentions) + 4
-    assert len(elements(without_layers(xmi, ["entities"]), "*")) == 4
+    assert len(elements(without_layers(XmiFile(xmi), ["entities"]), "*")) == 4
 
 
 def test_a_plan_is_conditional_and_after_the_note_even_with_the_time_layer():

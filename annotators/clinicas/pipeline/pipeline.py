@@ -19,8 +19,9 @@ from clinicas.stages.contract import Stage
 from clinicas.stages.text.section_patterns import load_patterns
 from clinicas.terminology.opening import open_dictionary
 from clinicas.xmi.cassis_merge import merge_into
-from clinicas.xmi.reading import read_xmi
+from clinicas.xmi.reading import MAX_PARSED_FILES, read_xmi
 from clinicas.xmi.removal import without_layers
+from clinicas.xmi.writing import as_xmi_file
 
 # A batch's vectors are all in memory at once, and a larger one is no quicker.
 _FULL_BATCH_CHARACTERS = 40_000
@@ -107,7 +108,7 @@ class Pipeline:
         if self.replace and document.layers:
             outdated = self._with_dependents(self.replace)
             wanted |= outdated & document.layers
-            bare = read_xmi(without_layers(document.to_xmi(), sorted(outdated)), document.name)
+            bare = read_xmi(without_layers(as_xmi_file(document), sorted(outdated)), document.name)
             bare.id, bare.patient, bare.date = document.id, document.patient, document.date
             document = bare
         # A pipeline of no stages is for looking at XMI, so it completes every layer.
@@ -138,13 +139,15 @@ def _as_document(note: str | Document) -> Document:
 
 def _in_batches(documents: Iterable[Document], batch_size: int) -> Iterator[list[Document]]:
     batch: list[Document] = []
-    n_characters = 0
+    n_characters = n_files = 0
     for document in documents:
         batch.append(document)
         n_characters += len(document.text)
-        if len(batch) >= batch_size or n_characters >= _FULL_BATCH_CHARACTERS:
+        # With more XMI files than stay parsed, each stage would parse them all again.
+        n_files += document.reader is not None
+        if len(batch) >= batch_size or n_characters >= _FULL_BATCH_CHARACTERS or n_files >= MAX_PARSED_FILES:
             yield batch
-            batch, n_characters = [], 0
+            batch, n_characters, n_files = [], 0, 0
     if batch:
         yield batch
 

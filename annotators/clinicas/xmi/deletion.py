@@ -82,12 +82,14 @@ def _value_features(type_name: str) -> frozenset[str]:
 
 def referred_ids(element: Element, feature: str) -> list[int]:
     """Returns the ids that a feature holds. A number in a feature that we do not know might be one."""
-    if feature in _value_features(type_of(element)) or "}" in feature:
-        return []
-    parts = element.get(feature, "").split()
+    return [] if feature in _value_features(type_of(element)) else _ids_in(element, feature)
+
+
+def _ids_in(element: Element, feature: str) -> list[int]:
+    parts = [] if "}" in feature else element.get(feature, "").split()
     return list(filter(None, map(int, parts))) if all(map(is_id, parts)) else []
 
 
 def _targets(element: Element) -> set[int]:
     features = filterfalse(_value_features(type_of(element)).__contains__, element.keys())
-    return {xmi_id for feature in features for xmi_id in referred_ids(element, feature)}
+    return {xmi_id for feature in features for xmi_id in _ids_in(element, feature)}

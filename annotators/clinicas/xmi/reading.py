@@ -11,7 +11,7 @@ from clinicas.xmi.layers.contract import Layer, Original
 from clinicas.xmi.xmi_file import XmiFile
 
 # A parsed file is over ten times the size of its bytes, so a program that holds many documents keeps only a few.
-_MAX_PARSED_FILES = 4
+MAX_PARSED_FILES = 4
 _with_parsed_file: deque["weakref.ref[XmiSource]"] = deque()
 
 
@@ -30,7 +30,7 @@ class XmiSource:
         if file is None:
             file = self._file = XmiFile(self.data)
             _with_parsed_file.append(weakref.ref(self))
-            if len(_with_parsed_file) > _MAX_PARSED_FILES and (oldest := _with_parsed_file.popleft()()):
+            if len(_with_parsed_file) > MAX_PARSED_FILES and (oldest := _with_parsed_file.popleft()()):
                 oldest._file = None
         return file
 

@@ -10,13 +10,12 @@ from clinicas.xmi.xmi_file import XmiFile
 
 
 @collector_paused()
-def without_layers(data: bytes, layers: Iterable[str]) -> bytes:
-    """Returns the XMI without these layers. A layer that XMI does not hold, such as a plugin's, is passed over.
+def without_layers(file: XmiFile, layers: Iterable[str]) -> bytes:
+    """Takes layers out of a file, and returns its XMI. One that XMI does not hold, such as a plugin's, is passed over.
 
     Raises:
         InputError: It would delete gold annotations, or leave other annotations pointing at nothing.
     """
-    file = XmiFile(data)
     # These say which layer a structure belongs to, from features that are about to be unset.
     file.derived(find_details)
     file.derived(plan_elements)

@@ -7,6 +7,9 @@ from clinicas.xmi.layers import CONTENTS, identity
 from clinicas.xmi.layers.contract import Output
 from clinicas.xmi.layers.spans import write_marks
 from clinicas.xmi.reading import XmiSource
+from clinicas.xmi.xmi_file import XmiFile
+
+_ACTION = "this edit"
 
 
 @collector_paused()
@@ -16,6 +19,18 @@ def write_xmi(document: Document) -> bytes:
     Raises:
         InputError: Its text was changed, or an annotation was deleted that one outside our layers refers to.
     """
+    return _write_layers(document).finish(_ACTION)
+
+
+@collector_paused()
+def as_xmi_file(document: Document) -> XmiFile:
+    """Returns what `write_xmi` gives, parsed, for the caller to change. An unchanged file is not parsed again."""
+    output = _write_layers(document)
+    xmi = output.finish(_ACTION)
+    return output.file if xmi is document.source else XmiFile(xmi)
+
+
+def _write_layers(document: Document) -> Output:
     source, file = document.reader, None
     assert source is None or isinstance(source, XmiSource)
     if source:
@@ -30,4 +45,4 @@ def write_xmi(document: Document) -> bytes:
     for content in CONTENTS.values():
         content.write(output)
     write_marks(output)
-    return output.finish("this edit")
+    return output
