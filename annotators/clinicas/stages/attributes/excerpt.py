@@ -53,7 +53,10 @@ class Pattern:
 
 
 class Excerpt:
-    """`text` is `note[begin:end]` in lower case, with look-alike signs unified and each run of blanks cut to one."""
+    """`text` is `note[begin:end]` in lower case, with look-alike signs unified and each run of blanks cut to one.
+
+    A table's "|" is a blank.
+    """
 
     def __init__(self, note: str, begin: int, end: int) -> None:
         self._note = note
@@ -62,7 +65,7 @@ class Excerpt:
         text = note[begin:end]
         if not text.isascii():
             text = re.sub(r"[^\S\r\n]", " ", text.translate(_LOOK_ALIKES))
-        self.text = text.lower().replace("\r", "\n")
+        self.text = text.lower().replace("\r", "\n").replace("|", "\t")
         if _BLANKS.search(self.text):
             self._shorten_blanks()
 

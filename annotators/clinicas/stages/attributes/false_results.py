@@ -14,7 +14,8 @@ _FROM = re.compile(r" \(?from \d")
 # A multiple, a percentile, or part of a number: "38,5" and "150 000" could each be two.
 _OTHER_MEASURE = re.compile(
     r"(?i) ?(?:x|times|-?fold)(?: the| that)? ?(?:uln|upper|normal|nl\b|baseline)|(?:st|nd|rd|th)\b|"
-    r" hol\b| ?u(?:nits?)? (?:p?rbc|ffp|plt)|-?ile\b| ?(?:per)?centile|,\d(?![\d.,])| [05]00(?![\d.]| ?[a-z%])"
+    r" hol\b| ?u(?:nits?)? (?:p?rbc|ffp|plt)|-?ile\b| ?(?:per)?centile|,\d(?![\d.,])|"
+    r"\.(?:\d\d){1,2}\b| [05]00(?![\d.]| ?[a-z%])"
 )
 _PART_BEFORE = re.compile(r"(?<![\d.,])\d{1,3},\Z")
 _LIMIT_BEFORE = re.compile(r"(?i)\b(?:limits? of|times|\dx|(?:above|below|than)(?: the)?) \Z")

@@ -3,17 +3,20 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
 
-from clinicas.document.annotations import Attribute, Mention
+from clinicas.document.annotations import Attribute, Mention, Span
 from clinicas.stages.attributes.normal_forms import read_attributes
-from clinicas.stages.attributes.stamps import DATE, latest_of
+from clinicas.stages.attributes.stamps import DATE, WORDED_DATE, in_numbers, latest_of
 
-_NUMBER = r"(?:[<>]=?)?(?:\d{1,3},(?=\d{3})){0,2}\d*\.?\d++"
+_NUMBER = r"(?:[<>]=?|(?<=\s)-)?(?:\d{1,3},(?=\d{3})){0,2}\d*\.?\d++"
 _UNIT = r"(?: ?(?:%|°[CF]|kg|lbs?\b|(?:[A-Za-z]{0,4}|x?10[\^*]\d\d?)/[A-Za-z][A-Za-z\d./]{0,9}+))"
 _FLAG = r"\*#?|\([HL!*]{1,2}\)|[HL]\b"
+_WORDS = r"(?i:neg(?:ative)?|pos(?:itive)?|trace)"
 _CELL = (
-    rf"(?:\(!\) )?(?P<value>{_NUMBER}(?:/\d{{2,3}}(?![/\d]))?+{_UNIT}?+)"
-    rf"(?: \([\d.]++ ?[^\d()\n][^()\n]{{0,12}}\))?+(?: ?(?P<flag>{_FLAG}))?+|--?"
+    rf"(?:\(!\) )?(?P<value>{_NUMBER}(?:/\d{{2,3}}(?![/\d])|\+)?+{_UNIT}?+|{_WORDS})"
+    rf"(?: \([\d.]++ ?[^\d()\n][^()\n]{{0,12}}\))?+(?: ?(?P<flag>{_FLAG}))?+|--?|(?i:pending|n/a)"
 )
 _CELLS = re.compile(rf"[ \t]*+(?:{_CELL})(?=[\s,;]|\.?\Z|\.\s)")
 # The least and greatest of a day, as in "[68-102] 84", or a reference range in the column before the results.
@@ -23,24 +26,46 @@ _ROW_START = re.compile(
     rf"(?: \(?(?P<unit>{_UNIT})\)?(?=[:\t]| [ \d<>(]))?+:?[ \t]*+"
     rf"(?P<opening>{_SPREAD}|\((?P<bracketed>{_LIMITS})\):?|"
     rf"(?P<range>{_LIMITS})(?=\t|  | {_NUMBER}(?: (?:{_FLAG}))? *(?:[\r\n]|\Z)))?+"
-    r"(?=[ \t]*+[\d<>(-])"
+    rf"(?=[ \t]*+(?:[\d<>(-]|{_WORDS}))"
 )
 _LINE_END = re.compile(r"[ \t]*+(?:[\r\n]|\Z)")
 # A column of ranges, units or remarks may follow the results.
 _LAST_COLUMN = re.compile(rf"(?:\t| {{2}})[ \t]*+(?:\(?(?P<range>{_LIMITS})|[(A-Za-z%])")
-_DATES = re.compile(rf"(?<![\d/.-])(?:{DATE})(?![\d/])(?:\s{{1,3}}(?:[01]\d|2[0-3]):?[0-5]\d(?![\d/]))?")
+_DATES = re.compile(
+    rf"(?<![\d/.-])(?P<day>{DATE}|{WORDED_DATE})(?![\d/])(?P<time>\s{{1,3}}(?:[01]\d|2[0-3]):?[0-5]\d(?![\d/-]))?"
+)
 _TIMES = re.compile(r"(?<![\d/.:])(?:[01]\d|2[0-3]):?[0-5]\d(?![\d/])")
-_READINGS = re.compile(r"(?i)(?: readings[^\r\n]{0,40}+|:)?[ \t]*+(?=[\r\n])")
-_DATED_ROW = re.compile(rf"\r?\n[ \t]*+(?P<date>{_DATES.pattern}):?(?=[ \t])")
-_COLUMN_GAP = re.compile(r"\t| [ |]")
+_READINGS = re.compile(r"(?i)(?:(?: readings|(?<=readings))[^\r\n]{0,40}+|:)?[ \t]*+(?=[\r\n])")
+_DATED_ROW = re.compile(rf"\r?\n[ \t]*+{_DATES.pattern}:?(?=[ \t])")
+_COLUMN_GAP, _WIDE_GAP = re.compile(r" ?\t|  "), re.compile(r"\t *\t| {4}")
+_PROSE, _BLANK_LINE = re.compile(r"[a-z]{2} [a-z]|, | (?:and|to) "), re.compile(r"\n[ \t\r]*+\n")
 _LINE = re.compile(r"(?:\r\n|\r|\n)?([^\r\n]{1,300}+)")
-_COLUMN, _WORD = re.compile(r"[^\s|]++(?: [^\s|]++)*+"), re.compile(r"[^\s|]++")
+_COLUMN, _WORD = re.compile(r"\S++(?: \S++)*+"), re.compile(r"\S++")
+_RULE = re.compile(r"\r?\n[ \t:+]*+[-=_]{3}[-=_ \t:+]*+(?=[\r\n])")
 _HAS_NUMBER = re.compile(r"(?<![A-Za-z\d])(?<![A-Z]-)\d(?!\d?h )")
 _MAX_TABLE, _MAX_CELLS, _MAX_LINE = 1500, 30, 200
 
 
-def results_in_tables(text: str, labs: Sequence[Mention]) -> dict[int, list[Attribute]]:
-    """Maps the index of each test that is in a table to its latest result, which is empty if that is not certain."""
+class Tabled(NamedTuple):
+    """What a table gives for one test."""
+
+    # The latest result, with its flag and range. There are none if the order of the dates is not certain.
+    latest: list[Attribute]
+    # Every result that stands under or beside a date, with that date.
+    dated: Sequence[tuple[Span, list[Attribute]]] = ()
+
+
+class _Stamp(NamedTuple):
+    """The date of a column or row. `text` and `end` take in any time of day."""
+
+    text: str
+    day: Span
+    end: int
+
+
+def results_in_tables(text: str, labs: Sequence[Mention]) -> dict[int, Tabled]:
+    """Maps the index of each test that is in a table to its results."""
+    text = text.replace("|", "\t") if labs else text
     found = dict(_columns(text, labs))
     for index, lab in enumerate(labs):
         if index not in found and (result := _row(text, lab.end)) is not None:
@@ -48,8 +73,21 @@ def results_in_tables(text: str, labs: Sequence[Mention]) -> dict[int, list[Attr
     return found
 
 
-def _columns(text: str, labs: Sequence[Mention]) -> Iterator[tuple[int, list[Attribute]]]:
-    """Yields the index of each test that heads a column, with the result below it."""
+def _stamp(date: re.Match[str], time: str = "") -> _Stamp:
+    return _Stamp(f"{in_numbers(date['day'])} {time or date['time'] or ''}", Span(*date.span("day")), date.end())
+
+
+def _by_date(stamps: Sequence[_Stamp], results: Sequence[list[Attribute]]) -> Tabled:
+    """Takes a test's cells, some of which may be empty, and the date of each."""
+    filled = [(stamp, result) for stamp, result in zip(stamps, results, strict=True) if result]
+    latest = latest_of([stamp.text for stamp, _ in filled])
+    if latest is None:
+        return Tabled([])
+    return Tabled(filled[latest][1], [(stamp.day, result) for stamp, result in filled])
+
+
+def _columns(text: str, labs: Sequence[Mention]) -> Iterator[tuple[int, Tabled]]:
+    """Yields the index of each test that heads a column, with the results below it."""
     done = 0
     for index, lab in enumerate(labs):
         if lab.begin < done or not _COLUMN_GAP.match(text, lab.end):
@@ -61,19 +99,24 @@ def _columns(text: str, labs: Sequence[Mention]) -> Iterator[tuple[int, list[Att
         names = [name.start() for name in _COLUMN.finditer(text, start, done)]
         if len(names) < 3 or _HAS_NUMBER.search(header[0]) or not (rows := _rows_below(text, done, len(names))):
             continue
-        latest = latest_of([row[0][0] for row in rows]) if len(rows) > 1 else 0
-        cells = dict(zip(names, rows[latest or 0][-len(names) :], strict=True))
+        stamps = [_stamp(date) for row in rows if (date := _DATES.match(text, row[0].start()))]
         for number in range(index, min(len(labs), index + len(names))):
-            if cell := cells.get(labs[number].begin):
-                plain = _CELLS.match(text, cell.start())
-                is_plain = plain and plain.end() == cell.end()
-                value = _result(text, plain) if plain and is_plain else read_attributes(text, *cell.span(), "value")
-                yield number, [] if latest is None else value
+            if labs[number].begin in names:
+                place = names.index(labs[number].begin) - len(names)
+                results = [_result_in(text, row[place]) for row in rows]
+                yield number, _by_date(stamps, results) if stamps else Tabled(results[0])
+
+
+def _result_in(text: str, cell: re.Match[str]) -> list[Attribute]:
+    plain = _CELLS.match(text, cell.start())
+    return _result(text, plain) if plain and plain.end() == cell.end() else read_attributes(text, *cell.span(), "value")
 
 
 def _rows_below(text: str, start: int, n_columns: int) -> list[list[re.Match[str]]]:
     """Returns the cells of the next line and, if each starts with a date, of those after it."""
     rows: list[list[re.Match[str]]] = []
+    if rule := _RULE.match(text, start):
+        start = rule.end()
     while len(rows) < _MAX_CELLS and (line := _LINE.match(text, start)):
         cells = list(_COLUMN.finditer(text, *line.span(1)))
         if len(cells) < n_columns and not any(map(str.isalpha, line[1])):
@@ -96,8 +139,8 @@ def _is_word_result(text: str, cell: re.Match[str]) -> bool:
     return any(found.text == cell[0] for found in read_attributes(text, *cell.span(), "value"))
 
 
-def _row(text: str, start: int) -> list[Attribute] | None:
-    """Returns the result of a row whose name ends at `start`, or None if it is no row of a table."""
+def _row(text: str, start: int) -> Tabled | None:
+    """Returns the results of a row whose name ends at `start`, or None if it is no row of a table."""
     if not (opening := _ROW_START.match(text, start)):
         return _dated_readings(text, start)
     cells: list[re.Match[str]] = []
@@ -113,72 +156,74 @@ def _row(text: str, start: int) -> list[Attribute] | None:
         for found in read_attributes(text, *opening.span(name), "range")
     ]
     unit = opening["unit"] or (limits[0].unit if limits else None)
-    if len(cells) == 1 and has_range:
-        return [*_result(text, cells[0], unit), *limits]
+    last, ends_line = _LAST_COLUMN.match(text, end), _LINE_END.match(text, end)
+    # One result is in a column only if blanks keep the places of the others.
+    is_row = len(cells) > 1 or bool(cells and ends_line and _WIDE_GAP.search(text, start, ends_line.end()))
     # "4.1  3.5 - 5.1" is one result and its range.
-    last = _LAST_COLUMN.match(text, end)
-    if len(cells) < 2 or not (last or _LINE_END.match(text, end)) or any(c[0].strip() == "-" for c in cells[2:3]):
-        return None
-    stamps = _heads_of_columns(text, start, len(cells))
-    if last and len(stamps) != len(cells):
-        return None
+    is_row &= bool(last or ends_line) and not any(cell[0].strip() == "-" for cell in cells[2:3])
+    stamps = _heads_of_columns(text, start, len(cells)) if is_row else []
     if last and last["range"]:
         limits = read_attributes(text, *last.span("range"), "range")
-    return _latest_cell(text, cells, stamps, limits, unit, has_range=has_range)
-
-
-def _latest_cell(
-    text: str,
-    cells: list[re.Match[str]],
-    stamps: list[str],
-    limits: list[Attribute],
-    unit: str | None,
-    *,
-    has_range: bool,
-) -> list[Attribute] | None:
-    if len(stamps) == len(cells) - 1 and cells[-1][0].lstrip()[0] in "<>":
+    elif stamps and len(stamps) == len(cells) - 1 and cells[-1][0].lstrip()[0] in "<>":
         limits = read_attributes(text, *cells.pop().span("value"), "range")
-    if len(stamps) != len(cells):
-        # With a cell left blank, no result has a known date. Without dates, they may be a mere list.
-        return [] if stamps or has_range else None
-    filled = [(stamp, cell) for stamp, cell in zip(stamps, cells, strict=True) if cell["value"]]
-    latest = latest_of([stamp for stamp, _ in filled])
-    return [] if latest is None else [*_result(text, filled[latest][1], unit), *limits]
+    if len(stamps) > len(cells) and not last:
+        stamps = _stamps_above(text, stamps, cells) or stamps
+    if stamps and len(stamps) == len(cells):
+        results = [_result(text, cell, unit) for cell in cells]
+        return _by_date(stamps, [result and [*result, *limits] for result in results])
+    if len(cells) == 1 and has_range:
+        return Tabled([*_result(text, cells[0], unit), *limits])
+    # With a cell left out, no result has a known date. Without dates, they may be a mere list.
+    return Tabled([]) if is_row and len(cells) > 1 and not last and (stamps or has_range) else None
 
 
-def _heads_of_columns(text: str, end: int, n_columns: int) -> list[str]:
+def _heads_of_columns(text: str, end: int, n_columns: int) -> list[_Stamp]:
     """Returns the nearest dates above a row. They may be wrapped over several lines, or be the times of one day."""
-    lines = text[max(0, end - _MAX_TABLE) : end].splitlines()[:-1]
-    last = next((number for number in reversed(range(len(lines))) if _DATES.search(lines[number])), None)
+    lines = [line.span(1) for line in _LINE.finditer(text, max(0, end - _MAX_TABLE), end)][:-1]
+    last = next((number for number in reversed(range(len(lines))) if _DATES.search(text, *lines[number])), None)
     if last is None:
         return []
     first = last
-    while first and len(_DATES.findall(lines[first])) == 1 and len(_DATES.findall(lines[first - 1])) == 1:
+    while first and all(len(_DATES.findall(text, *line)) == 1 for line in lines[first - 1 : first + 1]):
         first -= 1
-    below = lines[last + 1] if last + 1 < len(lines) else ""
-    dates = _DATES.findall("\n".join([*lines[first : last + 1], below]))
-    if len(times := _TIMES.findall(below)) == n_columns and len(dates) in (1, n_columns):
-        days = [date.split()[0] for date in dates] * (n_columns // len(dates))
-        return [f"{day} {time}" for day, time in zip(days, times, strict=True)]
-    return dates if len(dates) > 1 else []
+    below = lines[last + 1] if last + 1 < len(lines) else (lines[last][1],) * 2
+    dates = list(_DATES.finditer(text, lines[first][0], below[1]))
+    if len(times := _TIMES.findall(text, *below)) == n_columns and len(dates) in (1, n_columns):
+        days = dates * (n_columns // len(dates))
+        return list(map(_stamp, days, times))
+    # The dates of a sentence head nothing.
+    is_heading = len(dates) > 1 and not any(_PROSE.search(text, a.end(), b.start()) for a, b in pairwise(dates))
+    return list(map(_stamp, dates)) if is_heading else []
 
 
-def _dated_readings(text: str, start: int) -> list[Attribute] | None:
-    """Returns the latest of the lines below a name that each give a date and a result."""
+def _stamps_above(text: str, stamps: list[_Stamp], cells: list[re.Match[str]]) -> list[_Stamp]:
+    """Returns the date that stands above each cell of a row with blanks in it, or none if they do not line up."""
+    heading, row = (text.rfind("\n", 0, offset) + 1 for offset in (stamps[0].day.begin, cells[0].start()))
+    if "\n" in text[heading : stamps[-1].day.begin] or _BLANK_LINE.search(text, heading, row):
+        return []
+
+    def edges(line: int, begin: int, end: int) -> set[tuple[str, int]]:
+        n_tabs = text.count("\t", line, begin)
+        return {("tabs", n_tabs)} if n_tabs else {("left", begin - line), ("right", end - line)}
+
+    places = [edges(row, cell.end() - len(cell[0].lstrip()), max(cell.end("value"), 0)) for cell in cells]
+    found = [stamp for stamp in stamps if any(own & edges(heading, stamp.day.begin, stamp.end) for own in places)]
+    return found if len(found) == len(cells) else []
+
+
+def _dated_readings(text: str, start: int) -> Tabled | None:
+    """Returns the lines below a name that each give a date and a result."""
     if not (heading := _READINGS.match(text, start)):
         return None
-    dates, end = [], heading.end()
+    stamps, end = [], heading.end()
     cells: list[re.Match[str]] = []
     while len(cells) < _MAX_CELLS and (row := _DATED_ROW.match(text, end)) and (cell := _CELLS.match(text, row.end())):
         if not (cell["value"] and _LINE_END.match(text, cell.end())):
             break
-        dates.append(row["date"])
+        stamps.append(_stamp(row))
         cells.append(cell)
         end = cell.end() + len(text[cell.end() : cell.end() + _MAX_LINE].partition("\n")[0].rstrip("\r"))
-    if not cells:
-        return None
-    latest = latest_of(dates)
-    return [] if latest is None else _result(text, cells[latest])
+    return _by_date(stamps, [_result(text, cell) for cell in cells]) if cells else None
 
 
 def _result(text: str, cell: re.Match[str], unit: str | None = None) -> list[Attribute]:

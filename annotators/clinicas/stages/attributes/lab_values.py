@@ -7,7 +7,6 @@ from dataclasses import replace
 from clinicas.document.annotations import Attribute, Mention
 from clinicas.stages.attributes.excerpt import Excerpt, Pattern
 from clinicas.stages.attributes.false_results import is_false_result, without_days_range
-from clinicas.stages.attributes.lab_tables import results_in_tables
 from clinicas.stages.attributes.normal_forms import read_attributes
 from clinicas.stages.attributes.numerals import DIGITS
 from clinicas.stages.attributes.phrases import phrase_at
@@ -93,13 +92,6 @@ _LOOK_BACK = 14
 _MAX_REACH = 130
 
 _Found = tuple[Mention, list[Attribute]]
-
-
-def find_results(text: str, labs: Sequence[Mention]) -> Iterator[_Found]:
-    """Yields each lab test that has a result, with its value, flag and range. The tests are in text order."""
-    in_tables = results_in_tables(text, labs)
-    yield from ((labs[index], result) for index, result in in_tables.items())
-    yield from results_beside(text, labs, in_tables)
 
 
 def results_beside(text: str, labs: Sequence[Mention], left_out: Container[int]) -> Iterator[_Found]:

@@ -9,10 +9,11 @@ from clinicas.config.settings import Settings
 from clinicas.document import Document
 from clinicas.document.annotations import Attribute, Mention, Span
 from clinicas.stages.attributes.as_needed_lists import as_needed_by_heading
+from clinicas.stages.attributes.dated_results import spread_tables
 from clinicas.stages.attributes.diluents import is_diluent, move_order
 from clinicas.stages.attributes.false_results import is_false_result, without_days_range
 from clinicas.stages.attributes.indications import is_plausible_indication
-from clinicas.stages.attributes.lab_tables import results_in_tables
+from clinicas.stages.attributes.lab_tables import Tabled, results_in_tables
 from clinicas.stages.attributes.lab_values import HIGHEST_READING, results_beside
 from clinicas.stages.attributes.medication import attach_to_drugs
 from clinicas.stages.attributes.normal_forms import read_attributes
@@ -60,13 +61,14 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
         if probability > _LIKELY and (kind := _kind_of_problem(text, name, mentions[first], mentions[second])):
             problems[id(mentions[first])].append(_covering(mentions[second], kind))
     in_order = sorted(mentions, key=lambda mention: (mention.begin, -mention.end))
-    in_tables, beside = _results_by_layout(reading, mentions)
+    tables, beside = _results_by_layout(reading, mentions)
+    in_tables = spread_tables(document, settings, tables)
     overlooked = _overlooked_parts(document, reading, in_order, details)
     headings = as_needed_by_heading(text, in_order)
     for drug, fluid in pairwise(mention for mention in in_order if mention.group == "drug"):
         if is_diluent(text, drug, fluid):
             move_order(details[id(drug)], details[id(fluid)])
-    for mention in mentions:
+    for mention in document.mentions:
         found = details.get(id(mention), [])
         if mention.group == "drug":
             found = _order(text, mention, found, in_order)
@@ -120,7 +122,7 @@ def _is_sure_alone(drug: Mention, part: Attribute, read: list[Attribute]) -> boo
     return part.kind in _PRESCRIBED and (is_near or (part.value[0].isdigit() and part.normal != "1 per day"))
 
 
-def _results_by_layout(reading: Reading, mentions: list[Mention]) -> tuple[_ById, _ById]:
+def _results_by_layout(reading: Reading, mentions: list[Mention]) -> tuple[list[tuple[Mention, Tabled]], _ById]:
     """Returns the results that the rules find in tables, and those that they find beside their test."""
     named = (mention for mention in mentions if mention.group == "lab" and not _REPEAT.fullmatch(mention.text))
     labs = sorted(named, key=lambda lab: lab.begin)
@@ -132,7 +134,7 @@ def _results_by_layout(reading: Reading, mentions: list[Mention]) -> tuple[_ById
     ids = {id(name): id(lab) for name, lab in zip(names, labs, strict=True)}
     in_tables = results_in_tables(reading.text, names)
     beside = {ids[id(name)]: results for name, results in results_beside(reading.text, names, in_tables)}
-    return {id(labs[index]): results for index, results in in_tables.items()}, beside
+    return [(labs[index], in_tables[index]) for index in sorted(in_tables)], beside
 
 
 def _with_checked_result(
@@ -144,6 +146,7 @@ def _with_checked_result(
     same = [part for part in values if placed and (part.begin, part.value) == (placed.begin, placed.value)]
     if placed and same:
         values = [placed if placed.unit else same[0]]
+        found = _firsts([*found, *by_layout[1:]])
     elif placed:
         chances = reading.label_probabilities(placed)
         # The rules have passed over the model's choice only if words say that this one is later.
@@ -153,6 +156,7 @@ def _with_checked_result(
             chances["value"] > _POSSIBLE
             or is_later
             or is_limit
+            or any(part.begin <= value.begin < part.end for part in by_layout[1:] for value in values)
             or HIGHEST_READING.fullmatch(lab.text)
             or placed.text in ("+", "-")
             or (not values and _is_plainly_its_own(reading, lab, placed))

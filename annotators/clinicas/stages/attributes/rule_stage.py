@@ -11,7 +11,9 @@ from clinicas.config.settings import Settings
 from clinicas.document import Document
 from clinicas.document.annotations import Attribute, Mention
 from clinicas.stages.attributes.as_needed_lists import as_needed_by_heading
-from clinicas.stages.attributes.lab_values import find_results
+from clinicas.stages.attributes.dated_results import spread_tables
+from clinicas.stages.attributes.lab_tables import results_in_tables
+from clinicas.stages.attributes.lab_values import results_beside
 from clinicas.stages.attributes.medication import attach_to_drugs
 from clinicas.stages.attributes.orders import with_as_needed
 from clinicas.stages.attributes.prescriptions import route_in_name
@@ -29,21 +31,23 @@ _GOES_ON = re.compile(
 _MAX_CONTINUATIONS = 3
 
 
-def add_rule_attributes(document: Document, _: Settings) -> None:
+def add_rule_attributes(document: Document, settings: Settings) -> None:
     """Adds to each mention the kinds of attribute that it does not have yet."""
     text = document.text
     mentions = sorted(document.mentions, key=lambda mention: (mention.begin, -mention.end))
     if not mentions:
         return
-    found: dict[int, list[Attribute]] = defaultdict(list)
+    labs = [mention for mention in mentions if mention.group == "lab"]
+    tables = results_in_tables(text, labs)
+    found = defaultdict(list, spread_tables(document, settings, ((labs[i], tables[i]) for i in sorted(tables))))
     for mention, attributes in chain(
         _prescriptions(document, mentions),
-        find_results(text, [mention for mention in mentions if mention.group == "lab"]),
+        results_beside(text, labs, tables),
         find_problem_details(text, mentions),
     ):
         found[id(mention)] += attributes
     headings = as_needed_by_heading(text, mentions)
-    for mention in mentions:
+    for mention in document.mentions:
         attributes = found.get(id(mention), [])
         if id(mention) in headings:
             attributes = with_as_needed(attributes, headings[id(mention)])

@@ -4,8 +4,23 @@ import re
 from collections.abc import Sequence
 
 DATE = r"\d{4}-\d\d?-\d\d?|\d\d?/(?:19|20)\d\d|\d\d?/[0-3]?\d(?:/(?:\d\d){1,2})?"
+MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"\b(?:{'|'.join(MONTH_NAMES)})[a-z]{{0,6}}+"
+# "14-Mar-24", "14 Mar", "Mar 14, 2024", "Mar 2024" and "14.03.2024".
+WORDED_DATE = (
+    rf"(?i:\d\d?-{_MONTH}(?:-(?:\d\d){{1,2}})?|\d\d? {_MONTH}(?: 20\d\d)?|{_MONTH} (?:20\d\d|\d\d?(?:, 20\d\d)?))|"
+    r"\d\d?\.\d\d\.(?:\d\d){1,2}"
+)
 _NUMBERS = re.compile(r"\d+")
 _MONTHS, _HALF_YEAR = 12, 6
+
+
+def in_numbers(date: str) -> str:
+    """Returns a `WORDED_DATE` as a `DATE`, with its month first, and any other as it is."""
+    numbers = _NUMBERS.findall(date)
+    if name := re.search("[a-z]{3}", date.lower()):
+        return "/".join([str(MONTH_NAMES.index(name[0]) + 1), *numbers])
+    return f"{numbers[1]}/{numbers[0]}/{numbers[2]}" if "." in date else date
 
 
 def latest_of(stamps: Sequence[str]) -> int | None:

@@ -6,9 +6,8 @@ from typing import NamedTuple
 from clinicas.document.annotations import Attribute
 from clinicas.stages.attributes.excerpt import Excerpt, Pattern
 from clinicas.stages.attributes.results import result_at
-from clinicas.stages.attributes.stamps import DATE, latest_of
+from clinicas.stages.attributes.stamps import DATE, MONTH_NAMES, latest_of
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NOW = (
     r"now|today|currently|most recently|this (?:am|morning|afternoon|evening)|"
     r"(?:on|at|by) (?:(?:the )?day of )?discharge"
@@ -34,7 +33,7 @@ _LIMIT_TAIL = Pattern(r" - [a-z]+/")
 # After a result, "2 gm" is what was given for it.
 _REPLACEMENT = Pattern(r"\d ?(?:gm|grams)")
 _HOUR = Pattern(r" ?(?:at|@) ?(\d\d?):?([0-5]\d)\b")
-_MONTH = Pattern(rf" in ({'|'.join(_MONTHS)})[a-z]*\b(?! \d)")
+_MONTH = Pattern(rf" in ({'|'.join(MONTH_NAMES)})[a-z]*\b(?! \d)")
 _JOINED = Pattern(rf"(?:[,;]|\b(?:and|but)\b){_FILLER}$")
 _LATER_TAIL = Pattern(
     rf" \(?(?:{_NOW}|(?:on |when )?(?:{_AGAIN})|at \d+ ?(?:h(?:(?:ou)?rs?)?|min(?:utes)?)|\d+ \w+ later|after|post)\b"
@@ -124,7 +123,9 @@ def _has_later_stamp(text: str, previous: _Reading, reading: _Reading) -> bool:
     if _HOUR.match(text, previous.end) and _HOUR.match(text, reading.end):
         return True
     first, second = _MONTH.match(text, previous.end), _MONTH.match(text, reading.end)
-    return bool(first and second and 0 < _MONTHS.index(second[1]) - _MONTHS.index(first[1]) < len(_MONTHS) / 2)
+    return bool(
+        first and second and 0 < MONTH_NAMES.index(second[1]) - MONTH_NAMES.index(first[1]) < len(MONTH_NAMES) / 2
+    )
 
 
 def _is_near(previous: _Reading, reading: _Reading) -> bool:

@@ -119,6 +119,20 @@ def _add(mention: Mention, date: Attribute) -> None:
         mention.attributes = tuple(sorted([*mention.attributes, date], key=lambda attribute: attribute.begin))
 
 
+def read_dates(document: Document, settings: Settings, dated: Sequence[tuple[Span, Mention]]) -> dict[int, Attribute]:
+    """Returns the `date` attribute of each span that can be read, by its offset. Each comes with what it dates."""
+    if not dated:
+        return {}
+    marked = list({span.begin: span for span, _ in dated}.values())
+    times = find_times(document.text, settings.date_order, marked, document.date, is_dates_only=True)
+    anchor_times(document, times, owners_of_times(times, dated))
+    return {
+        time.begin: Attribute(time.begin, time.end, time.text, "date", value)
+        for time in times
+        if time.value not in VAGUE and (value := _value(time))
+    }
+
+
 def add_dates(
     document: Document, settings: Settings, marked: Sequence[Span], dated: Iterable[tuple[Span, Mention]]
 ) -> None:

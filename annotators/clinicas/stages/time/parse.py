@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
+from itertools import groupby
 
 from clinicas.config.settings import RESOURCES
 from clinicas.document import Document
@@ -34,10 +35,9 @@ class Parse:
         self.lemmas = [tokens.lemma(index) for index in range(len(tokens))]
         self.tags = [tag or "" for tag in tokens.pos]
         self._starts = [sentence.start for sentence in self.sentences]
-        # By their head tokens. Sites are no events.
-        self.mentions: dict[int | None, Mention] = {
-            tokens.head_in(m): m for m in document.mentions if m.group != "anatomy"
-        }
+        # By their head tokens. Sites are no events, and of a table's results the first is the latest.
+        firsts = (next(same) for _, same in groupby(document.mentions, key=lambda m: (m.begin, m.end, m.group)))
+        self.mentions: dict[int | None, Mention] = {tokens.head_in(m): m for m in firsts if m.group != "anatomy"}
         self.propositions: dict[int | None, Proposition] = {tokens.head_in(p): p for p in document.propositions}
         # Whom or what the word at an offset means, where the note's chains say so.
         self.names = {m.begin: chain.name for chain in document.chains for m in chain.members if " " not in m.text}

@@ -1,0 +1,45 @@
+"""Gives each dated result of a table a mention of its own, so that every format has it with its date."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import groupby
+
+from clinicas.config.settings import Settings
+from clinicas.document import Document
+from clinicas.document.annotations import Attribute, Mention
+from clinicas.stages.attributes.lab_tables import Tabled
+from clinicas.stages.time.dates import read_dates
+
+
+def spread_tables(
+    document: Document, settings: Settings, tables: Iterable[tuple[Mention, Tabled]]
+) -> dict[int, list[Attribute]]:
+    """Repeats a test's mention for each of its results whose date can be read. The latest comes first.
+
+    Args:
+        document: The note, whose mentions are added to.
+        settings: Gives the order of month and day.
+        tables: Each test that is in a table, with its results, in text order.
+
+    Returns:
+        The result and date of each of those mentions, by its `id`.
+    """
+    tables = list(tables)
+    dates = read_dates(document, settings, [(day, lab) for lab, tabled in tables for day, _ in tabled.dated])
+    found: dict[int, list[Attribute]] = {}
+    further: dict[int, list[Mention]] = {}
+    # XMI that we wrote has the repeats already.
+    for _, alike in groupby(tables, key=lambda pair: (pair[0].begin, pair[0].end, pair[0].concepts)):
+        pairs = list(alike)
+        labs, tabled = [lab for lab, _ in pairs], pairs[0][1]
+        results = [[*result, dates[day.begin]] for day, result in tabled.dated if day.begin in dates]
+        latest = [result for result in results if result[:-1] == tabled.latest] or [tabled.latest]
+        results = [result for result in latest if result] + [result for result in results if result not in latest]
+        # A result that came with the mention is kept, and may be any of these.
+        if not any(lab.attribute("value") for lab in labs):
+            further[id(labs[-1])] = [replace(labs[0], attributes=()) for _ in results[len(labs) :]]
+            labs += further[id(labs[-1])]
+        found |= {id(lab): results[number] if number < len(results) else [] for number, lab in enumerate(labs)}
+    if any(further.values()):
+        document.mentions = [own for mention in document.mentions for own in (mention, *further.get(id(mention), ()))]
+    return found
