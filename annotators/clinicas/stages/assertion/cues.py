@@ -171,7 +171,8 @@ def longest_cues(matches: Matches, fitting: Callable[[int, int, list[Rule]], lis
                 if rule.effect not in ignored or rule.reach in LIMITS:
                     cues.append(Cue(start, stop, rule))
                 # The end of a scope hides nothing: "and has no" ends one scope and opens another.
-                if rule.reach not in _HIDE_NOTHING:
+                # Nor does "pending cultures", which affirms the drug before it, hide that the cultures are pending.
+                if rule.reach not in _HIDE_NOTHING and (rule.effect, rule.reach) != ("affirmed", "backward"):
                     reached = stop
             if ignored:
                 hidden = stop

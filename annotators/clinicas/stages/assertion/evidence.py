@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 from clinicas.document.annotations import Evidence, Mention
 from clinicas.stages.assertion.cues import LIMITS, Cue, CueIndex, Matches, Sentence
 from clinicas.stages.assertion.newborns import mother_and_baby
-from clinicas.stages.assertion.pronouns import relative_meant
+from clinicas.stages.assertion.pronouns import relative_meant, same_person
 from clinicas.stages.assertion.remarks import find_remarks, has_result
 from clinicas.stages.assertion.scope import LIST_OPENINGS, Scopes, Target
 from clinicas.stages.assertion.section_effects import section_effects
@@ -51,6 +51,8 @@ def find_evidence(
     for find in (find_remarks, replaced_drugs, mother_and_baby):
         for number, evidence in find(text, mentions):
             found[number].append(evidence)
+    for number, evidence in same_person(text, mentions, found):
+        found[number].append(evidence)
     pairs = zip(mentions, found, strict=True)
     return [_not_overruled(text, mention, evidence) if evidence else [] for mention, evidence in pairs]
 
@@ -88,15 +90,19 @@ def _in_sentences(
     begins = [mention.begin for mention in mentions]
     # The cues of a line such as "Denies:", which hold for the list below it.
     carried: list[tuple[Cue, Evidence]] = []
+    # The sentence that named a relative, while those after it go on about them.
+    subject: tuple[int, int] | None = None
     for previous, (begin, end) in pairwise([(0, 0), *spans]):
         if carried and not _continues_list(text, *previous, begin):
             carried = []
         first, last = bisect_left(begins, begin), bisect_left(begins, end)
+        if meant := text[begin] in "HhSs" and relative_meant(text, subject or previous, begin, end):
+            about = range(first, bisect_left(begins, meant[1]))
+            yield from ((number, meant[0]) for number in about if mentions[number].group != "anatomy")
+        subject = (subject or previous) if meant and meant[1] == end else None
         concerns_list = bool(carried) or text.endswith(LIST_OPENINGS, begin, end)
         if first == last and not concerns_list:
             continue
-        if text[begin] in "HhSs" and (relative := relative_meant(text, previous, begin)):
-            yield from ((number, relative) for number in range(first, last) if mentions[number].group != "anatomy")
         sentence, here = Sentence(text, begin, end), mentions[first:last]
         matches = index.matches(sentence)
         inherited = implied | {cue.rule.effect for cue, _ in carried} if carried else implied

@@ -1,4 +1,4 @@
-"""Recognises the labels and answers of forms: "Fever: no", "Cough ☒"."""
+"""Recognises the labels and answers of forms: "Fever: no", "Cough ☒", "knee sore"."""
 
 from collections.abc import Container, Sequence
 
@@ -8,6 +8,13 @@ _MAX_LABEL_WORDS = 4
 _BOXES = frozenset("[ ] ☐ □ ☒ ☑".split())
 _SEPARATORS = frozenset(": - – — ? = ( . | _".split())
 _ANSWER_ENDS = frozenset(". , ; ) | - (".split())
+# After one of these, a word of state is no statement: "bed sore", "feeling dizzy", "pain or red".
+_NO_SUBJECTS = frozenset(
+    "bed cold canker pressure mouth open a any no not n't non never without denies - / and or nor since on if "
+    "feeling being getting".split()
+)
+_PLACES = frozenset("on to at in over along around".split())
+_STATE_ENDS = _PLACES.union(", . ; ( - and but of with when since for x after today now again".split())
 
 
 def is_answer(words: Sequence[str], cue: Cue, in_mention: Container[int]) -> bool:
@@ -32,3 +39,19 @@ def opens_label(words: Sequence[str], start: int) -> bool:
         if not words[index].isalpha():
             break
     return False
+
+
+def described_from(words: Sequence[str], start: int, stop: int) -> int | None:
+    """Returns where an item opens that follows a comma and ends in these words of state, or None if there is none.
+
+    Such an item is a statement, as in "no fever, knee sore". A list of denials has names: "no fever, sore knee".
+    """
+    if stop < len(words) and words[stop] not in _STATE_ENDS:
+        return None
+    for index in range(start - 1, max(-1, start - _MAX_LABEL_WORDS - 2), -1):
+        if words[index] == ",":
+            has_subject_or_place = index + 1 < start or (stop < len(words) and words[stop] in _PLACES)
+            return index + 1 if has_subject_or_place else None
+        if words[index] in _NO_SUBJECTS:
+            break
+    return None

@@ -1,8 +1,7 @@
-"""Finds the mentions to which the clinical model has carried a neighbour's or a heading's status, or has failed to."""
+"""Finds the mentions to which the clinical model has carried a neighbour's or a heading's status."""
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from clinicas.document.annotations import Evidence, Mention
 from clinicas.stages.assertion.vocabulary import PROBLEM_GROUPS
@@ -26,8 +25,7 @@ _DIAGNOSIS_LABEL = re.compile(
 _ORDER = re.compile(r"(?i)(?:; |, so )(?:start|take|continue|cont|give|add|use) (?:an? |the |some )?\Z")
 _SENTENCE_END = re.compile(r"\.\s|\n")
 _CONDITION = re.compile(r"(?i)\b(?:if|unless|when|once|until|should|case|prn|needed|otherwise|or)\b")
-# What joins two things that are said of one relative: "with breast cancer, s/p lumpectomy".
-_SAME_PERSON = re.compile(r"(?i)(?: (?:at|age|aged|in|her|his|\d+s?))*,? (?:s/p|status post|treated with) (?:an? )?")
+_DOSE_AND_COMMA = re.compile(r" \d[\w ./]{0,30}[,;] ")
 _REACH = 120
 
 
@@ -44,30 +42,12 @@ def overreached(
             effect = decided[-1].effect
             if (
                 (effect == "stopped" and _stays_on(text, mentions, number, by_rule))
+                or (effect in ("negated", "stopped") and _precedes_cue(text, mentions, number, by_rule, effect))
                 or (effect == "uncertain" and _is_bare_impression(text, mention, layout))
                 or (effect == "history" and (_is_reason_for_study(text, mention) or _is_diagnosis(text, mention)))
                 or (effect in ("conditional", "generic") and _is_ordered(text, mention))
             ):
                 yield number
-
-
-def treatments_of_relatives(
-    text: str, mentions: Sequence[Mention], by_rule: Sequence[list[Evidence]], by_model: Sequence[list[Evidence]]
-) -> Iterator[int]:
-    """Yields the number of each treatment of a relative's illness that the model gives to the patient."""
-    numbers = (number for number, mention in enumerate(mentions) if mention.group != "anatomy")
-    for previous, number in pairwise(numbers):
-        if (
-            _is_about_another_person(by_rule[number])
-            and _is_about_another_person(by_model[previous])
-            and not _is_about_another_person(by_model[number])
-            and _SAME_PERSON.fullmatch(text, mentions[previous].end, mentions[number].begin)
-        ):
-            yield number
-
-
-def _is_about_another_person(evidence: list[Evidence]) -> bool:
-    return any(item.effect in ("family", "other") for item in evidence)
 
 
 def _stays_on(text: str, mentions: Sequence[Mention], number: int, by_rule: Sequence[list[Evidence]]) -> bool:
@@ -80,6 +60,19 @@ def _stays_on(text: str, mentions: Sequence[Mention], number: int, by_rule: Sequ
             taken = _TAKEN.search(text, max(0, begin - _REACH), mentions[later].begin)
             return taken is not None and taken.start("list") <= begin < taken.end("list")
     return False
+
+
+def _precedes_cue(
+    text: str, mentions: Sequence[Mention], number: int, by_rule: Sequence[list[Evidence]], effect: str
+) -> bool:
+    """Whether a drug comes before the cue of the next one, as the first does in "A 5 mg, not taking B"."""
+    if number + 1 == len(mentions) or not mentions[number].group == mentions[number + 1].group == "drug":
+        return False
+    end, begin = mentions[number].end, mentions[number + 1].begin
+    return any(
+        item.effect == effect and end < item.begin < begin and _DOSE_AND_COMMA.fullmatch(text, end, item.begin)
+        for item in by_rule[number + 1]
+    )
 
 
 def _is_bare_impression(text: str, mention: Mention, layout: Layout) -> bool:

@@ -1,30 +1,73 @@
-"""Recognises a sentence whose "he" or "she" is the relative of the sentence before."""
+"""Finds what is said of a relative beyond a cue's reach: after a pronoun, or after their illness."""
 
 import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
-from clinicas.document.annotations import Evidence
+from clinicas.document.annotations import Evidence, Mention
 
 _RELATIVE = re.compile(
-    r"(?i)(?:(?P<owner>his|her) |the patient's )?(?:(?:[mp]aternal|older|younger|twin) )?"
+    r"(?i)\b(?:(?P<owner>his|her) |the patient's )?(?:(?:[mp]aternal|older|younger|twin) )?"
     r"(?P<relative>(?P<male>father|dad|brother|son|uncle|grandfather|nephew|husband)|"
     r"mother|mom|mum|sister|daughter|aunt|grandmother|niece|wife)\b(?!['’]s)"
-    r"(?P<died> (?:died|passed away|is deceased))?",
+    r"(?P<died> (?:died|passed (?:away|at|in)|is deceased))?",
 )
-_PRONOUN = re.compile(r"(?i)(?P<pronoun>he|she) (?:also )?(?:(?P<past>had|was|died|suffered|developed)|has|is|takes)\b")
+_PRONOUN = re.compile(
+    r"(?i)(?P<male>he|his)?(?(male)|(?:she|her)) "
+    r"(?:(?<=e )(?:also )?(?:(?P<past>had|was|died|suffered|developed)|has|is|takes|suffers)\b|(?<!e ))"
+)
+_PRONOUNS = {True: re.compile(r"(?i)\b(?:he|him|his)\b"), False: re.compile(r"(?i)\b(?:she|her)\b")}
+# A relative who does one of these is speaking of the patient.
+_WITNESS = re.compile(r"(?i)\b(?:concern|worr|notic|noted|observ|giv|told|ask|report|aware|question|unable|able)")
 _PARTNERS = ("husband", "wife")
+# What joins two things that are said of one relative: "with breast cancer, s/p lumpectomy".
+_SAME_PERSON = re.compile(
+    r"(?i)(?: (?:at|age|aged|in|her|his|positive|\d+s?)| ?\+)*+"
+    r"(?:,? (?:s/p|status post|treated with|on)| (?:showed|found|revealed)) (?:an? )?"
+)
 
 
-def relative_meant(text: str, previous: tuple[int, int], begin: int) -> Evidence | None:
-    """Returns evidence for the relative that opens the previous sentence, if the pronoun at `begin` must mean them.
+def relative_meant(text: str, previous: tuple[int, int], begin: int, end: int) -> tuple[Evidence, int] | None:
+    """Returns evidence for the previous sentence's relative, if the pronoun at `begin` must mean them.
 
     It must where the patient is of the other sex, as in "Her father is 80. He has gout", or the relative has died.
+    The second result is where the sentence turns to the patient, or else its `end`.
     """
     pronoun = _PRONOUN.match(text, begin)
-    relative = pronoun and _RELATIVE.match(text, *previous)
-    if not (pronoun and relative) or bool(relative["male"]) != (pronoun["pronoun"].lower() == "he"):
+    relative = pronoun and _RELATIVE.search(text, *previous)
+    if not (pronoun and relative) or bool(relative["male"]) != bool(pronoun["male"]):
         return None
     is_other_sex = (relative["owner"] or "").lower() == ("her" if relative["male"] else "his")
-    if not (is_other_sex or (relative["died"] and pronoun["past"] and not relative["owner"])):
+    has_died = relative["died"] and pronoun["past"] and not relative["owner"] and relative.start() == previous[0]
+    if not (is_other_sex or has_died) or _WITNESS.search(text, begin, min(end, pronoun.end() + 20)):
         return None
     effect = "other" if relative["relative"].lower() in _PARTNERS else "family"
-    return Evidence(*relative.span("relative"), relative["relative"], effect, "cue")
+    patient = _PRONOUNS[not pronoun["male"]].search(text, begin, end)
+    return Evidence(
+        *relative.span("relative"), relative["relative"], effect, "cue"
+    ), patient.start() if patient else end
+
+
+def same_person(
+    text: str, mentions: Sequence[Mention], found: Sequence[list[Evidence]]
+) -> Iterator[tuple[int, Evidence]]:
+    """Yields each mention that is a treatment or a result of another person's, with the evidence for that person.
+
+    Args:
+        text: The note.
+        mentions: Its mentions, in text order.
+        found: Each one's evidence so far. Only those are yielded whose evidence names no other person.
+    """
+    numbers = (number for number, mention in enumerate(mentions) if mention.group != "anatomy")
+    for previous, number in pairwise(numbers):
+        if (
+            found[previous]
+            and (person := _other_person(found[previous]))
+            and not _other_person(found[number])
+            and _SAME_PERSON.fullmatch(text, mentions[previous].end, mentions[number].begin)
+        ):
+            yield number, person
+
+
+def _other_person(evidence: list[Evidence]) -> Evidence | None:
+    return next((item for item in evidence if item.effect in ("family", "other")), None)

@@ -1,7 +1,6 @@
-"""Reads what lists and tables put after a name: a result, a culture's sensitivity, or "patient not taking"."""
+"""Reads what lists and tables put after a name: a result, a culture's sensitivity, or whether it is taken."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
 from clinicas.document.annotations import Evidence, Mention
@@ -15,11 +14,24 @@ _SENSITIVITY = re.compile(
     r"(?P<words>(?:[SR]|I(?![ \t]+[a-z]))(?![A-Z])(?=[ \t]*+(?:[,;\r\n(]|\.(?!\w)|\Z|[SRI]\b|[<>=\d]))|"
     r"(?i:susceptible|sensitive|resistant|intermediate)(?=[ \t]*+(?:[,;.\r\n(<>=\d]|\Z)))"
 )
-_NOT_TAKEN = re.compile(
-    r"(?i)not (?:currently )?taking(?: (?:it|this|them))?(?=[ \t]*(?:[:;.,)\r\n]|\Z)| (?:at this|"
-    r"at present|any ?more|now|"
-    r"currently|due to|because|since|d/t)\b)"
+# A verb that has no drug of its own is about the last one: "patient not taking", "it was restarted on day 3".
+_NO_SUBJECT = (
+    r"(?:[,;.(-]|\b(?:and|but|then|it|this|which))"
+    r"(?: (?:was|were|is|has|have|been|since|now|then|later|subsequently|she|he|we)\b)*+ ?"
 )
+_NOT_TAKEN = r"(?:not (?:currently |actually )?taking|(?:does not|doesn['’]t) take|(?:has not|hasn['’]t) taken)"
+_VERDICT_END = (
+    r"[ \t]*(?:[:;.,)\r\n]|\Z)|"
+    r" (?:at this|at present|any ?more|now|currently|due to|because|since|d/t|in weeks|in months)\b"
+)
+_TIME = r" (?:on |at |before |prior to )?(?:\d|(?:pod|hd|discharge|home dose|[a-z]{0,6}day|[a-z]{3}self)\b)"
+_VERDICT = re.compile(
+    rf"(?i)(?P<negated>{_NOT_TAKEN}(?: (?:it|this|them))?)(?={_VERDICT_END})|{_NO_SUBJECT}"
+    r"(?:(?P<affirmed>restarted|resumed|reinstated|recommenced|back on)|"
+    rf"(?P<stopped>(?:held|stopped) again|no longer taking))(?: it)?(?={_VERDICT_END}|{_TIME})"
+)
+# Searching for the pattern itself would be slow.
+_VERB = re.compile(r"t taking|y taking|r taking|t take|restarted|resumed|reinstated|recommenced|back on| again")
 _PARAGRAPH_END = re.compile(r"\n[ \t\r]*\n")
 _MAX_ENTRY = 250
 
@@ -30,14 +42,25 @@ def find_remarks(text: str, mentions: Sequence[Mention]) -> Iterator[tuple[int, 
     for number in drugs:
         if match := _SENSITIVITY.match(text, mentions[number].end):
             yield number, Evidence(*match.span("words"), match["words"], "generic", "cue")
-    if not drugs or ("aking" not in text and "AKING" not in text):
-        return
-    ends = [mentions[number].end for number in drugs]
-    for match in _NOT_TAKEN.finditer(text):
-        last = bisect_right(ends, match.start()) - 1
-        is_near = last >= 0 and match.start() - ends[last] < _MAX_ENTRY
-        if is_near and not _PARAGRAPH_END.search(text, ends[last], match.start()):
-            yield drugs[last], Evidence(*match.span(), match[0], "negated", "cue")
+    for number, limit in zip(drugs, [*(mentions[later].begin for later in drugs[1:]), len(text)], strict=False):
+        begin = mentions[number].end
+        if verdict := _last_verdict(text, begin, min(begin + _MAX_ENTRY, limit)):
+            yield number, verdict
+            if verdict.effect == "affirmed":
+                yield number, Evidence(verdict.begin, verdict.end, verdict.text, "not-stopped", "cue")
+
+
+def _last_verdict(text: str, begin: int, end: int) -> Evidence | None:
+    """Returns the last remark on whether a drug is taken that starts between two offsets, in their first paragraph."""
+    entry = _PARAGRAPH_END.split(text[begin:end], 1)[0].lower()
+    if not _VERB.search(entry):
+        return None
+    # A pattern must see what follows the entry, which may be the verb's own drug.
+    matches = [m for m in _VERDICT.finditer(text, begin, end + _MAX_ENTRY) if m.start() < begin + len(entry)]
+    if not matches:
+        return None
+    effect = str(matches[-1].lastgroup)
+    return Evidence(*matches[-1].span(effect), matches[-1][effect], effect, "cue")
 
 
 def has_result(text: str, mention: Mention) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from clinicas.stages.assertion.cues import LIMITS, Cue, Matches, Rule, Sentence, longest_cues
-from clinicas.stages.assertion.forms import is_answer, opens_label
+from clinicas.stages.assertion.forms import described_from, is_answer, opens_label
 from clinicas.stages.assertion.vocabulary import CANCELS, PROBLEM_GROUPS
 
 # No list in a note runs longer than this, and the bound keeps time linear.
@@ -16,7 +16,7 @@ _MAX_GAP = 10
 _MAX_NEXT_GAP = 3
 _MAX_BACKWARD_GAP = 5
 # How a line ends that introduces a list on the lines below.
-LIST_OPENINGS = (":", "include", "includes", "including", "INCLUDE", "INCLUDES", "INCLUDING")
+LIST_OPENINGS = (":", "include", "includes", "including", "INCLUDE", "INCLUDES", "INCLUDING", "Taking", "taking")
 _LABS = frozenset(["lab"])
 _LIST_WORDS = frozenset([",", "and", "or", "nor", "/", "&"])
 _ALTERNATIVE_WORDS = frozenset(["or", "nor"])
@@ -94,6 +94,8 @@ class Scopes:
 
         A sure cue is one even there, as "screening" is after "colon cancer".
         """
+        if any(rule.reach == "state" for rule in rules) and described_from(self._words, start, stop) is None:
+            rules = [rule for rule in rules if rule.reach != "state"]
         if start in self._in_mention and self._in_mention.issuperset(range(start, stop)):
             return [rule for rule in rules if rule.reach == "self" or rule.is_sure]
         # "Hold ... for" is a cue for lab tests. Where there are none, it must not hide the "hold" of a drug.
@@ -122,6 +124,8 @@ class Scopes:
                 numbers = self._clause(cue)
             case "topic":
                 numbers = self._topic(cue)
+            case "state":
+                numbers = self._starting_in(described_from(self._words, cue.start, cue.stop) or 0, cue.stop)
             case "self":
                 numbers = (n for n in self._starting_in(cue.start, cue.stop) if self._targets[n].stop <= cue.stop)
             case _:

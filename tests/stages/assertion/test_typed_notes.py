@@ -1,0 +1,130 @@
+"""Whole notes, from raw text. A mark is [words|statuses], and any of its statuses is right."""
+
+import re
+
+import pytest
+
+CASES = """
+Denies [locking|negated] or [giving way|negated], knee [sore|current].
+Denies [fever|negated] or [chills|negated], throat [sore|current].
+No [nausea|negated] or [vomiting|negated], abdomen [tender|current].
+Denies [CP|negated] or [SOB|negated], ankles [swollen|current].
+denies [SI|negated]/[HI|negated], mood [depressed|current]
+No [rash|negated], [fever|negated] or [vomiting|negated], left ear [painful|current].
+Denies [numbness|negated] or [weakness|negated], [neck pain|current] 6/10.
+No [murmur|negated], calves [tender|current].
+Denies [fever|negated], feels [dizzy|current].
+Denies [chest pain|negated], legs are [swollen|current].
+Sister [BRCA1|family] positive.
+Brother tested positive for [factor V Leiden|family].
+Father's [LDL|family] was 260.
+Wife [COVID|other_person] positive.
+Partner [HIV|other_person]+, on [Biktarvy|other_person].
+Sister's [colonoscopy|family] showed [polyps|family].
+[Vancomycin|current] and [Zosyn|current] pending [cultures|planned].
+[cefepime|current] pending cultures
+Empiric [ceftriaxone|current] while awaiting [urine culture|planned].
+On [heparin|current] drip pending [CTA|planned].
+[Dupixent|planned] pending prior authorization.
+[Humira|planned] pending insurance approval.
+New orders: [Lasix|planned/current] 40 mg IV x1, [BMP|planned], [chest x-ray|planned].
+[Apixaban|planned] 5 mg BID starting Monday.
+To commence [ramipril|planned] 2.5mg od.
+Further evaluation with [MRI|planned] is warranted.
+She should have a [mammogram|planned].
+Took [Accutane|past/stopped] in high school.
+Held [Eliquis|current] for the procedure; restarted POD 2.
+[Aspirin|current] was stopped but has since been resumed.
+Home [losartan|current] held for [AKI|current/past/resolved], back on it now.
+[Plavix|current] was held. It was restarted on day 3.
+[Warfarin|stopped] was restarted, then held again.
+[Losartan|negated/stopped] is on her list but she doesn't take it.
+[Omeprazole|negated/stopped] 20 mg daily, no longer taking.
+Not-Taking¶[Lipitor|negated/stopped] 10 mg¶[Zoloft|negated/stopped] 50 mg
+[Metformin|current] 500 mg BID, not taking [glipizide|negated/stopped].
+The isolate shows resistance to [fluconazole|generic].
+Father passed at 62. He had a [stroke|family].
+Her dad is in a home. He suffers from [Parkinson's disease|family].
+Her son visited. His [asthma|family] is bad.
+His mother is alive. She has [diabetes|family]. She also has [glaucoma|family].
+He cares for his wife. She has [ALS|other_person].
+She lost her father last year. He had [pancreatic cancer|family].
+ALLG: [Bactrim|allergy]
+[INR|hypothetical] goal 2-3, today [INR|current] 2.4.
+[ACE inhibitor|negated] C/I.
+Contraindication to [anticoagulation|negated].
+She is considering an [IUD|hypothetical].
+He is curious about [Ozempic|hypothetical].
+He is open to trying [naltrexone|hypothetical/planned].
+80M w/ PMH [AF|past] BIBA for [syncope|current].
+PMHx of [CHF|past] a/w [pneumonia|current].
+Resolved: [sepsis|resolved], [delirium|resolved]
+Repeat CXR to ensure resolution of the [infiltrate|current].
+Ruled out [pneumothorax|negated].
+[Lisinopril|stopped] changed to [losartan|current].
+I am not stopping the [amiodarone|current].
+Denies [trauma|negated] or [falls|negated], wrist very [swollen|current].
+Denies [headache|negated], [vision changes|negated], [weakness|negated], appetite [poor|current].
+Denies [N|negated]/[V|negated], tolerating diet, [pain|current] controlled.
+Denies [bleeding|negated] or [LOF|negated], [contractions|current] every 5 min.
+Denies [SOB|negated], [cough|current] productive of yellow sputum.
+Denies [wheeze|negated] or [stridor|negated], [cough|current] is dry.
+Denies [locking|negated] or [catching|negated], [pain|current] mainly on stairs.
+No [rebound|negated] or [guarding|negated], [tender|current] in RLQ.
+No [erythema|negated] or [warmth|negated], [tender|current] over the medial joint line.
+Twin sister [ANA|family] positive.
+Son tested positive for [RSV|family] yesterday.
+Her daughter's [genetic testing|family] was negative.
+FOB [sickle cell trait|other_person].
+Zosyn day 2. [Vanc|current] pending MRSA swab.
+Keep [meropenem|current] pending sensitivities.
+[Spironolactone|current] held x3 days, reinstated today.
+[Aspirin|current] and [Plavix|current] were held but have been restarted.
+[Heparin|stopped] stopped, to be resumed tomorrow.
+[Methotrexate|current] was on hold in March; she is back on it.
+Stopped [Lasix|current] last week but restarted it herself.
+Hold [Lantus|current] when NPO.
+[Lipitor|negated/stopped] 20 mg - patient states he does not take this.
+[Norvasc|negated/stopped] listed but not actually taking it.
+[Celexa|negated/stopped] 20 mg, hasn't taken in months.
+[Metformin|current] 500 mg - not taking as prescribed, skips evening dose.
+Taking¶[Aspirin|current] 81 MG¶Not-Taking¶[Lipitor|negated/stopped] 10 MG¶[Zoloft|negated/stopped] 50 MG
+Her brother is 40. He was diagnosed with [schizophrenia|family]. He takes [clozapine|family].
+Her husband brought her in. He is worried about her [confusion|current].
+His wife called. She was told his [potassium|current] is high.
+His daughter is here. She has noticed [tremor|current].
+Her son is with her. He has been giving [Tylenol|current].
+Her husband found her. He was unable to wake her and noted [vomiting|current].
+She is worried about her father. He has [prostate cancer|family].
+She will be started on [Lovenox|planned].
+[Chemotherapy|planned] will begin on 3/4.
+[Knee replacement|planned] is set for June.
+Upcoming [colonoscopy|planned] on 5/3.
+Ordered: [TSH|planned], [free T4|planned].
+[Cellulitis|resolved] has fully healed.
+Her [cough|resolved] is all better.
+[Headache|current] resolves with [Tylenol|current].
+No more [vomiting|negated/resolved].
+Will give him [ceftriaxone|planned].
+[Heparin|stopped] stopped.
+[Warfarin|stopped] held. Diet resumed.
+[Warfarin|stopped] was stopped and she was restarted on [Lovenox|current].
+Denies [nausea|negated], [cold sore|negated], [rash|negated].
+Denies [nausea|negated] or [vomiting|negated], [diarrhea|negated], [constipation|negated].
+His daughter is here. She has noticed [tremor|current].
+Hold [Eliquis|stopped] pending [EGD|planned].
+""".strip().splitlines()
+MARK = re.compile(r"\[([^]|]+)\|([\w/]+)\]")
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_each_marked_mention_has_its_status(nlp, fast, case):
+    case = case.replace("¶", "\n")
+    text = MARK.sub(r"\1", case)
+    by_model, by_rule = nlp(text).mentions, fast(text).mentions
+    for mark in MARK.finditer(case):
+        begin = len(MARK.sub(r"\1", case[: mark.start()]))
+        found = [m for m in [*by_model, *by_rule] if m.begin < begin + len(mark[1]) and begin < m.end]
+        statuses = {mention.status for mention in found if mention.group != "anatomy"}
+        assert statuses, mark[1]
+        assert statuses <= set(mark[2].split("/")), mark[1]
