@@ -23,10 +23,13 @@ _STANDING_FOR = {
         frozenset(["disorder", *_LUMPS.split()]),
     ),
 }
+# These mean the last operation, however far back it was named.
+_OPERATIONS = ("operation", "surgery")
 _REACH = 3
 _SURGERY = re.compile(
     r"(?i)(?:ectom|otom|ostom|plast|pex|rrhaph)(?:y|ies)\b|surg|operat|repair|resect|excis|replace|transplant|bypass|"
-    r"graft|fusion\b(?<!infusion)(?<!transfusion)|fixation|amputat|cesarean|debride"
+    r"graft|fusion\b(?<!infusion)(?<!transfusion)|fixation|amputat|cesarean|debride|reconstruct|"
+    r"(?:hartmann|whipple)"
 )
 _IMAGING = re.compile(
     r"(?i)\b(?:ct|cta|mri?|mra|pet|cxr|ekg|ecg|eeg|scans?|echo\w*|x-? ?rays?|films?)\b|imaging|ultraso|"
@@ -67,7 +70,7 @@ def is_same_sort(tokens: Tokens, later: Phrase, earlier: Phrase) -> bool:
     if mention:
         names += [mention.text, *(concept.name or "" for concept in mention.concepts)]
     words = " ".join(names)
-    if head in ("operation", "surgery"):
+    if head in _OPERATIONS:
         return bool(_SURGERY.search(words))
     if head == "scan":
         return bool(_IMAGING.search(words))
@@ -102,6 +105,7 @@ def link_things(tokens: Tokens, phrases: list[Phrase], sites: set[int]) -> Itera
     """Yields a phrase, and the earlier one that it refers to. `sites` are the tokens of anatomical mentions."""
     by_concept: dict[str, list[Phrase]] = {}
     recent: list[Phrase] = []
+    operations: list[Phrase] = []
     for phrase in (phrase for phrase in phrases if phrase.kind == "phrase" and is_real(phrase)):
         mention, head = phrase.mention, plain_form(tokens.words[phrase.head])
         is_definite = phrase.determiner in _DEFINITE
@@ -112,6 +116,8 @@ def link_things(tokens: Tokens, phrases: list[Phrase], sites: set[int]) -> Itera
             kinds = _STANDING_FOR.get(head, frozenset()) | {head}
             near = (other for other in reversed(recent) if phrase.sentence - other.sentence <= _REACH and other.mention)
             is_bare = len(phrase.tokens) <= 3 and (not mention or " " not in mention.text)
+            if head in _OPERATIONS:
+                near = (other for other in reversed(operations))
             candidates += (
                 o
                 for o in near
@@ -127,3 +133,5 @@ def link_things(tokens: Tokens, phrases: list[Phrase], sites: set[int]) -> Itera
         if mention:
             by_concept[_concept(mention)] = [*by_concept.get(_concept(mention), [])[-7:], phrase]
             recent = [*recent[-19:], phrase]
+            if is_surgery(mention):
+                operations = [*operations[-7:], phrase]

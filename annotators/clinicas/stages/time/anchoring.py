@@ -1,17 +1,20 @@
 """Turns the relative and incomplete values of a note's times into dates, as far as the note allows."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import date
 from itertools import pairwise
 
 from clinicas.document import Document
 from clinicas.document.annotations import Mention, Time
 from clinicas.stages.coreference.things import is_surgery
+from clinicas.stages.time.ages import birth_of, years_of_age
 from clinicas.stages.time.header import header_dates, header_label
 from clinicas.stages.time.values import (
     ADMISSION,
+    BIRTH,
     CLOSE_DAYS,
+    DISCHARGE,
     FUTURE,
     NOTE,
     OPERATION,
@@ -47,6 +50,10 @@ _PREPOSITION = re.compile(r"(?i)\b(?:on|by|until|till|through|since|from|due|aft
 _TO_OPERATION = re.compile(
     r"(?i)[ ,]*(?:(?P<link>s/p|status[- ]post|from|after|following)\b|(?:(?:[lr]|left|right|b/l|open|lap) )*)"
 )
+_IS_NOW = re.compile(r"(?i)\b(?:is|are|now|today|here|seen|presents|returns),? (?:(?:about|almost|nearly) )?\Z")
+_TO_ORIGIN = re.compile(r"(?i) (?:(?P<after>after|following)|before|prior to) (?:\[\*\*)?")
+_WHOLE_DAYS = re.compile(r"P\d+[DWMY]")
+_BOUNDED = re.compile(r"(?i)\b(?:for|within|than|least|up to|over) \Z")
 _WAIT = re.compile(r"(?i)\bin (?:about |~ ?)?\Z")
 OPERATION_WORD = re.compile(r"(?i:ectomy|otomy|ostomy|plasty|surgery|operation|repair(?:ed)?|resection|replacement)")
 _OPERATION_BEFORE = re.compile(rf"(?:{OPERATION_WORD.pattern}|operating room|to the OR)(?:[^\w.]+\w+){{0,4}}[^\w.]+\Z")
@@ -143,6 +150,9 @@ def _counts_from_operation(text: str, time: Time, procedures: set[int]) -> bool:
     """In "POD 2 s/p colectomy" it is the note that is on day 2, and not some event. `procedures` are their offsets."""
     if not _DAYS_AFTER_OPERATION.fullmatch(time.value or "") or words_before(text, time, _PREPOSITION):
         return False
+    # "Two weeks after the operation he fell."
+    if text.startswith((" after ", " following "), time.end) and time.text[-1].isalpha():
+        return words_before(text, time, _IS_NOW)
     gap = _TO_OPERATION.match(text, time.end)
     return bool(gap and (gap["link"] or not procedures.isdisjoint(range(time.end, gap.end() + 1))))
 
@@ -165,7 +175,9 @@ class _Anchors:
         """Returns a time's value, with what the anchors settle filled in."""
         value = time.value or ""
         origin = self._old_operation if value.startswith(OPERATION) else self._reference
-        if origin and _is_within_reach(self._text, origin, time):
+        # "After the operation" means the last one, however far back it was named.
+        is_named = value.startswith(OPERATION) and time.text.lower().endswith(("weeks", "months", "years"))
+        if origin and (is_named or _is_within_reach(self._text, origin, time)):
             if value.startswith((OPERATION, REFERENCE)):
                 return counted_from(origin.value, value) or value
             own = resolved(value, self.days, direction)
@@ -186,10 +198,33 @@ class _Anchors:
             self.days.setdefault(ADMISSION, day)
 
 
+def _count_from_admission(document: Document, times: list[Time]) -> None:
+    """The summary of a stay repeats the history as it was taken, so its "yesterday" is the day before the admission."""
+    histories = [section for section in document.sections if section.name == "History of Present Illness"]
+    names = {section.name for section in document.sections}
+    is_over = {"Hospital Course", "Discharge Instructions"} <= names
+    if histories and (is_over or any(header_label(document.text, time) == DISCHARGE for time in times)):
+        for time in times:
+            if (time.value or "").startswith(NOTE) and any(s.begin <= time.begin < s.end for s in histories):
+                time.value = ADMISSION + (time.value or "").removeprefix(NOTE)
+
+
+def _count_from_dates(text: str, times: list[Time], owners: dict[int, list[Mention]]) -> None:
+    """In "5 days before 5/28/96" the days are a date, and take over the mentions of the one that they count from."""
+    for length, origin in pairwise(times):
+        words = _TO_ORIGIN.fullmatch(text, length.end, origin.begin)
+        if words and _WHOLE_DAYS.fullmatch(length.value or "") and origin.kind == "DATE":
+            own = owners.pop(origin.begin, [])
+            value = counted_from(origin.value, f"{REFERENCE}{'+' if words['after'] else '-'}{length.value}")
+            if value and not words_before(text, length, _BOUNDED):
+                length.kind, length.value = "DATE", value
+                owners.setdefault(length.begin, []).extend(own)
+
+
 def anchor_times(
     document: Document,
     times: list[Time],
-    owners: Mapping[int, list[Mention]],
+    owners: dict[int, list[Mention]],
     direction_of: Callable[[Time], int] = lambda _: 0,
 ) -> None:
     """Fills in the values of times, in place.
@@ -204,11 +239,15 @@ def anchor_times(
     anchors = _Anchors(text, note_anchors(document, times))
     note = anchors.days.get(NOTE)
     procedures = {mention.begin for mention in document.mentions if mention.group == "procedure"}
+    birth = birth_of(text, times, note) if any((time.value or "").startswith(BIRTH) for time in times) else None
     _share_years(text, times)
+    _count_from_admission(document, times)
     for time in times:
         if not time.value or time.value in VAGUE:
             continue
         own = owners.get(time.begin, [])
+        if own and all(mention.subject in (None, "", "patient") for mention in own):
+            time.value = years_of_age(time.value, birth, note)
         direction = _stated_direction(text, time) or (
             _direction_by_status(text, time, own, note) if own else direction_of(time)
         )
@@ -226,5 +265,6 @@ def anchor_times(
             anchors.add(time, own, is_stated=is_stated)
     # A history is often told before the day of admission is.
     for time in times:
-        if time.value and time.value.startswith(f"{ADMISSION}-"):
+        if time.value and time.value.startswith(ADMISSION) and "+" not in time.value:
             time.value = resolved(time.value, anchors.days, PAST)
+    _count_from_dates(text, times, owners)

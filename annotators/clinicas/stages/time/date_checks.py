@@ -33,7 +33,9 @@ _COMPARISON = re.compile(r"(?i)\b(?:than|compared (?:to|with)|vs\.?)(?: (?:on|in
 _ENCOUNTER = re.compile(
     r"(?i)\.\s[^.]*\b(?:died|expired|passed away|admitted|discharged|transferred|born|seen|returns?)(?: on| in)? \W*\Z"
 )
-_NEXT_STEP = re.compile(r"(?:->|→|=>) ?(?:[A-Za-z]|\Z)|\n[ \t]*(?:[-*•]|\d\d?[.)]) ")
+_NEXT_VISIT = re.compile(r"(?i)(?:\band|,) (?:(?:I|we) )?(?:(?:will|shall) )?(?:see|review) (?:him|her|you)\b")
+_NEXT_ITEM = re.compile(r"\n[ \t]*(?:[-*•]|\d\d?[.)]) ")
+_NEXT_STEP = re.compile(rf"(?:->|→|=>) ?(?:[A-Za-z]|\Z)|{_NEXT_ITEM.pattern}")
 # A last clause with a subject of its own: ", pump placed 2018", ", last drink in May".
 _OTHER_SUBJECT = re.compile(
     r"(?i)[,.] (?:(?!(?:and|which|that|this|it|was|is|last|first|then|re|now|he|she|they|both|all)\b)(?:[a-z]+ ){1,2}"
@@ -46,8 +48,9 @@ _COUNTS_FROM = re.compile(r"(?i)\b(?:days?|weeks?|months?|years?) (?:before|afte
 _SINCE_PROCEDURE = re.compile(r"(?i)(?<=[a-z]) (?:out from|s/p|(?:status )?post) ")
 _TREATED = re.compile(r"(?i) (?:was|were) (?:repaired|fixed|reduced|biopsied|drained) ")
 _REPEAT = re.compile(r"(?i)[,.;] (?:will |to )?(?:repeat|recheck|rpt)\b[^,.;]*\Z")
-_HEADS_ENTRY = re.compile(r"(?:\*\*\])?(?::|\t|  | [A-Z][a-z]| ?[-–] ?\d[\d/]+(?::|\t|  | [A-Z][a-z]))")
+_HEADS_ENTRY = re.compile(r"(?:\*\*\])?(?::|\t|  | [A-Z]| [-–] [A-Za-z]| ?[-–] ?\d[\d/]+(?::|\t|  | [A-Z][a-z]))")
 _LINE_START = re.compile(r"\n(?:\d[\d/]+ ?[-–] ?)?\Z")
+_IN_LOG = re.compile(r"\n\d\d?/\d[^\n]*\n\Z")
 _ENDS_OPEN = re.compile(r"(?i)\b(?:on|in|since|from|until|of|to|by|for)\s*\n[-–\d/ ]*\Z")
 
 
@@ -83,7 +86,8 @@ def is_doubtful(text: str, time: Time, mention: Mention, note: date | None) -> b
 def _heads_entry(text: str, time: Time) -> bool:
     """Whether a date starts a line of a log, as in "6/14: sodium 135", and so dates nothing above it."""
     is_first = words_before(text, time, _LINE_START) and not words_before(text, time, _ENDS_OPEN)
-    return is_first and bool(_HEADS_ENTRY.match(text, time.end))
+    follows_entry = is_first and _IN_LOG.search(text, max(0, time.begin - _REACH), time.begin)
+    return is_first and bool(follows_entry or _HEADS_ENTRY.match(text, time.end))
 
 
 def is_counted_from(text: str, time: Time) -> bool:
@@ -101,7 +105,9 @@ def dates_something_else(text: str, time: Time, mention: Mention) -> bool:
     if time.end <= mention.begin:
         if _SINCE_PROCEDURE.match(text, time.end):
             return mention.begin - time.end > _NAME_REACH
-        if is_counted_from(text, time):
+        # Only a heading dates the items of a list below it.
+        is_above = text.startswith(".", time.end) and _NEXT_ITEM.search(text, time.end, mention.begin)
+        if is_above or is_counted_from(text, time):
             return True
         return bool(mention.planned) and text.startswith(". ", time.end)
     gap = text[max(mention.end, time.begin - _REACH) : time.begin]
@@ -114,5 +120,5 @@ def dates_something_else(text: str, time: Time, mention: Mention) -> bool:
     # "More than a year ago" compares nothing.
     if _COMPARISON.search(gap) and "PX" not in (time.value or ""):
         return True
-    breaks = _NEXT_STEP, _ENCOUNTER, _OTHER_SUBJECT, _OPENS_NEXT, _BLANK_LINE
+    breaks = _NEXT_STEP, _ENCOUNTER, _NEXT_VISIT, _OTHER_SUBJECT, _OPENS_NEXT, _BLANK_LINE
     return _heads_entry(text, time) or any(pattern.search(gap) for pattern in breaks)

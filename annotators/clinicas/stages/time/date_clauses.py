@@ -17,7 +17,7 @@ _BREAK = re.compile(
 _SOFT_BREAK = re.compile(
     r"(?i)\A,(?: (?:the )?last(?: dose| one)?(?: in| on)?| which \w+(?: \w+){0,3} (?:in|on|since))? \Z"
 )
-_PASSIVE = re.compile(r"(?i)\b(?:was|were)(?= (?:\w+ed|given|put|done|found|begun)\b)")
+_PASSIVE = re.compile(r"(?i)\b(?:was|were)(?= (?:\w+ed|given|put|done|found|begun)\b)|\bwhen s?he was \Z")
 _REASON = re.compile(
     r"(?i)\s(?:(?:shots?|injections?|given)\s)?(?:for|due to|2/2)\s"
     r"(?P<known>(?:his|her|known|chronic)\s)?(?:[a-z]+\s){0,2}"

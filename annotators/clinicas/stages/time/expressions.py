@@ -37,7 +37,7 @@ _OPENING = re.compile(
 _SIGN = re.compile(
     r"\d[-/.:*][\d*/]|(?:19|20)\d\d|day|night|morn|noon|evening|week|wk|month|mos?\b|mth|year|yr|hour|hr|min|sec|daily|"
     rf"annual|\d ?[hd]\b|[ap]\.?m\b|pod|hd|age|times|twice|thrice|i\.?d\b|\bq|op|yest|tmrw|tomorrow|"
-    r"occasion|[x×] ?\d|"
+    r"occasion|[x×] ?\d|\b[0-2]\d[0-5]\d\b|(?<=he was )\d|"
     r"pre|post|while|late|date|period|lifelong|now|current|present|recent|soon|shortly|time|point|moment|past|future|surg|"
     rf"spring|summer|autumn|winter|{'|'.join(MONTHS)}",
     _FLAGS,
@@ -47,6 +47,7 @@ _DATE_SIGN = re.compile(
     r"\b(?:\d\d?(?:/\d|-\d\d?[-*]|\.\d\d?\.\d)|(?:19|2[01])\d\d\b|"
     r"to(?:day|night|morrow)|tmrw|yest|yday|ago|last|next|out from|"
     r"(?:day|week|month|year)s? (?:s/p|post|status)|later|(?:that|same|following) (?:day|month|year)|"
+    r"aged? (?:of )?\d|s?he was \d|(?:years|months) of age|"
     r"in (?:\d|one|two|three|four|six)|jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec|since|this [am]|pod|"
     r"(?:mon|tues|wednes|thurs|fri|satur|sun)day)",
     _FLAGS,
@@ -102,8 +103,8 @@ def _match_at(text: str, flat: str, begin: int, is_marked: bool) -> _Match | Non
             continue
         if kind == _NO_TIME:
             return _Match(begin, match.end(), kind, {})
-        heads_line = reading in ("row", "year") and _LINE_START.search(text, max(0, begin - _REACH), begin)
-        if reading == "row" and not heads_line:
+        heads_line = reading in ("row", "year", "logged") and _LINE_START.search(text, max(0, begin - _REACH), begin)
+        if reading in ("row", "logged") and not heads_line:
             continue
         could_be_hour = reading == "year" and heads_line
         if could_be_hour and _TIMED_LINE.search(text, max(0, begin - _LOG_REACH), begin + _LOG_REACH):

@@ -2,12 +2,15 @@
 
 import re
 
+from clinicas.document import Document
 from clinicas.document.annotations import Event, Happening, Mention, Span
 from clinicas.stages.time.encounters import encounter_name
 from clinicas.stages.time.events import AFTER, PATIENT
 from clinicas.stages.time.parse import Parse, words_of
+from clinicas.terminology.groups import PROBLEMS
 
 _AS_NEEDED = "as needed"
+_CHECKLISTS = ("Review of Systems", "General Exam", "Objective", "Vital Signs")
 _COMBINATION = re.compile(r"(?i)[a-z]{3}[-/][a-z]{3}")
 _PERIOD = re.compile(r"(?:([\d.]+)(-[\d.]+)? )?(minute|hour|day|week|month|year)s?")
 
@@ -49,6 +52,14 @@ def asides(mentions: list[Mention]) -> list[Span]:
         kinds = ("reaction", "indication") if is_as_needed else ("reaction",)
         found += (part for part in mention.attributes if part.kind in kinds)
     return found
+
+
+def is_background(document: Document, mention: Mention) -> bool:
+    """Whether a mention is no event unless it is dated: a device, or what a review or an examination did not find."""
+    if mention.group == "device":
+        return True
+    sections = (section.name for section in document.sections if section.begin <= mention.begin < section.end)
+    return mention.negated and mention.group in PROBLEMS and next(sections, None) in _CHECKLISTS
 
 
 def _status(event: Event, mention: Mention | None) -> str:

@@ -5,20 +5,22 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date
 
+from clinicas.document import Document
 from clinicas.document.annotations import Time
 from clinicas.stages.time.values import ADMISSION, DISCHARGE, NOTE, OPERATION, exact_date
 
 _HEADER_LENGTH, _LABEL_LENGTH = 1500, 50
 _LABELS = {
-    NOTE: "service|visit|encounter|note|consult(?:ation)?|exam(?:ination)?|report|study|evaluation",
+    NOTE: "service|clinic|visit|encounter|note|consult(?:ation)?|exam(?:ination)?|report|study|evaluation",
     OPERATION: "surgery|operation|procedure",
     ADMISSION: "admission|admit",
     DISCHARGE: "discharge",
 }
+_OF_A_STAY = ("Hospital Course", "Discharge Instructions", "Discharge Condition")
 _LABEL = re.compile(
     r"(?:\A|[\r\n\t|;]|  |[.\]] )[ *#]*(?:"
     + "|".join(f"(?P<{name}>date of (?:{words})|(?:{words}) date)" for name, words in _LABELS.items())
-    + r"|date(?:/time)?|dos)[ *]*[:=-][\s*\[]*\Z|\[meta [^\]]*start_date=\"\Z",
+    + r"|date(?:/time| seen)?|dos)[ *]*[:=-][\s*\[]*\Z|\[meta [^\]]*start_date=\"\Z",
     re.IGNORECASE,
 )
 
@@ -28,6 +30,13 @@ def header_label(text: str, time: Time) -> str | None:
     is_early = time.begin < _HEADER_LENGTH and time.kind == "DATE"
     label = _LABEL.search(text, max(0, time.begin - _LABEL_LENGTH), time.begin) if is_early else None
     return (label.lastgroup or NOTE) if label else None
+
+
+def tells_of_stay(document: Document, times: list[Time]) -> bool:
+    """Whether a note sums up a stay in hospital, so that its present tense may be that of any day of it."""
+    if any(section.name in _OF_A_STAY for section in document.sections):
+        return True
+    return any(header_label(document.text, time) == DISCHARGE for time in times)
 
 
 def header_dates(text: str, times: Iterable[Time]) -> dict[str, date]:

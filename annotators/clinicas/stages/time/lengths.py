@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 
 from clinicas.document.annotations import Event, Mention, Time
+from clinicas.stages.coreference.things import is_surgery
+from clinicas.stages.time.date_layout import DateLayout
 from clinicas.stages.time.events import OVERLAP, UNTIL_NOW, tense
 from clinicas.stages.time.parse import Parse
-from clinicas.stages.time.values import NOTE, REFERENCE, START
+from clinicas.stages.time.values import ADMISSION, NOTE, REFERENCE, START
 from clinicas.terminology.groups import PROBLEMS
 
 _WHOLE_DAYS = re.compile(r"P\d+[DWMY]")
@@ -20,13 +22,20 @@ _COMPLAINTS = ("Chief Complaint", "History of Present Illness")
 _COUNTED = re.compile(
     r"(?i) (?:(?P<after>after|following)|before|prior to) (?P<start>starting |beginning )?(?:(?:the|his|her|an?) )?"
 )
+_PRESENTED = re.compile(r"(?i)\b(?:presented|presents|presenting|admitted|p/w)\b[^.;]*\Z")
+_SINCE = re.compile(
+    r"(?i)\b(?:ever )?since (?:the|his|her|that) (?:(?:left|right|recent) )?(?P<bare>surgery|operation)?"
+)
+_UNDER_WAY = re.compile(r"(?i)improv|better|wors|unchanged|stable|increas|decreas|resolv|\bbut\b")
+_CLAUSE_END = re.compile(r"[.;:]\s|\n(?![a-z])")
 _DAY_OF_COURSE = re.compile(rf"{START}\+P\d+D")
 _OTHER_DAY = re.compile(r"(?i)\b(?:on|by|until|through|after|from|cycle \d+,?|c\d+) \Z")
+BARE_OPERATIONS = ("operation", "surgery")
 _REACH, _CLAUSE = 20, 100
 
 
-def onset(parse: Parse, mention: Mention, length: Time) -> str | None:
-    """Returns when a problem began, counted from the note, if it has lasted a length of time until now."""
+def onset(parse: Parse, mention: Mention, length: Time, *, is_stay: bool) -> str | None:
+    """Returns when a problem began, if it has lasted until now or, in the summary of a stay, until the admission."""
     document, text = parse.document, parse.document.text
     is_current = not (mention.negated or mention.resolved or mention.conditional or mention.planned)
     if mention.group not in PROBLEMS or not is_current or not _WHOLE_DAYS.fullmatch(length.value or ""):
@@ -41,6 +50,8 @@ def onset(parse: Parse, mention: Mention, length: Time) -> str | None:
         is_whole = " now " not in text[length.end : mention.begin]
     else:
         is_whole = length.text[0] in "x×" or bool(_LASTED.search(text, max(0, length.begin - _REACH), length.begin))
+    if is_stay:
+        return f"{ADMISSION}-{length.value}" if is_whole and _PRESENTED.search(text, begin, length.begin) else None
     when = tense(parse, head)
     is_complaint = any(s.name in _COMPLAINTS and s.begin <= length.begin < s.end for s in document.sections)
     is_until_now = _UP_TO_NOW.match(length.text) or when in (OVERLAP, UNTIL_NOW) or (when is None and is_complaint)
@@ -52,11 +63,37 @@ def course_start(parse: Parse, drug: Mention, day: Time) -> str | None:
     text, head = parse.document.text, parse.tokens.head_in(day)
     if drug.group != "drug" or drug.planned or head is None or not _DAY_OF_COURSE.fullmatch(day.value or ""):
         return None
-    is_beside = text[day.end : drug.begin] == " of " or text[drug.end : day.begin] in (" ", ", ", " (")
+    end = max([drug.end, *(part.end for part in drug.attributes if part.end <= day.begin)])
+    is_beside = text[day.end : drug.begin] == " of " or text[end : day.begin] in (" ", ", ", " (")
     is_today = tense(parse, head) in (None, OVERLAP) and not _OTHER_DAY.search(
         text, max(0, day.begin - _REACH), day.begin
     )
     return (day.value or "").replace(f"{START}+", f"{NOTE}-") if is_beside and is_today else None
+
+
+def since_procedures(text: str, layout: DateLayout) -> Iterator[tuple[Mention, Mention | None, int]]:
+    """Yields each problem that has lasted since a procedure, that procedure, and the offset of the words.
+
+    The procedure is None for a bare "the surgery".
+    """
+    for words in _SINCE.finditer(text):
+        named = [m for m in layout.between(words.end(), words.end() + 1) if m.group == "procedure"]
+        start = max(0, words.start() - _CLAUSE)
+        begin = max((end.end() for end in _CLAUSE_END.finditer(text, start, words.start())), default=start)
+        end = words.start()
+        if not text[begin:end].strip():
+            stop = _CLAUSE_END.search(text, words.end(), words.end() + _CLAUSE)
+            begin, end = words.end(), stop.start() if stop else words.end() + _CLAUSE
+        if (words["bare"] or named) and not _UNDER_WAY.search(text, begin, end):
+            for mention in layout.between(begin, end):
+                if mention.group in PROBLEMS and mention.status in ("current", "past"):
+                    yield mention, None if words["bare"] else named[0], words.start()
+
+
+def last_operation(mentions: list[Mention], offset: int) -> Mention | None:
+    """Returns the patient's operation that was named last before an offset, which "the surgery" then means."""
+    earlier = (m for m in reversed(mentions) if m.end <= offset and m.status in ("current", "past") and is_surgery(m))
+    return next((m for m in earlier if m.text.lower() not in BARE_OPERATIONS or m.attribute("date")), None)
 
 
 def shifts(parse: Parse) -> Iterator[tuple[Event, Mention, str]]:

@@ -7,14 +7,16 @@ from math import inf
 
 from clinicas.document.annotations import Happening, Relation
 from clinicas.stages.time.events import AFTER, BEFORE
-from clinicas.stages.time.values import days_after_note, earliest_date
+from clinicas.stages.time.values import clock_time, comparable, days_after_note, earliest_date
 
 _UNDATED = {BEFORE: -inf, AFTER: inf}
+# About when each part of a day is, for its place among the hours.
+_PARTS_OF_DAY = {"TMO": "08:00", "TAF": "15:00", "TEV": "19:00", "TNI": "23:00"}
 
 
 def _mark_dated(happenings: list[Happening], note: date | None) -> None:
     for happening in happenings:
-        happening.sort_date = str(earliest_date(happening.when) or "")
+        happening.sort_date = str(earliest_date(comparable(happening.when)) or "")
     # Without the note's date, "last year" has no place among calendar dates.
     has_calendar = any(happening.sort_date for happening in happenings)
     for happening in happenings:
@@ -25,9 +27,13 @@ def _mark_dated(happenings: list[Happening], note: date | None) -> None:
 def _rough_day(happening: Happening, note: date | None) -> float | None:
     day = days_after_note(happening.when, note, is_rough=True)
     # Without the note's date, a calendar date can only be put before or after all relative ones.
-    if day is None and (start := earliest_date(happening.when)):
+    if day is None and (start := earliest_date(comparable(happening.when))):
         return start.toordinal() + (1e7 if happening.relative_to_note == AFTER else -1e7)
     return day
+
+
+def _hour(happening: Happening) -> str:
+    return clock_time(happening.when) or _PARTS_OF_DAY.get((happening.when or "")[-3:], "")
 
 
 def _in_order(found: dict[int, Happening], links: list[Relation], note: date | None) -> list[int]:
@@ -67,4 +73,4 @@ def ordered(found: dict[int, Happening], kept: set[int], links: list[Relation], 
     """Returns those that are kept, the dated ones first. `found` has them by the `id` of the event that links name."""
     _mark_dated(list(found.values()), note)
     happenings = [found[key] for key in _in_order(found, links, note) if key in kept]
-    return sorted(happenings, key=lambda h: (not h.dated, (_rough_day(h, note) or 0) if h.dated else 0))
+    return sorted(happenings, key=lambda h: (False, _rough_day(h, note) or 0, _hour(h)) if h.dated else (True, 0, ""))

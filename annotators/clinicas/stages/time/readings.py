@@ -194,6 +194,8 @@ READINGS: dict[str, Callable[[Groups], str | None]] = {
     "noon": lambda groups: "T12:00" if groups["word"] == "noon" else "T00:00",
     "part-of-day": lambda groups: _part(groups) or "TDT",
     "clock": _clock,
+    "logged": _clock,
+    "weeks": lambda groups: f"P{groups['n']}W",
     "count": lambda groups: _number(groups["n"]),
     "operative": lambda groups: {"pre": "<", "post": ">"}.get(groups["when"], "") + OPERATION,
     "overnight": lambda _: "PTXH",

@@ -9,6 +9,7 @@ from clinicas.document.annotations import Event, Time
 from clinicas.models.shared import encode
 from clinicas.stages.assertion.predicates import PredicateCues
 from clinicas.stages.time.anchoring import anchor_times, note_anchors
+from clinicas.stages.time.clock import date_hours
 from clinicas.stages.time.dates import owners_of_times
 from clinicas.stages.time.events import AFTER, BEFORE, OVERLAP, event_heads, make_event, tense
 from clinicas.stages.time.expressions import find_times
@@ -17,6 +18,8 @@ from clinicas.stages.time.markup import skipped_tokens
 from clinicas.stages.time.parse import Parse
 from clinicas.stages.time.timeline import note_timeline
 from clinicas.stages.time.values import BIRTH, FUTURE, NOTE, PAST, days_after_note
+
+_AMOUNTS = ("strength", "dose", "rate", "value")
 
 
 def add_time(document: Document, settings: Settings) -> None:
@@ -54,11 +57,15 @@ def _anchored_times(parse: Parse, settings: Settings) -> list[Time]:
     times = find_times(document.text, settings.date_order, [part for part, _ in dated], document.date)
     # "Preoperative diagnosis" is the name of a section.
     times = [time for time in times if time.kind != "PREPOSTEXP" or not _is_in_heading(parse, time)]
+    # "Heparin at 1200" may be a rate.
+    amounts = {part.begin for mention in document.mentions for part in mention.attributes if part.kind in _AMOUNTS}
+    times = [time for time in times if not (time.text.isdecimal() and time.kind == "TIME" and time.begin in amounts)]
     owners = owners_of_times(times, dated)
     # An age describes a person, unless it says when something happened.
     times = [time for time in times if time.begin in owners or not (time.value or "").startswith(BIRTH)]
     document.date = note_anchors(document, times).get(NOTE)
     anchor_times(document, times, owners, partial(_direction_by_tense, parse))
+    date_hours(document, times)
     return times
 
 

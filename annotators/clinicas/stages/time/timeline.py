@@ -3,49 +3,32 @@
 from collections import defaultdict
 from dataclasses import replace
 from datetime import date
-from itertools import chain
+from itertools import product
 from operator import itemgetter
 
 from clinicas.document import Document
 from clinicas.document.annotations import Event, Happening, Mention, Relation, Time
 from clinicas.stages.time.anchoring import OPERATION_WORD
-from clinicas.stages.time.date_layout import DateLayout
 from clinicas.stages.time.encounters import stands_undated, timed_encounters
 from clinicas.stages.time.events import AFTER, mention_event
-from clinicas.stages.time.happenings import asides, make_happening, purpose_of, schedule_of
-from clinicas.stages.time.implied_dates import (
-    encounter_clauses,
-    examinations,
-    log_entries,
-    operations,
-    reports,
-    tells_of_stay,
-)
-from clinicas.stages.time.lengths import course_start, onset, shifts
+from clinicas.stages.time.happenings import asides, is_background, make_happening, purpose_of, schedule_of
+from clinicas.stages.time.inferring import Found, Points, date_by_context, date_by_shift, date_onsets, set_time
+from clinicas.stages.time.lengths import BARE_OPERATIONS
 from clinicas.stages.time.ordering import ordered
 from clinicas.stages.time.own_dates import ENDS, STARTS, own_dates
 from clinicas.stages.time.parse import SUBJECTS, Parse
 from clinicas.stages.time.sharing import can_date
-from clinicas.stages.time.values import NOTE, PAST, VAGUE, counted_from, days_after_note, exact_date, resolved
+from clinicas.stages.time.values import VAGUE, days_after_note
 from clinicas.terminology.groups import PROBLEMS
 
 _ASPECTS = {"INITIATES": "starts", "REINITIATES": "starts", "TERMINATES": "ends", "CONTINUES": None}
 _EDGES = {"BEGINS-ON": "starts", "ENDS-ON": "ends"}
-_BARE_OPERATIONS = ("operation", "surgery")
 _MEANT = ("actual", "planned")
-_ENDING_VERBS = ("resolve", "subside", "clear", "heal", "hold")
-# By the `id` of its event.
-Found = dict[int, Happening]
-# The value and aspect of each date of a happening.
-Points = dict[int, list[tuple[str, str | None]]]
+_ENDING_VERBS = ("resolve", "subside", "clear", "heal", "hold", "remove", "pull")
 
 
 def _is_day(time: Time) -> bool:
     return time.kind == "DATE" and bool(time.value) and time.value not in VAGUE
-
-
-def _set_time(happening: Happening, value: str, note: date | None) -> None:
-    happening.when, happening.day, happening.date = value, days_after_note(value, note), exact_date(value)
 
 
 def _place(happening: Happening, time: Time, category: str, note: date | None) -> None:
@@ -56,7 +39,7 @@ def _place(happening: Happening, time: Time, category: str, note: date | None) -
     elif time.kind in ("DATE", "TIME") and category != "BEFORE" and time.value and time.value not in VAGUE:
         day = days_after_note(time.value, note)
         if not happening.when or (day is not None and happening.day is None):
-            _set_time(happening, time.value, note)
+            set_time(happening, time.value, note)
             happening.aspect = _EDGES.get(category, happening.aspect)
 
 
@@ -74,7 +57,7 @@ def _with_every_mention(parse: Parse) -> list[tuple[int, Event]]:
     events = [(head, event) for event in parse.document.events if (head := parse.tokens.head_in(event)) is not None]
     told = {id(parse.mention_of(head)) for head, _ in events}
     for head, mention in parse.mentions.items():
-        if head is not None and id(mention) not in told and mention.group != "device":
+        if head is not None and id(mention) not in told:
             events.append((head, mention_event(parse, head, mention)))
     return sorted(events, key=itemgetter(0))
 
@@ -92,20 +75,19 @@ def note_timeline(parse: Parse) -> list[Happening]:
         if can_date(document, link, [mentions[id(end)] for end in (link.first, link.second) if id(end) in mentions])
     ]
     endings = _apply_times(found, links, document.date)
-    whole_values = {time.value for time in document.times}
-    points = {key: own for key, m in mentions.items() if (own := list(own_dates(document.text, m, whole_values)))}
+    points = _own_points(document, mentions)
     _apply_first_points(found, points, document.date)
-    _date_by_shift(parse, found, mentions)
+    date_by_shift(parse, found, mentions)
     _apply_event_links(found, links)
     _date_arguments(parse, found, heads)
     _hide_asides(parse, found, heads)
     _hide_repeated_operation(parse, found, heads)
     for encounter, value in timed_encounters(document):
         if (head := tokens.head_in(encounter)) is not None:
-            _set_time(encounter, value, document.date)
+            set_time(encounter, value, document.date)
             found[id(encounter)], heads[id(encounter)] = encounter, head
-    _date_onsets(parse, found, mentions, links)
-    _date_by_context(document, found, mentions)
+    date_onsets(parse, found, mentions, links)
+    date_by_context(document, found, mentions, points)
     for key, time in endings.items():
         points.setdefault(key, [(found[key].when or "", STARTS), (time.value or "", ENDS)])
     for key, happening in list(found.items()):
@@ -116,6 +98,15 @@ def note_timeline(parse: Parse) -> list[Happening]:
         _mark_planned([happening, *copies], mentions.get(key))
     kept = _each_once(parse, {key: happening for key, happening in found.items() if happening.what}, heads)
     return ordered(found, kept, document.time_links, document.date)
+
+
+def _own_points(document: Document, mentions: dict[int, Mention]) -> Points:
+    """Returns the dates of each mention. A test in a table has a mention on the same words for each of its results."""
+    whole_values = {time.value for time in document.times}
+    by_span: dict[tuple[int, int], list[tuple[str, str | None]]] = defaultdict(list)
+    for mention in document.mentions:
+        by_span[mention.begin, mention.end] += own_dates(document.text, mention, whole_values)
+    return {key: own for key, mention in mentions.items() if (own := by_span[mention.begin, mention.end])}
 
 
 def _mark_planned(happenings: list[Happening], mention: Mention | None) -> None:
@@ -132,76 +123,20 @@ def _apply_first_points(found: Found, points: Points, note: date | None) -> None
     for key, [(value, _), *_] in points.items():
         found[key].aspect = None
         if not (found[key].when or "").startswith(value):
-            _set_time(found[key], value, note)
+            set_time(found[key], value, note)
 
 
 def _further_points(happening: Happening, points: list[tuple[str, str | None]], note: date | None) -> list[Happening]:
     """Gives a happening the aspect of its first point, and returns a copy of it for each other, such as its end."""
     copies = [replace(happening, aspect=aspect) for _, aspect in points[1:]]
     for copy, (value, _) in zip(copies, points[1:], strict=True):
-        _set_time(copy, value, note)
+        set_time(copy, value, note)
     if points:
         happening.aspect = points[0][1] or (None if copies else happening.aspect)
     # When it began it was not yet over.
     if happening.status in ("resolved", "stopped") and copies and copies[-1].aspect == "ends":
         happening.status = "actual"
     return copies
-
-
-def _date_by_context(document: Document, found: Found, mentions: dict[int, Mention]) -> None:
-    """Dates what is told in the entry of a log, in a dated report, at the ends of a stay, or in the examination."""
-    layout = DateLayout(document.text, document.mentions)
-    happenings = {id(mention): found[key] for key, mention in mentions.items()}
-    days = {name: {h.when for h in found.values() if h.what == name and h.date} for name in ("admission", "discharge")}
-    only_days = {name: own.pop() or "" for name, own in days.items() if len(own) == 1}
-    # An entry's date must be that of its first mention, since it could be a score.
-    entries = [
-        entry
-        for entry in log_entries(document, layout)
-        if entry.mentions and (first := happenings.get(id(entry.mentions[0]))) and first.when == entry.value
-    ]
-    dated = {key: happening.when for key, happening in happenings.items() if happening.when}
-    for own, value in chain(
-        entries,
-        reports(document, layout, dated),
-        operations(document, layout),
-        encounter_clauses(document.text, layout, only_days),
-        examinations(document, layout),
-    ):
-        for mention in own:
-            if (happening := happenings.get(id(mention))) and not happening.when:
-                _set_time(happening, value, document.date)
-
-
-def _date_by_shift(parse: Parse, found: Found, mentions: dict[int, Mention]) -> None:
-    """Dates what is counted from another happening, which may be dated where the note first names it."""
-    happenings = {id(mention): found[key] for key, mention in mentions.items()}
-    dates: dict[str, set[str]] = defaultdict(set)
-    for h in happenings.values():
-        if h.when and h.status == "actual" and h.aspect != ENDS:
-            for name in (h.what.lower(), h.what.lower().rpartition(" ")[2]):
-                dates[name].add(h.when)
-    for event, mention, shift in shifts(parse):
-        origin, happening = happenings.get(id(mention)), found.get(id(event))
-        if origin and happening and happening is not origin and not happening.when:
-            known = {origin.when} if origin.when else dates[origin.what.lower()]
-            if len(known) == 1 and (value := counted_from(next(iter(known)), shift)):
-                _set_time(happening, value, parse.document.date)
-
-
-def _date_onsets(parse: Parse, found: Found, mentions: dict[int, Mention], links: list[Relation]) -> None:
-    """A complaint of three days, or a drug that is on its fourth day, started three days before the note."""
-    note = parse.document.date
-    if not note or tells_of_stay(parse.document):
-        return
-    for link in links:
-        event, length = (link.second, link.first) if isinstance(link.first, Time) else (link.first, link.second)
-        if isinstance(length, Time) and (mention := mentions.get(id(event))):
-            happening = found[id(event)]
-            is_open = happening.when in (None, length.value) or happening.day == 0
-            if is_open and (value := onset(parse, mention, length) or course_start(parse, mention, length)):
-                _set_time(happening, resolved(value, {NOTE: note}, PAST), note)
-                happening.aspect = STARTS
 
 
 def _tidy(parse: Parse, happening: Happening, head: int, mention: Mention | None) -> None:
@@ -215,7 +150,9 @@ def _tidy(parse: Parse, happening: Happening, head: int, mention: Mention | None
     elif mention.group == "drug":
         happening.frequency = schedule_of(mention)
     elif mention.group == "lab":
-        happening.aspect = None
+        happening.aspect = happening.duration = None
+    elif not happening.when and is_background(parse.document, mention):
+        happening.what = ""
 
 
 def _apply_times(found: Found, links: list[Relation], note: date | None) -> dict[int, Time]:
@@ -281,7 +218,7 @@ def _hide_repeated_operation(parse: Parse, found: Found, heads: dict[int, int]) 
     """An undated "the operation" repeats one that the note has already named."""
     is_named = False
     for key, happening in found.items():
-        is_bare = parse.lemmas[heads[key]] in _BARE_OPERATIONS
+        is_bare = parse.lemmas[heads[key]] in BARE_OPERATIONS
         if is_bare and is_named and not happening.when and parse.word_before(heads[key]) == "the":
             happening.what = ""
         is_named = is_named or (not is_bare and bool(OPERATION_WORD.search(happening.what)))
@@ -304,19 +241,18 @@ def _identities(parse: Parse, found: Found, heads: dict[int, int]) -> dict[int, 
 
 
 def _each_once(parse: Parse, found: Found, heads: dict[int, int]) -> set[int]:
-    """Returns those to keep. One without a time or an aspect repeats any other that is otherwise like it."""
+    """Returns those to keep. One that only says less than another is left out."""
     identities, kept = _identities(parse, found, heads), set()
     told: dict[tuple[object, ...], Happening] = {}
-    for key, h in sorted(found.items(), key=lambda item: (not item[1].when, not item[1].aspect, not item[1].frequency)):
-        kind = (identities[key], h.subject, h.status)
-        exact = (*kind, h.when, h.aspect, h.frequency)
-        # What is still to come is not what has been.
-        rough = (*kind, h.relative_to_note == AFTER)
-        is_bare = not (h.when or h.aspect or h.frequency)
-        if earlier := told.get(rough if is_bare else exact):
+    details = {key: (not h.when, not h.aspect, not h.frequency, not identities[key][1]) for key, h in found.items()}
+    for key, h in sorted(found.items(), key=lambda item: details[item[0]]):
+        name, side = identities[key]
+        kind = (name, h.subject, h.status)
+        if earlier := told.get((*kind, side, h.when, h.aspect, h.frequency)):
             earlier.duration, earlier.purpose = earlier.duration or h.duration, earlier.purpose or h.purpose
         else:
-            told[exact] = h
-            told.setdefault(rough, h)
+            # A later one that says less, of the side, the time or the schedule, repeats this.
+            for less in product(*((part, None) for part in (side, h.when, h.aspect, h.frequency))):
+                told.setdefault((*kind, *less), h)
             kept.add(key)
     return kept

@@ -31,6 +31,10 @@ _SEASON = re.compile(r"([1-9]\d{3}|XXXX)-(SP|SU|FA|WI)")
 _SEASON_DAYS = 91
 _WEEKDAY = re.compile(r"XXXX-WXX-(\d)")
 _MONTH = re.compile(r"XXXX-\d\d")
+_CLOCK = re.compile(r"T(\d\d:\d\d)$")
+_SHORT_YEAR = re.compile(r"XX\d\d")
+# Two-digit years are compared as those from 1940 to 2039.
+_FIRST_SHORT_YEAR = "40"
 _FULL_DATE = re.compile(r"\d{4}-\d\d-\d\d(?!/)")
 
 
@@ -39,6 +43,18 @@ def exact_date(value: str | None) -> date | None:
     with suppress(ValueError):
         return date.fromisoformat(match[0]) if (match := _FULL_DATE.match(value or "")) else None
     return None
+
+
+def clock_time(value: str | None) -> str | None:
+    """Returns the hour and minute that a value ends with, such as `03:00`, or None."""
+    return match[1] if (match := _CLOCK.search(value or "")) else None
+
+
+def comparable(value: str | None) -> str | None:
+    """Returns a value whose year has two digits with a century, which is good only for ordering and counting."""
+    if not (value and _SHORT_YEAR.match(value)):
+        return value
+    return ("19" if value[2:4] >= _FIRST_SHORT_YEAR else "20") + value[2:]
 
 
 def earliest_date(value: str | None) -> date | None:
@@ -95,6 +111,8 @@ def _shifted(day: date, count: int, unit: str) -> str:
 
 def counted_from(origin: str | None, value: str) -> str | None:
     """Returns the calendar value of a shift such as `REF+P2M` from `origin`, or None if that is too vague for it."""
+    if (whole := comparable(origin)) != origin:
+        return (found := counted_from(whole, value)) and f"XX{found[2:]}"
     match, start = _SHIFTED.fullmatch(value), earliest_date(origin)
     if not (match and start and origin):
         return None
