@@ -108,3 +108,9 @@ def test_what_an_examination_did_not_find_is_no_event(timed):
 def test_a_row_that_only_says_less_is_left_out(timed):
     text = "She had a left mastectomy in 2016. She is glad of the mastectomy.\nPlan:\n1. DVT - continue\nShe has a DVT."
     assert [happening.when for happening in timed(text).timeline] == ["2016", None]
+
+
+def test_each_column_of_a_table_has_a_row(timed):
+    text = "Labs  3/18    3/19    3/20\nHgb   7.4     --      8.0\nPlt   90      95      110"
+    assert when_of(timed, text, "Hgb") == ["2024-03-18", "2024-03-20"]
+    assert when_of(timed, text, "Plt") == ["2024-03-18", "2024-03-19", "2024-03-20"]

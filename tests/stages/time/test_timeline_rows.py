@@ -111,7 +111,6 @@ def test_a_problem_takes_no_time_that_is_not_its_own(timed, text):
         ("Hospitalized 1/15-1/19 for pneumonia.", "pneumonia", "2024-01-15/2024-01-19"),
         ("Ceftriaxone day 3/7.", "Ceftriaxone", None),
         ("She had optic neuritis and in 2019 a stroke.", "optic neuritis", None),
-        ("      3/18    3/19    3/20\nHgb   7.4     8.1     8.0", "Hgb", "2024-03-20"),
     ],
 )
 def test_a_time_counts_from_what_the_reader_would_count_from(timed, text, words, when):
