@@ -26,7 +26,7 @@ def codes(term, group, scheme):
     ("term", "group", "scheme", "expected"),
     [
         ("aspirin", "drug", "RXNORM", "1191"),
-        ("Eliquis", "drug", "RXNORM", "1364430"),
+        ("Eliquis", "drug", "RXNORM", "1364430 1364436"),
         ("Tylenol", "drug", "RXNORM", "161 202433"),
         ("metoprolol succinate", "drug", "RXNORM", "6918 221124"),
         ("amiloride HCl", "drug", "RXNORM", "644 142424"),

@@ -62,7 +62,8 @@ class Output:
         broader = draft.carried
         if not (broader or draft.cui or draft.codes) and draft.group != "lab":
             broader = draft.parents[:1]
-        carried = [concept for other in broader for concept in self._concepts(other.current, (*carriers, draft))]
+        others = broader if is_carried else broader + draft.synonyms
+        carried = [concept for other in others for concept in self._concepts(other.current, (*carriers, draft))]
         if is_carried:
             own = [concept for concept in own if concept.scheme != OWN_SCHEME or draft.group == "drug"]
         concepts = carried + own if draft.is_product else own + carried

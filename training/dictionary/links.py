@@ -92,8 +92,10 @@ def _apply(mark: str, child: Draft, parent: Draft) -> None:
     if mark == "-":
         child.parents = [other for other in child.parents if parent not in _above(other.current)]
         child.not_below.append(parent)
-    elif mark == "=" and child is not parent:
+    elif mark in ("=", "==") and child is not parent:
         child.carried.append(parent)
+        if mark == "==":
+            parent.synonyms.append(child)
         parent.parents.append(child)
     else:
         _link(child, parent)

@@ -53,6 +53,8 @@ class Draft:
     not_below: list["Draft"] = field(default_factory=list, repr=False)
     # Broader concepts whose codes its mentions get too, such as a brand's ingredients.
     carried: list["Draft"] = field(default_factory=list, repr=False)
+    # Concepts that mean just the same under another CUI, whose codes it gets too.
+    synonyms: list["Draft"] = field(default_factory=list, repr=False)
     # A brand or a salt, whose mentions are named after what it carries.
     is_product: bool = False
     # Its name in the supplement, which is the one that clinicians use.

@@ -25,6 +25,7 @@ BySpan = dict[tuple[int, int], list[Hit]]
 _WRAP = re.compile(r"[ \t]*(?:\r\n|\r|\n)[ \t]*")
 _VERBAL = ("disorder", "procedure")
 PLACING = ("in", "on", "to")
+_LEFT_OPEN = re.compile(r"(?i)unspecified|not elsewhere|generalized")
 _MIN_LOOSE_LENGTH = 6
 _CLAUSE_EDGES = frozenset(".;:()-*•")
 
@@ -86,10 +87,22 @@ def _add_paraphrase(by_span: BySpan, hits: list[Hit], words: list[str]) -> None:
     link = next((index for index in range(start + 1, stop) if words[index].lower() in PLACING), stop)
     heads = [hit for hit in by_span.get((start, link), []) if broad_group(hit.entry.group) == broad_group(entry.group)]
     if heads:
-        concepts = tuple(dict.fromkeys(entry.concepts + heads[0].entry.concepts))
-        by_span[start, link] = [heads[0]._replace(entry=Entry(entry.group, concepts))]
+        by_span[start, link] = [heads[0]._replace(entry=refined(heads[0].entry, [entry]))]
     else:
         by_span[start, stop] = hits
+
+
+def refined(entry: Entry, finer: list[Entry]) -> Entry:
+    """Returns a meaning with the codes of finer ones before its own, and the group of the first.
+
+    ICD-10-CM's "Pain, unspecified" excludes a pain that has a site, so such a class gives way to the finer one.
+    """
+    concepts = [concept for other in finer for concept in other.concepts]
+    is_classed = any(concept.scheme == "ICD10CM" for concept in concepts)
+    for concept in entry.concepts:
+        if not (is_classed and concept.scheme == "ICD10CM" and _LEFT_OPEN.search(concept.name or "")):
+            concepts.append(concept)
+    return Entry(finer[0].group, tuple(dict.fromkeys(concepts)))
 
 
 def is_in_capitals(word: str) -> bool:

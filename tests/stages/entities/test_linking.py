@@ -4,7 +4,7 @@ from clinicas import load
 from clinicas.config.settings import EMBEDDED, Settings
 from clinicas.stages.clinical.lexicon import Lexicon
 from clinicas.stages.entities.context import Context, Note
-from clinicas.stages.entities.linking import Linker
+from clinicas.stages.entities.linking import Linker, Query
 from clinicas.stages.entities.matches import method_of
 from clinicas.terminology.dictionary import Entry
 from clinicas.terminology.lookup import meaning_in_group, meaning_of
@@ -59,7 +59,7 @@ def linker():
     ],
 )
 def test_what_lookup_misses_is_linked(linker, phrase, group, term, method):
-    entry, flags = linker.link(phrase, group, None, None, 0, [])
+    entry, flags = linker.link(Query(phrase, group))
     assert set(entry.concepts) >= set(meaning_in_group(DICTIONARIES, term, group).concepts[:1])
     assert method_of(flags) == method
 
@@ -91,16 +91,16 @@ def test_what_lookup_misses_is_linked(linker, phrase, group, term, method):
     ],
 )
 def test_a_close_call_or_a_reversing_word_gives_no_code(linker, phrase, group):
-    assert linker.link(phrase, group, None, None, 0, [])[0] is None
+    assert linker.link(Query(phrase, group))[0] is None
 
 
 def test_an_everyday_word_does_not_get_the_one_sense_that_the_corpus_showed(linker):
-    assert linker.link("scope", "procedure", None, "laryngoscopy", 1, [])[0] is None
-    assert linker.link("laryngo", "procedure", None, "laryngoscopy", 1, [])[0].group == "procedure"
+    assert linker.link(Query("scope", "procedure", None, "laryngoscopy", 1))[0] is None
+    assert linker.link(Query("laryngo", "procedure", None, "laryngoscopy", 1))[0].group == "procedure"
 
 
 def test_a_product_has_the_codes_of_all_its_parts(linker):
-    entry, flags = linker.link("amlodipine/metformin", "drug", None, None, 0, [])
+    entry, flags = linker.link(Query("amlodipine/metformin", "drug"))
     parts = (meaning_in_group(DICTIONARIES, name, "drug").concepts for name in ("amlodipine", "metformin"))
     assert (set(entry.concepts), method_of(flags)) == (set().union(*parts), "parts")
 
@@ -109,7 +109,7 @@ def name_of(linker, note, phrase, group, name=None):
     """Links a phrase where it first stands in a note. `name` is the one sense that the corpus gave it."""
     begin = note.index(phrase)
     context = Context(Note(note), begin, begin + len(phrase))
-    entry, _ = linker.link(phrase, group, meaning_of(DICTIONARIES, phrase), name, 1, [], context)
+    entry, _ = linker.link(Query(phrase, group, meaning_of(DICTIONARIES, phrase), name, 1, [], context))
     return entry.concepts[0].name if entry and entry.concepts else None
 
 
@@ -196,7 +196,7 @@ def test_an_everyday_word_is_a_measurement_only_with_a_value(linker):
 def test_the_name_of_a_test_has_no_code_where_it_means_something_else(linker, note, phrase):
     begin = note.index(phrase)
     known = meaning_in_group(DICTIONARIES, "glucose", "lab")
-    entry, _ = linker.link(phrase, "lab", known, None, 0, [], Context(Note(note), begin, begin + len(phrase)))
+    entry, _ = linker.link(Query(phrase, "lab", known, None, 0, [], Context(Note(note), begin, begin + len(phrase))))
     assert entry == Entry("lab", ())
 
 
@@ -226,12 +226,12 @@ def test_a_narrow_sense_of_an_everyday_word_needs_its_other_words_nearby(linker)
 
 @pytest.mark.parametrize("phrase", ["cortical crack", "cracked", "subchondral collapse", "pressure"])
 def test_an_everyday_word_does_not_bring_its_other_sense(linker, phrase):
-    assert linker.link(phrase, "finding", None, None, 0, [])[0] is None
+    assert linker.link(Query(phrase, "finding"))[0] is None
 
 
 def test_a_test_that_is_a_procedure_too_has_its_loinc_code_as_a_lab(linker):
     procedure = meaning_in_group(DICTIONARIES, "pulse oximetry", "procedure")
-    entry, _ = linker.link("pulse oximetry", "lab", procedure, None, 0, [])
+    entry, _ = linker.link(Query("pulse oximetry", "lab", procedure))
     assert (procedure.group, entry.group) == ("procedure", "lab")
     assert "LNC" in {concept.scheme for concept in entry.concepts}
 
@@ -276,16 +276,19 @@ def test_a_word_that_says_too_little_means_what_its_neighbours_show(linker, note
 def test_a_lone_letter_or_a_plain_term_is_no_shorthand(linker, note, phrase, sense):
     begin = note.index(phrase)
     assert (
-        linker.link(phrase, "finding", None, sense, 1, [], Context(Note(note), begin, begin + len(phrase)))[0] is None
+        linker.link(Query(phrase, "finding", None, sense, 1, [], Context(Note(note), begin, begin + len(phrase))))[0]
+        is None
     )
 
 
 def test_a_part_of_another_name_gets_no_lab_code(linker):
     assert name_of(linker, "Admitted for pain control.", "pain", "lab") is None
-    assert linker.link("pain", "procedure", None, None, 0, [], Context(Note("For pain control."), 4, 8))[0] is None
+    assert (
+        linker.link(Query("pain", "procedure", None, None, 0, [], Context(Note("For pain control."), 4, 8)))[0] is None
+    )
     inner = [meaning_in_group(DICTIONARIES, "blood pressure", "lab")]
     context = Context(Note("The venous pressure is normal."), 4, 19)
-    assert linker.link("venous pressure", "lab", None, None, 0, inner, context)[0] == Entry("lab", ())
+    assert linker.link(Query("venous pressure", "lab", None, None, 0, inner, context))[0] == Entry("lab", ())
 
 
 @pytest.mark.parametrize(

@@ -236,8 +236,9 @@ def test_an_abbreviation_that_the_note_defines_wins(nlp, fast, text, term):
 
 @pytest.mark.parametrize(("text", "term"), [("pain in his chest", "chest pain"), ("pain to the knee", "knee pain")])
 def test_a_finding_placed_by_a_preposition_keeps_its_span_and_gains_the_finer_code(nlp, fast, text, term):
+    pain = tuple(concept for concept in meaning("pain")[1] if concept.code != "R52")
     for pipeline in (nlp, fast):
-        assert meanings(pipeline(f"He reports {text}."), "pain") == [("finding", meaning(term)[1] + meaning("pain")[1])]
+        assert meanings(pipeline(f"He reports {text}."), "pain") == [("finding", meaning(term)[1] + pain)]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,9 @@ from tests.stages.entities.test_recognition import check, meanings
     [
         ("4 yo boy with cough.\nPMH: {RAD}, eczema", "reactive airway disease"),
         ("5 yo M. PMH: CP, {RAD}.", "reactive airway disease"),
+        ("7-year-old girl with fever.\nPMH: {CP}", "cerebral palsy"),
+        ("4 y/o with a cough. Past medical history: {CP}, eczema.", "cerebral palsy"),
+        ("16 yo with {CP} while running.", "chest pain"),
         ("8 yo with {CP}, GDD and epilepsy.", "cerebral palsy"),
         ("EKG: sinus tach, {RAD}, RBBB.", "right axis deviation"),
         ("Adopted at 3, diagnosed with {RAD} and ODD.", "reactive attachment disorder"),
@@ -53,6 +56,9 @@ def test_no_code_is_guessed_where_nothing_chooses(nlp, fast, word):
         ("Port {flushed} with saline.", None),
         ("{Low} suspicion for shunt malfunction.", None),
         ("No {gad} given CKD.", None),
+        ("He keeps {pacing} around his room.", None),
+        ("Work on {glucose} control.", None),
+        ("Needs better {BP} control.", None),
     ],
 )
 def test_an_everyday_sense_is_no_mention(nlp, fast, text, term):
@@ -90,6 +96,10 @@ def test_an_infection_that_was_had_is_no_vaccine(nlp, text, term):
         ("Strep/mono neg.", "Strep", "lab"),
         ("Flu A/B, RSV, COVID negative.", "RSV", "lab"),
         ("Has HIV, flu negative.", "HIV", "disorder"),
+        ("HIV/HCV negative.", "HCV", "lab"),
+        ("HIV and hepatitis C were negative.", "hepatitis C", "lab"),
+        ("Mono test was negative.", "Mono test", "lab"),
+        ("Chlamydia screen today.", "Chlamydia screen", "lab"),
     ],
 )
 def test_a_test_is_told_from_a_drug_or_a_disease(nlp, text, word, group):
@@ -104,3 +114,30 @@ def test_a_unit_before_a_dose_form_is_no_magnesium(nlp):
 def test_a_finding_that_names_its_site_takes_no_other(nlp, verb):
     mass = nlp(f"renal mass {verb} the adrenal gland").mentions[0]
     assert (mass.concepts[0].name, mass.is_a("adrenal mass")) == ("renal mass", False)
+
+
+@pytest.mark.parametrize(
+    ("text", "word", "codes"),
+    [
+        ("He has a solitary kidney.", "solitary kidney", []),
+        ("Born with a solitary kidney.", "solitary kidney", ["Q60.0"]),
+        ("He has a solitary kidney after a nephrectomy.", "solitary kidney", ["Z90.5"]),
+        ("No aneurysm or dissection.", "dissection", []),
+        ("Tearing chest pain, so rule out dissection.", "dissection", ["I71.00"]),
+        ("IUD insertion failed because of cervical stenosis.", "cervical stenosis", ["N88.2"]),
+        ("Cervical stenosis with myelopathy.", "Cervical stenosis", ["M48.02"]),
+        ("EKG shows lateral depressions.", "depressions", ["R94.31"]),
+        ("EKG normal. Depression is stable.", "Depression", ["F32.A"]),
+        ("Thyroid nodule with microcalcifications.", "microcalcifications", []),
+        ("Mammogram shows microcalcifications.", "microcalcifications", ["R92.0"]),
+        ("She has pain in the knee.", "pain", ["M25.56"]),
+        ("PMN 410.", "PMN", ["26499-4"]),
+        ("Neutrophils 72%.", "Neutrophils", ["26511-6"]),
+        ("Paracentesis: PMN 410.", "PMN", []),
+        ("The probe's temperature reached 60 degrees.", "temperature", []),
+        ("On room air, temperature 98.6.", "temperature", ["8310-5"]),
+    ],
+)
+def test_a_code_says_no_more_than_the_words_around_it(nlp, text, word, codes):
+    ((_, concepts),) = meanings(nlp(text), word)
+    assert [concept.code for concept in concepts if concept.scheme in ("ICD10CM", "LNC")] == codes

@@ -7,7 +7,7 @@ from clinicas.stages.entities.derivation import possible_nouns, standard_site, w
 from clinicas.stages.entities.matches import BROADER, LEARNED, SITE, USERS_TERM
 from clinicas.terminology.dictionary import CAPITALS, Entry, Hit
 from clinicas.terminology.groups import broad_group
-from clinicas.terminology.lookup import meaning_of, whole_hits
+from clinicas.terminology.lookup import meaning_of, refined, whole_hits
 from clinicas.terminology.normalization import plain_form
 from clinicas.terminology.opening import Dictionaries
 
@@ -69,11 +69,11 @@ def with_sites(dictionaries: Dictionaries, words: list[str], hit: Hit, sites: It
             if entry and broad_group(entry.group) == broad_group(hit.entry.group):
                 finer.append(entry)
                 break
-    concepts = tuple(dict.fromkeys(concept for entry in (*finer, hit.entry) for concept in entry.concepts))
-    if set(concepts) == set(hit.entry.concepts):
+    if all(set(entry.concepts) <= set(hit.entry.concepts) for entry in finer):
         return hit
-    group = hit.entry.group if hit.flags & USERS_TERM else finer[0].group
-    return Hit(hit.start, hit.stop, Entry(group, concepts), hit.flags & ~(LEARNED | BROADER) | SITE)
+    entry = refined(hit.entry, finer)
+    entry = Entry(hit.entry.group, entry.concepts) if hit.flags & USERS_TERM else entry
+    return Hit(hit.start, hit.stop, entry, hit.flags & ~(LEARNED | BROADER) | SITE)
 
 
 def _is_site(dictionaries: Dictionaries, words: str) -> bool:

@@ -1,4 +1,4 @@
-"""Reads what a name leaves to its note: the specimen of "glucose", the organ of "effusion" or the sense of "rub"."""
+"""Reads what a name leaves to its note: the specimen of "glucose", or the organ of "effusion"."""
 
 import re
 
@@ -78,7 +78,9 @@ _OTHER_SENSES = {
     for name in names.split()
 }
 # LOINC's names for tests whose specimen may be another.
-_TEST_NAMES = {"cryptococcus sp ag": "cryptococcal antigen"}
+_TEST_NAMES = {"cryptococcus sp ag": "cryptococcal antigen"} | {
+    f"absolute {cell} count": f"{cell}s" for cell in ("neutrophil", "lymphocyte", "monocyte", "eosinophil")
+}
 _OF_SEDIMENT = re.compile(r"(?i)[^,;a-z]{0,15}(?:per )?(?:hpf|high.power)")
 
 _CHEST = frozenset(
@@ -118,32 +120,6 @@ _WORD = re.compile(r"[a-z]+")
 
 _NORMAL_BEFORE = re.compile(r"(?i)\b(?:normal|preserved|physiologic(?:al)?|natural|usual) (?:thoracic )?$")
 _NORMAL_AFTER = re.compile(r"(?i) (?:is|was|appears) (?:well[ -])?(?:normal|preserved|maintained|within normal)")
-_CANCER = r"cancer|carcino|malignan|metasta|tumou?r|melanoma|lymphoma|sarcoma|chemo|oncolog|biops|dissection|ectomy"
-_LUNGS = r"lung|pleur|pulmonary|resp|breath|wheez|rales|rhonchi|crackles|bas(?:al|es?\b|ilar)|bibas|air entry"
-_HEART = r"heart|cardi|pericard|cvs?\b|murmur|gallop|s[1-4]\b|rhythm|rrr|systol|clicks?\b|thrill|heave"
-_TEETH = r"tooth|teeth|dent|molar|caries|carious|filling"
-# Alone, these words say less than their term. By word: each term that it may mean, and the words that show it.
-_SHOWN_BY = {
-    word: {term: re.compile(rf"(?i)\b(?:{cues})") for term, cues in terms.items()}
-    for words, terms in {
-        "rub|rubs|friction rub|friction rubs": {"pericardial friction rub": _HEART, "pleural rub": _LUNGS},
-        "crepitation|crepitations": {"crackles": f"{_LUNGS}|chest", "crepitus": r"joint|knee|shoulder|motion|palpat"},
-        "fibrillation|fibrillations": {"fibrillation potentials": r"emg|electromyo|needle|positive|muscle|denervat"},
-        "contraction|contracting": {"uterine contraction": r"uter|labou?r|fetal|cervi|pregnan|gestation|toco|triage"},
-        "cavity|cavities|decay": {"dental caries": _TEETH},
-        "wax": {"cerumen": r"ears?\b|canal|meatus|tympan|tms?\b|hearing"},
-        "guarded": {"guarding": r"abd|belly|rebound"},
-        "collapse|collapsed": {"syncope": r"syncop|faint|conscious|witness|dizz|floor|ground|sudden|stood|standing"},
-        "freezing": {"freezing of gait": r"gait|walk|parkinson|levodopa|falls?\b|turn|doorway"},
-        "neglect|neglected|neglects": {"hemispatial neglect": r"left|right|visu|extinction|aphasi|gaze|stimul|stroke"},
-        "voice|voicing": {"auditory hallucinations": r"hear(?:s|d|ing)?\b|hallucinat"},
-        "met": {"metastasis": rf"{_CANCER}|brain|bone|liver|lung"},
-        "positive lymph nodes|positive lymph node": {"positive lymph nodes": rf"{_CANCER}|sentinel|stage|patholog"},
-        "spot|spots": {"spotting": r"vagin|period|menstr|menses|pregnan"},
-        "pads|beads|bumped|gist": {},
-    }.items()
-    for word in words.split("|")
-}
 
 
 def analyte_of(concept: str) -> str:
@@ -200,22 +176,7 @@ def with_organ(name: str, passage: str) -> str | None:
     return term if not implying.isdisjoint(words) and doubting.isdisjoint(words) else None
 
 
-def needs_context(phrase: str) -> bool:
-    """Whether a phrase needs the words around it to show which concept it means, as "rub" and "cavity" do."""
-    return phrase.lower() in _SHOWN_BY and not phrase.removesuffix("s").isupper()
-
-
 def is_normal_curve(phrase: str, before: str, after: str) -> bool:
     """Whether it is a kyphosis that is called normal. Every back has one, though the word alone means too much."""
     is_curve = "kyphosis" in phrase.lower()
     return is_curve and bool(_NORMAL_BEFORE.search(before) or _NORMAL_AFTER.match(after))
-
-
-def shown_term(phrase: str, before: str, after: str) -> str | None:
-    """Returns the term that the nearest telling word makes of a phrase that needs context, or None."""
-    found = []
-    for term, cues in _SHOWN_BY[phrase.lower()].items():
-        found += [(len(before) - cue.end(), term) for cue in cues.finditer(before)]
-        # What follows the end of the sentence is mostly about the next organ.
-        found += [(cue.start(), term) for cue in cues.finditer(after.partition(".")[0])]
-    return min(found)[1] if found else None

@@ -26,13 +26,22 @@ _OF_VACCINES = re.compile(
 )
 # How many tokens on each side of a name may show that its passage is about vaccines.
 _REACH = 15
-_TESTED = frozenset(
-    "covid covid-19 covid19 sars-cov-2 flu influenza rsv strep mono hiv hcv hbv syphilis chlamydia gonorrhea".split()
+# By an infection's name, the test that is meant where the dictionary has no "... test".
+_TEST_NAMES = {
+    "covid": "covid-19 test",
+    "covid19": "covid-19 test",
+    "mono": "heterophile antibody",
+    "hcv": "hepatitis C test",
+    "hbv": "hepatitis B test",
+}
+_TESTED = frozenset(_TEST_NAMES).union(
+    "covid-19 sars-cov-2 flu influenza rsv strep hiv syphilis chlamydia gonorrhea lyme hep hepatitis".split()
 )
-_TEST_NAMES = dict.fromkeys(["covid", "covid19"], "covid-19 test") | {"mono": "heterophile antibody"}
-_RESULTS = frozenset("neg negative pos positive pending nonreactive".split())
+_POSITIVE = frozenset(["pos", "positive"])
+_RESULTS = _POSITIVE | frozenset("neg negative pending nonreactive".split())
+_TEST_WORDS = frozenset("test tests testing screen swab swabs pcr".split())
 # What may stand in a list of tests, before its result.
-_IN_LIST = _TESTED | frozenset("/ , & + : and a b pcr swab swabs all both was were".split())
+_IN_LIST = _TESTED | _TEST_WORDS | frozenset("/ , & + : and a b c all both was were".split())
 _MAX_LIST = 16
 
 
@@ -71,22 +80,37 @@ def past_infections(
 
 
 def listed_tests(dictionaries: Dictionaries, words: list[str], groups: list[str]) -> Iterator[Hit]:
-    """Yields as a lab each infection that shares its result with one that the model takes for a lab."""
-    for result in places_of({word for word in set(words) if word.lower() in _RESULTS}, words):
-        start = result
-        while start > max(0, result - _MAX_LIST) and words[start - 1].lower() in _IN_LIST:
+    """Yields as a lab each infection that has a test's result or name: "HIV/HCV negative", "mono test".
+
+    One who is "HIV positive" has the disease, so such a result counts only if the model sees a lab in its list.
+    """
+    for end in places_of({word for word in set(words) if word.lower() in _RESULTS | _TEST_WORDS}, words):
+        start, last = end, words[end].lower()
+        while start > max(0, end - _MAX_LIST) and words[start - 1].lower() in _IN_LIST:
             start -= 1
-        names = [index for index in range(start, result) if words[index].lower() in _TESTED]
+        names = [index for index in range(start, end) if words[index].lower() in _TESTED]
         # A list that follows other words may begin with a diagnosis, as "has HIV, flu negative" does.
         if names and start > 0 and words[start - 1][-1].isalpha() and words[names[0] + 1] in (",", "and"):
             names.pop(0)
-        if len(names) < 2 or all(groups[index] != "lab" for index in names):
+        if not names or words[end - 1] in (",", "and") or (last in _TEST_WORDS and names[-1] != end - 1):
             continue
-        for index in names:
-            name = words[index].lower()
-            entry = meaning_in_group(dictionaries, _TEST_NAMES.get(name, f"{name} test"), "lab")
-            is_in_longer_name = any(
-                at >= 0 and groups[at] == "lab" and words[at].isalpha() for at in (index - 1, index + 1)
-            )
-            if groups[index] != "lab" or not is_in_longer_name:
-                yield Hit(index, index + 1, Entry("lab", entry.concepts if entry else ()), CERTAIN | ABBREVIATION)
+        # In "HIV: negative for fever" and "flu, negative CXR", the result is of something else.
+        if words[end + 1 : end + 2] == ["for"] and last in _RESULTS and words[end - 1].lower() not in _TEST_WORDS:
+            continue
+        if last in _POSITIVE and (len(names) < 2 or all(groups[index] != "lab" for index in names)):
+            continue
+        yield from filter(None, (_test_at(dictionaries, words, groups, index) for index in names))
+
+
+def _test_at(dictionaries: Dictionaries, words: list[str], groups: list[str], start: int) -> Hit | None:
+    """Returns the test for the infection whose name starts here, unless the model's own lab is to stand."""
+    is_lettered = words[start].lower().startswith("hep") and words[start + 1].lower() in ("a", "b", "c")
+    name = " ".join(words[start : start + 1 + is_lettered]).lower()
+    stop = start + 1 + is_lettered + (words[start + 1 + is_lettered].lower() in _TEST_WORDS)
+    is_in_longer_name = any(at >= 0 and groups[at] == "lab" and words[at].isalpha() for at in (start - 1, stop))
+    if groups[start] == "lab" and (is_in_longer_name or is_lettered):
+        return None
+    names = (" ".join(words[start:stop]), _TEST_NAMES.get(name, f"{name} test"))
+    tests = (meaning_in_group(dictionaries, wording, "lab") for wording in names)
+    entry = next((test for test in tests if test and test.group == "lab"), Entry("lab", ()))
+    return Hit(start, stop, entry, CERTAIN | ABBREVIATION)

@@ -11,11 +11,12 @@ from clinicas.document.tokens import Tokens
 from clinicas.stages.clinical.labels import MENTION_LABELS, OWNERS, group_of
 from clinicas.stages.clinical.model import Reading
 from clinicas.stages.entities.context import Context, Note
-from clinicas.stages.entities.linking import Linker
+from clinicas.stages.entities.linking import Linker, Query
 from clinicas.stages.entities.matches import CERTAIN, CLEAR, COORDINATED, LEARNED, PARTS, USERS_TERM
 from clinicas.stages.entities.predictions import Predicted
 from clinicas.stages.entities.senses import ambiguous_key
 from clinicas.stages.entities.unknown_names import is_sure, repeated_drugs
+from clinicas.stages.entities.word_senses import SAME, term_in_context
 from clinicas.terminology.dictionary import NO_GROUP, Entry, Hit
 from clinicas.terminology.groups import family
 from clinicas.terminology.lookup import PLACING
@@ -65,7 +66,7 @@ class Merger:
         for term in terms:
             touched = list(dict.fromkeys(self._at[i] for i in range(term.start, term.stop) if i in self._at))
             if term.flags & (USERS_TERM | CERTAIN) or self._stands(term, touched):
-                mentions.append(term)
+                mentions.append(term if term.flags & (USERS_TERM | CERTAIN) else self._in_context(term))
                 settled.update(touched if term.entry.group != "anatomy" else self._covered(term, touched))
             elif len(touched) == 1:
                 inside.setdefault(touched[0], []).append(term)
@@ -78,6 +79,17 @@ class Merger:
         mentions += list(repeated_drugs(self._tokens.words, mentions))
         return [*mentions, *self._further_sites(mentions)]
 
+    def _in_context(self, term: Hit) -> Hit:
+        """Returns a term that is a mention as it stands, with the sense that the words around it give it."""
+        if (group := term.entry.group) == "anatomy":
+            return term
+        span = self._tokens.span(term.start, term.stop)
+        phrase, context = self._reading.text[span.begin : span.end], Context(self._note, span.begin, span.end)
+        if term_in_context(phrase, group, context) == SAME:
+            return term
+        entry, _ = self._linker.link(Query(phrase, group, term.entry, context=context))
+        return term._replace(entry=entry or term.entry)
+
     def _further_sites(self, mentions: list[Hit]) -> Iterator[Hit]:
         """Yields the model's sites that hold no term, such as "RLE"."""
         taken = {index for hit in mentions for index in range(hit.start, hit.stop)}
@@ -85,7 +97,7 @@ class Merger:
             indices = self._tokens.overlapping(Span(found.begin, found.end))
             if indices and taken.isdisjoint(indices):
                 phrase = self._reading.text[found.begin : found.end]
-                entry, flags = self._linker.link(phrase, "anatomy", None, None, 0, [])
+                entry, flags = self._linker.link(Query(phrase, "anatomy"))
                 if entry or found.probability > _LEAST_FOR_UNKNOWN_SITE:
                     yield Hit(indices.start, indices.stop, entry or Entry("anatomy", ()), flags if entry else LEARNED)
                     taken.update(indices)
@@ -187,7 +199,7 @@ class Merger:
             name, chance = (None, 0.0) if whole and ambiguous_key(phrase) else self._full_names[mention]
             known = whole.entry if whole else None
             context = Context(self._note, found.begin, found.end)
-            entry, flags = self._linker.link(phrase, mention.group, known, name, chance, inner, context)
+            entry, flags = self._linker.link(Query(phrase, mention.group, known, name, chance, inner, context))
             if flags == PARTS and (named := self._after_other_words(mention, alike)) and named.entry == entry:
                 yield named
             elif entry:
@@ -198,7 +210,7 @@ class Merger:
                 yield Hit(mention.start, mention.stop, Entry(mention.group, ()), LEARNED)
             else:
                 # The model is unsure of the span, but "XRT" is a term whatever "salvage XRT" is.
-                yield from (term for term in alike if term.entry.concepts)
+                yield from (self._in_context(term) for term in alike if term.entry.concepts)
 
     def _after_other_words(self, mention: Predicted, terms: list[Hit]) -> Hit | None:
         """Returns the "saline" of "sterile saline": a mention's only term, if plain words alone come before it."""

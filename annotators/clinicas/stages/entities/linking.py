@@ -1,7 +1,7 @@
 """Finds the codes of a mention that is not a term as it stands: "nausua", "gastric ca", "Lasix (furosemide)"."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
@@ -13,9 +13,10 @@ from clinicas.stages.entities.derivation import standard_site
 from clinicas.stages.entities.matches import ABBREVIATION, BROADER, PARTS, SITE, SPELLING
 from clinicas.stages.entities.rewording import broader_wordings, content_words, other_wordings, spelt_out
 from clinicas.stages.entities.senses import ambiguous_key, senses_of
+from clinicas.stages.entities.word_senses import NO_TERM, SAME, term_in_context
 from clinicas.terminology.dictionary import AMBIGUOUS, LOOSE, NO_GROUP, UNSOUGHT, Entry
 from clinicas.terminology.groups import PROBLEMS
-from clinicas.terminology.lookup import meaning_in_group, whole_hits
+from clinicas.terminology.lookup import meaning_in_group, refined, whole_hits
 from clinicas.terminology.normalization import norm
 from clinicas.terminology.opening import Dictionaries
 
@@ -42,7 +43,21 @@ class Candidate(NamedTuple):
     support: tuple[str, ...] = ()
 
 
-_NO_CONTEXT = Context(Note(""), 0, 0)
+class Query(NamedTuple):
+    """A mention to link, with what is known of it."""
+
+    phrase: str
+    # Its group, by the model.
+    group: str
+    # Its meaning by lookup in the note, if any.
+    term: Entry | None = None
+    # What the model takes a known abbreviation to stand for, and the probability, which is 1 if it knows no other name.
+    name: str | None = None
+    chance: float = 0
+    # The terms of its group that lookup found inside it.
+    inner: Sequence[Entry] = ()
+    # It gives a lab's specimen or a finding's organ, and chooses among meanings that are equally close.
+    context: Context = Context(Note(""), 0, 0)
 
 
 class Linker:
@@ -53,33 +68,16 @@ class Linker:
         self._term = lru_cache(maxsize=20_000)(self._find_term)
         self._candidates = lru_cache(maxsize=20_000)(self._find_candidates)
 
-    def link(
-        self,
-        phrase: str,
-        group: str,
-        term: Entry | None,
-        name: str | None,
-        chance: float,
-        inner: list[Entry],
-        context: Context = _NO_CONTEXT,
-    ) -> Linked:
-        """Returns a mention's meaning by the most direct method that finds one, or None.
-
-        Args:
-            phrase: The mention's text.
-            group: Its group, by the model.
-            term: Its meaning by lookup in the note, if any.
-            name: What the model takes it to stand for, if it is a known abbreviation.
-            chance: The probability of that name, which is 1 if the model knows no other.
-            inner: The terms of its group that lookup found inside it.
-            context: It gives a lab's specimen or a finding's organ, and chooses among meanings that are equally close.
-        """
-        if implied.is_normal_curve(phrase, context.before, context.after):
+    def link(self, query: Query) -> Linked:
+        """Returns a mention's meaning by the most direct method that finds one, or None."""
+        phrase, group, term, _, _, inner, context = query
+        shown = term_in_context(phrase, group, context)
+        if shown == NO_TERM or implied.is_normal_curve(phrase, context.before, context.after):
             return _uncoded(group, term), 0
-        if group in PROBLEMS and implied.needs_context(phrase):
-            shown = implied.shown_term(phrase, context.before, context.after)
-            return self._term(shown, group) if shown else _uncoded(group, term), 0
-        entry, flags = self._meaning(phrase, group, term, name, chance, inner, context)
+        if shown == SAME:
+            entry, flags = self._meaning(query)
+        else:
+            phrase, entry, flags = shown, self._term(shown, group), 0
         concept = (entry.concepts[0].name or "").lower() if entry and entry.concepts else ""
         if group == "lab":
             entry, flags = self._measured(phrase, concept, context) or (entry, flags)
@@ -92,7 +90,7 @@ class Linker:
         if entry and implied.may_have_organ(concept):
             finer = implied.with_organ(concept, f"{context.before} {phrase} {context.after}")
             if finer and (placed := self._term(finer, group)):
-                return Entry(placed.group, tuple(dict.fromkeys(placed.concepts + entry.concepts))), SITE
+                return refined(entry, [placed]), SITE
         return entry, flags
 
     def _measured(self, phrase: str, concept: str, context: Context) -> Linked | None:
@@ -106,24 +104,18 @@ class Linker:
         specimen = implied.specimen_of(test, context.results_before, context.after)
         if not specimen and implied.is_blood_ph(test, context.after):
             specimen = "blood"
-        return (self._of_specimen((phrase, test), specimen), 0) if specimen else None
+        # The test's plain name would make a percentage of a count.
+        names = (phrase,) if word.startswith("absolute ") else (phrase, test)
+        return (self._of_specimen(names, specimen), 0) if specimen else None
 
     def _of_specimen(self, names: tuple[str, ...], specimen: str) -> Entry | None:
         """A test that has no code for its specimen gets none, as that of blood would be false."""
         specimens = (specimen, "body fluid") if specimen.endswith("fluid") else (specimen,)
         return next(filter(None, (self._term(" ".join(words), "lab") for words in product(specimens, names))), None)
 
-    def _meaning(
-        self,
-        phrase: str,
-        group: str,
-        term: Entry | None,
-        name: str | None,
-        chance: float,
-        inner: list[Entry],
-        context: Context,
-    ) -> Linked:
-        named = self._named(name, group) if name and self._is_trusted(phrase, group, name, chance, context) else None
+    def _meaning(self, query: Query) -> Linked:
+        phrase, group, term, name, chance, inner, context = query
+        named = self._named(name, group) if name and self._is_trusted(query, name) else None
         if named and chance < 1 and not (term and set(term.concepts) & set(named.concepts)):
             return named, ABBREVIATION
         if term and term.concepts:
@@ -181,11 +173,12 @@ class Linker:
         groups = (hit.entry.group for hit in whole_hits(self._dictionaries, phrase) if not hit.flags & LOOSE)
         return any(listed == NO_GROUP or listed == group == "lab" for listed in groups)
 
-    def _is_trusted(self, phrase: str, group: str, name: str, chance: float, context: Context) -> bool:
+    def _is_trusted(self, query: Query, name: str) -> bool:
         """An everyday word may have had a narrow meaning in the corpus, as "leak" had "anastomotic leak".
 
         It keeps that meaning only if the name's other words are nearby.
         """
+        phrase, group, _, _, chance, _, context = query
         word = phrase.lower()
         if chance < LEAST_SENSE:
             return False

@@ -1,6 +1,7 @@
 """Chooses, from its context, what an abbreviation or an ordinary word means."""
 
 import json
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -25,6 +26,11 @@ SCALE = 10
 _WINDOW = 12
 # A note belongs to a specialty if it has this many of the specialty's words.
 _LEAST_SPECIALTY_WORDS = 3
+# It is about a child, too, if a child's age is among this many first words.
+_OPENING = 40
+_CHILDS_AGE = re.compile(
+    r"(?<![\d.-])\b(?:(?:1[0-2]|\d)[ -]*(?:y ?[./]? ?o|(?:years?|yrs?)[ -]+old)|\d\d?[ -]*(?:months?|mo)[ -]+old)\b"
+)
 # These add to a sense's log odds.
 _SPELT_OUT_IN_NOTE, _ORDINARY_AMONG_CAPITALS = 2.5, 3.5
 # The clinical model takes the word for no mention, for one of the sense's kind, or for one of its very group.
@@ -96,6 +102,8 @@ class Contexts:
     @cached_property
     def _specialties(self) -> list[str]:
         counts = Counter(map(specialties().get, specialties().keys() & self.lowered))
+        if _CHILDS_AGE.search(" ".join(self.lowered[:_OPENING])):
+            counts["child"] = _LEAST_SPECIALTY_WORDS
         return [f"@{name}" for name, count in counts.items() if count >= _LEAST_SPECIALTY_WORDS]
 
     def around(self, start: int, stop: int) -> set[str]:
@@ -177,7 +185,8 @@ def disambiguate(
             continue
         features = contexts.of_word(index)
         if sections[index] == "Past Medical History":
-            features.add("pmh")
+            # A heading has no tokens, so it is put back before the section's first word.
+            features.update(["pmh"] if index and sections[index - 1] == sections[index] else ["pmh", "<pmh_:"])
         is_shouted = needs_capitals and is_among_capitals(words, *span)
         ranked = []
         for choice in _choices(dictionaries, key):

@@ -10,7 +10,7 @@ from clinicas.document.annotations import ANNOTATOR, Concept, Mention
 from clinicas.models.folders import model_cache, read_manifest, write_manifest
 from clinicas.models.linear import LinearModel, load_linear_model
 from clinicas.models.style import Style, load_style
-from clinicas.stages.entities.linking import Linker
+from clinicas.stages.entities.linking import Linker, Query
 from clinicas.stages.entities.matches import method_of
 from clinicas.stages.entities.site_candidates import Candidate, Place, ShippedView
 from clinicas.terminology.groups import family
@@ -189,7 +189,7 @@ def _rivals(view: ShippedView, holders: dict[int, list[Place]], place: Place, gr
 def _new_mention(view: ShippedView, place: Place, group: str, linker: Linker) -> Mention:
     words, span, term = view.words(place), view.tokens.span(*place), view.terms.get(place)
     known = term.entry if term and family(term.entry.group) == family(group) else None
-    entry, flags = linker.link(words, group, known, None, 0, [])
+    entry, flags = linker.link(Query(words, group, known))
     concepts = entry.concepts if entry else ()
     method = method_of(flags) if concepts else None
     return Mention(span.begin, span.end, words, group, concepts, ANNOTATOR, coded_by=method)
