@@ -34,6 +34,15 @@ def abstract():
         ("Regional lymph nodes are free of tumor (n = 17).", 17, 0),
         ("Lymph nodes, 13, no evidence of malignancy.", 13, 0),
         ("2+/15 lymph nodes.", 15, 2),
+        ("Sections from 20 mesenteric lymph nodes fail to reveal metastatic tumor.", 20, 0),
+        ("Dissection yielded 18 nodes, with metastatic disease in 2.", 18, 2),
+        ("One positive lymph node out of 14 examined.", 14, 1),
+        ("A. Colon: Lymph nodes: twelve identified, all benign.\nB. Apex: One lymph node, negative.", 13, 0),
+        ("Metastatic carcinoma involves 2 nodes; 6 other nodes are negative.", 8, 2),
+        ("Lymph nodes: positive 2, negative 15.", 17, 2),
+        ("Lymph nodes negative for carcinoma (0117).", 17, 0),
+        ("Lymph nodes: 2/15. One of the two positive nodes shows extranodal extension.", 15, 2),
+        ("Lymph nodes: 0/15. Two nodes contain granulomas with no organisms.", 15, 0),
         ("There are 5 regional lymph node metastases among 28 nodes.", 28, 5),
         ("Nodes: 0/8. More were found; the final lymph node count is 0/16.", 16, 0),
         ("Lymph node status: Positive: 4 Total: 20", 20, 4),
@@ -198,3 +207,32 @@ def test_whole_reports(abstract, report):
     case = abstract(report["text"]).case
     expected = dict(pair.split("=") for pair in report["values"].split("; "))
     assert {column: case[column].value or "-" for column in expected} == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Grade 2 adenocarcinoma with no lymph node metastasis.",
+        "No lymph nodes are identified in 2 doughnuts.",
+        "Fewer than 12 lymph nodes were found.",
+    ],
+)
+def test_another_number_is_no_count_of_nodes(abstract, text):
+    assert abstract(f"Adenocarcinoma. {text}").case["nodes_examined"].value is None
+
+
+def test_one_clear_node_does_not_outweigh_a_stated_metastasis(abstract):
+    case = abstract("Metastatic adenocarcinoma is present in regional lymph nodes. Apical node: 0/1.").case
+    assert (case["nodes_positive"].basis, case["pN"].value) == ("contradictory", None)
+
+
+@pytest.mark.parametrize(
+    ("text", "depth"),
+    [
+        ("The adenocarcinoma grows through the muscularis propria.", "pericolorectal tissue"),
+        ("The adenocarcinoma breaches the serosa.", "visceral peritoneum"),
+        ("No residual carcinoma. Acellular mucin pools extend into the perirectal fat.", None),
+    ],
+)
+def test_the_depth_is_that_of_the_tumour(abstract, text, depth):
+    assert abstract(text).case["extension"].value == depth

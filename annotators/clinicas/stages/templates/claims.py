@@ -90,6 +90,12 @@ def _value_in_context(field: Field, text: str, match: re.Match[str]) -> str | No
     return next(names, None)
 
 
+def _is_impossible(claim: Claim) -> bool:
+    """Whether a count has a part that is larger than its whole, which shows that its numbers were misread."""
+    part, whole = (int(number or 0) for number in claim.key)
+    return part > whole > 0
+
+
 def _filled(value: str, groups: dict[str, str]) -> str:
     """Replaces each `<name>` in a rule's value by that group's text."""
     return re.sub(r"<(\w+)>", lambda name: groups[name[1]], value)
@@ -137,8 +143,10 @@ class Report:
             value = rule.negated if "negated" in effects else stated
             is_counted = field.choose == "sum" and not taken.isdisjoint(range(*match.span()))
             if value and effects.isdisjoint(_NOT_FOUND_HERE) and not is_counted:
-                taken.update(range(*match.span()))
-                claims.append(self._of_match(match, value, rule, groups))
+                claim = self._of_match(match, value, rule, groups)
+                if not (rule.is_derived and _is_impossible(claim)):
+                    taken.update(range(*match.span()))
+                    claims.append(claim)
         claims += (claim for rule in field.rules if rule.reads_mentions for claim in self._of_mentions(field, rule))
         return sorted(claims, key=lambda claim: claim.begin)
 

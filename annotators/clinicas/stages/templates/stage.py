@@ -52,6 +52,8 @@ def _case(document: Document, template: Template, claims: Claims) -> dict[str, F
         own, limit = stated[field.column], stated.get(field.at_most or "", Finding())
         if own.value and limit.value and limit.value.isdecimal() and int(own.value) > int(limit.value):
             stated[field.column] = Finding(None, "contradictory", own.evidence + limit.evidence)
+        elif field.choose == "sum":
+            stated[field.column] = _excepted(own, field, stated)
     corrected = {column for column, own in claims.items() if any(claim.revision for claim in own)}
     return {field.column: _excepted(_derived(field, stated, corrected), field, stated) for field in template.fields}
 
@@ -159,7 +161,7 @@ def _excepted(finding: Finding, field: Field, stated: dict[str, Finding]) -> Fin
     if not exception or finding.value not in exception.table or stated[exception.source].value != exception.when:
         return finding
     evidence = finding.evidence + stated[exception.source].evidence
-    if finding.basis != "derived":
+    if finding.basis != "derived" or not exception.table[finding.value]:
         return Finding(None, "contradictory", evidence)
     return Finding(exception.table[finding.value], "derived", evidence)
 
