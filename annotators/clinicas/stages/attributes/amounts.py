@@ -53,10 +53,10 @@ _PER = (
 _PER_WEIGHT_AND_DAY = r"(?:(?<=kg)|(?<=m2)) per day"
 # Journals write "mg kg-1".
 _INVERSE = r"[ .](?:kg|min|h|d|day)\(?-1\)?"
-_NUMBERS = rf"{NUMBER}(?:(?: ?[-/] ?| to | or ){NUMBER}){{0,3}}"
+_NUMBERS = rf"{NUMBER}(?:(?: ?[-/] ?|(?<!/\d\d)(?<!/\d\d\d) to | or ){NUMBER}){{0,3}}"
 ITEM = (
     r"(?:tab(?:let)?|cap(?:sule|let|ful)?|pill|puff|spray|drop|gtt|patch(?:e)?|inhalation|suppositor(?:y|ie)|vial|"
-    r"lozenge|amp(?:o?ule)?|packet|pkt|pk|sachet|softgel|gumm(?:y|ie)|app(?:lication)?|scoop|film|troche)s?\b"
+    r"lozenge|pump|amp(?:o?ule)?|packet|pkt|pk|sachet|softgel|gumm(?:y|ie)|app(?:lication)?|scoop|film|troche)s?\b"
 )
 _DIRECTION = (
     r"(?:p\.?o\b|by mouth|orally|q\.? ?(?:[dh\d]|[ap]\.?m)|[btq]\.?i\.?d|daily|nightly|twice|every|at bedtime|a day|"

@@ -51,6 +51,7 @@ def find_durations(excerpt: Excerpt, *, is_known: bool = False) -> Iterator[Attr
         is_course = match["course"] is not None and count[0] != "a" and not match["denominator"]
         is_course = is_course and not excerpt.text.endswith("within ", 0, match.start())
         is_doses = period == "dose" and count not in ("a", "an")
+        is_british = excerpt.text.endswith((" od ", " bd ", " tds ", " qds "), 0, match.start())
         value = _normal_count(count)
-        if value and (is_known or match["lead"] or is_course or is_doses):
+        if value and (is_known or match["lead"] or is_course or is_doses or is_british):
             yield excerpt.attribute(match.span("all"), "duration", value, period)

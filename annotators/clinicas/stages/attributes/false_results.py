@@ -8,7 +8,7 @@ from clinicas.document.annotations import Attribute, Mention
 _MOVED_BY = re.compile(
     r"(?i)(?:\b(?:(?<!followed )by|up|down|dropp(?:ed|ing)|fell|fallen|rose|risen|(?:in|de)creased|gain(?:ed)?|"
     r"los[st]|delta|(?:drop|rise|fall|gain|loss|increase|decrease|change) of)|Δ)"
-    r"(?: (?:about|almost|nearly|over|another))? ~?\Z"
+    r"(?: (?:about|almost|nearly|only|just|over|another))? ~?\Z"
 )
 _FROM = re.compile(r" \(?from \d")
 # A multiple, a percentile, or part of a number: "38,5" and "150 000" could each be two.
@@ -30,7 +30,7 @@ _PANEL = re.compile(
 )
 # "2/2" counts a culture's bottles.
 _CULTURE, _BOTTLES = re.compile(r"(?i).*(?:cultures?|cxs?)"), re.compile(r"(?<![\d/])[0-4]/[1-6](?![\d/])")
-_THRESHOLD_BEFORE = re.compile(r"(?i)\b(?:for|if|when|once|unless|until|keep|maintain|goal|target) (?:an? )?\Z")
+_THRESHOLD_BEFORE = re.compile(r"(?i)\b(?:for|if|when|once|unless|until|keep|maintain|replete|goal|target) (?:an? )?\Z")
 # Its number is part of its name.
 _ANTIBODY = re.compile(r"BP(?:180|230)(?!/)")
 _HALF_OF_PAIR = re.compile(r"\d/\Z")
@@ -38,6 +38,10 @@ _HALF_OF_PAIR = re.compile(r"\d/\Z")
 _RANGE_GOES_ON = re.compile(r" - [\d.]+ (?:%|[\w*]{1,6}/\w{1,4})[ \t]+[\d<>]")
 _FISHBONE = re.compile(r"[<>|\\]\d")
 _VITAL_SIGN = re.compile(r"(?i)hr|p|pulse|n?i?bp|map|rr|t|temp|sp[o0]2|sats?")
+_DAY = re.compile(r"(?:1[0-2]|0?[1-9])/(?:3[01]|[12]\d|0?[1-9])")
+_OF_SPECIMEN = re.compile(r" in (?:Serum|Blood|Plasma|Urine|Platelet)")
+_ENDS_PLACEHOLDER = re.compile(r"<[A-Za-z_]{2,24}\Z")
+_NOT_NORMAL = re.compile(r"(?i)\b(?:baseline|b/?l|goal|target|usual(?:ly)?|was|prev\w*)[ :]{1,2}\Z")
 _LOOK_BACK = 26
 
 
@@ -62,14 +66,25 @@ def is_false_result(text: str, lab: Mention, result: Attribute) -> bool:
     return bool(_MOVED_BY.search(text, max(start, lab.end), begin)) and not _FROM.match(text, end)
 
 
-def without_days_range(lab: Mention, parts: list[Attribute]) -> list[Attribute]:
-    """Returns a test's attributes, less a vital sign's range, which is of the day's readings and not of normal ones."""
-    return [part for part in parts if part.kind != "range"] if _VITAL_SIGN.fullmatch(lab.text) else parts
+def without_false_range(text: str, lab: Mention, parts: list[Attribute]) -> list[Attribute]:
+    """Returns a test's attributes, less a range that is a goal, a baseline or a vital sign's readings of the day."""
+    return [
+        part
+        for part in parts
+        if part.kind != "range"
+        or not (_VITAL_SIGN.fullmatch(lab.text) or _NOT_NORMAL.search(text, max(0, part.begin - 12), part.begin))
+    ]
 
 
 def _is_no_measurement(text: str, lab: Mention, result: Attribute) -> bool:
     if result.value[0] in "<>":
-        return bool(_THRESHOLD_BEFORE.search(text, max(0, lab.begin - _LOOK_BACK), lab.begin))
+        in_placeholder = _ENDS_PLACEHOLDER.search(text, max(0, result.begin - _LOOK_BACK), result.begin)
+        return bool(in_placeholder or _THRESHOLD_BEFORE.search(text, max(0, lab.begin - _LOOK_BACK), lab.begin))
+    # "Pulse 2+" is how it feels, and "TSH 6/10" is when it was drawn.
+    if result.value[-1] == "+" and _VITAL_SIGN.fullmatch(lab.text):
+        return True
+    if _DAY.fullmatch(result.text) and _has_no_score(lab):
+        return True
     if (antibody := _ANTIBODY.match(text, lab.begin)) and result.end == antibody.end():
         return True
     is_half = "/" not in result.value and _HALF_OF_PAIR.search(text, max(0, result.begin - 2), result.begin)
@@ -77,6 +92,11 @@ def _is_no_measurement(text: str, lab: Mention, result: Attribute) -> bool:
         return True
     bottles = _CULTURE.fullmatch(lab.text) and _BOTTLES.search(text, max(0, result.begin - 2), result.end + 3)
     return bool(bottles)
+
+
+def _has_no_score(lab: Mention) -> bool:
+    is_of_specimen = any(_OF_SPECIMEN.search(concept.name or "") for concept in lab.concepts)
+    return is_of_specimen or lab.planned or lab.text in ("Pap", "pap")
 
 
 def _is_hour(text: str, lab: Mention, result: Attribute) -> bool:

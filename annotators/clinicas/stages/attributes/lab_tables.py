@@ -11,9 +11,9 @@ from clinicas.stages.attributes.normal_forms import read_attributes
 from clinicas.stages.attributes.stamps import DATE, WORDED_DATE, in_numbers, latest_of
 
 _NUMBER = r"(?:[<>]=?|(?<=\s)-)?(?:\d{1,3},(?=\d{3})){0,2}\d*\.?\d++"
-_UNIT = r"(?: ?(?:%|°[CF]|kg|lbs?\b|(?:[A-Za-z]{0,4}|x?10[\^*]\d\d?)/[A-Za-z][A-Za-z\d./]{0,9}+))"
+_UNIT = r"(?: ?(?:%|°[CF]|kg|f[Ll]\b|pg\b(?!/)|lbs?\b|(?:[A-Za-z]{0,4}|x?10[\^*]\d\d?)/[A-Za-z][A-Za-z\d./]{0,9}+))"
 _FLAG = r"\*#?|\([HL!*]{1,2}\)|[HL]\b"
-_WORDS = r"(?i:neg(?:ative)?|pos(?:itive)?|trace)"
+_WORDS = r"(?i:neg(?:ative)?|pos(?:itive)?|tr(?:ace)?)"
 _CELL = (
     rf"(?:\(!\) )?(?P<value>{_NUMBER}(?:/\d{{2,3}}(?![/\d])|\+)?+{_UNIT}?+|{_WORDS})"
     rf"(?: \([\d.]++ ?[^\d()\n][^()\n]{{0,12}}\))?+(?: ?(?P<flag>{_FLAG}))?+|--?|(?i:pending|n/a)"
@@ -21,18 +21,21 @@ _CELL = (
 _CELLS = re.compile(rf"[ \t]*+(?:{_CELL})(?=[\s,;]|\.?\Z|\.\s)")
 # The least and greatest of a day, as in "[68-102] 84", or a reference range in the column before the results.
 _SPREAD = r"\[[^][\n]{3,60}\]|\(\d+-\d+\)/\(\d+-\d+\)"
-_LIMITS = rf"[\d.]++ ?- ?[\d.]++{_UNIT}?+|[<>]=?[\d.]++{_UNIT}(?=[ \t]++[\d.]++\s)"
+_LIMITS = rf"[\d.]++ ?- ?[\d.]++{_UNIT}?+|[<>]=?[\d.]++{_UNIT}(?=[ \t]++[\d.,]++\s)"
 _ROW_START = re.compile(
     rf"(?: \(?(?P<unit>{_UNIT})\)?(?=[:\t]| [ \d<>(]))?+:?[ \t]*+"
     rf"(?P<opening>{_SPREAD}|\((?P<bracketed>{_LIMITS})\):?|"
-    rf"(?P<range>{_LIMITS})(?=\t|  | {_NUMBER}(?: (?:{_FLAG}))? *(?:[\r\n]|\Z)))?+"
+    rf"(?P<range>{_LIMITS})(?=\t|  |(?<=[A-Za-z%]) [\d<>]| {_NUMBER}(?: (?:{_FLAG}))? *(?:[\r\n]|\Z)))?+"
     rf"(?=[ \t]*+(?:[\d<>(-]|{_WORDS}))"
 )
+_REST_OF_NAME = re.compile(r"(?:(?:,? |/)\(?[A-Za-z][A-Za-z/]{0,11}+\)?){1,3}?(?=[ \t]++[\d<>-]\S{0,9}+[ \t])")
+_RANGES_FIRST = re.compile(r"(?i)\b(?:ref|range|rng)\b[^\d\r\n]{1,24}\Z")
 _LINE_END = re.compile(r"[ \t]*+(?:[\r\n]|\Z)")
 # A column of ranges, units or remarks may follow the results.
-_LAST_COLUMN = re.compile(rf"(?:\t| {{2}})[ \t]*+(?:\(?(?P<range>{_LIMITS})|[(A-Za-z%])")
+_LAST_COLUMN = re.compile(rf"(?:\t| {{2}})[ \t]*+(?:\(?(?P<range>{_LIMITS})|[(A-Za-z%])| (?i:below|above|high|low)\b")
 _DATES = re.compile(
-    rf"(?<![\d/.-])(?P<day>{DATE}|{WORDED_DATE})(?![\d/])(?P<time>\s{{1,3}}(?:[01]\d|2[0-3]):?[0-5]\d(?![\d/-]))?"
+    rf"(?<![\d/.-])(?P<day>{DATE}|{WORDED_DATE}|(?<=\[\*\*)\d\d?-\d\d?)(?![\d/])"
+    r"(?P<time>\s{1,3}(?:[01]\d|2[0-3]):?[0-5]\d(?![\d/-]))?"
 )
 _TIMES = re.compile(r"(?<![\d/.:])(?:[01]\d|2[0-3]):?[0-5]\d(?![\d/])")
 _READINGS = re.compile(r"(?i)(?:(?: readings|(?<=readings))[^\r\n]{0,40}+|:)?[ \t]*+(?=[\r\n])")
@@ -68,8 +71,15 @@ def results_in_tables(text: str, labs: Sequence[Mention]) -> dict[int, Tabled]:
     text = text.replace("|", "\t") if labs else text
     found = dict(_columns(text, labs))
     for index, lab in enumerate(labs):
-        if index not in found and (result := _row(text, lab.end)) is not None:
+        if index in found:
+            continue
+        if (result := _row(text, lab.end)) is not None:
             found[index] = result
+        elif rest := _REST_OF_NAME.match(text, lab.end):
+            # Only the dates above show that more words, as in "HCG Quant", are the rest of a row's name.
+            is_last = index + 1 == len(labs) or labs[index + 1].begin > rest.end()
+            if is_last and (result := _row(text, rest.end())) and result.latest:
+                found[index] = result if result.dated else Tabled([])
     return found
 
 
@@ -166,15 +176,35 @@ def _row(text: str, start: int) -> Tabled | None:
         limits = read_attributes(text, *last.span("range"), "range")
     elif stamps and len(stamps) == len(cells) - 1 and cells[-1][0].lstrip()[0] in "<>":
         limits = read_attributes(text, *cells.pop().span("value"), "range")
-    if len(stamps) > len(cells) and not last:
-        stamps = _stamps_above(text, stamps, cells) or stamps
-    if stamps and len(stamps) == len(cells):
-        results = [_result(text, cell, unit) for cell in cells]
-        return _by_date(stamps, [result and [*result, *limits] for result in results])
+    elif stamps and not has_range and cells[0][0].lstrip()[0] in "<>" and _has_ranges_first(text, stamps[0]):
+        limits = read_attributes(text, *cells.pop(0).span("value"), "range")
+    if cells and len(stamps) >= len(cells):
+        tabled = _under_dates(text, stamps, cells, unit, limits)
+        # A short row may be no row of this table.
+        if len(stamps) == len(cells) or tabled.dated or (len(cells) > 1 and not _is_apart(text, stamps, cells)):
+            return tabled
     if len(cells) == 1 and has_range:
         return Tabled([*_result(text, cells[0], unit), *limits])
-    # With a cell left out, no result has a known date. Without dates, they may be a mere list.
+    # Without dates, they may be a mere list.
     return Tabled([]) if is_row and len(cells) > 1 and not last and (stamps or has_range) else None
+
+
+def _has_ranges_first(text: str, first: _Stamp) -> bool:
+    return bool(_RANGES_FIRST.search(text, max(0, first.day.begin - _MAX_CELLS), first.day.begin))
+
+
+def _under_dates(
+    text: str, stamps: list[_Stamp], cells: list[re.Match[str]], unit: str | None, limits: list[Attribute]
+) -> Tabled:
+    """Takes a row's cells, and as many dates or more. The row's unit may stand only after its last result."""
+    unit = unit or next((part.unit for part in _result(text, cells[-1])), None)
+    results = [result and [*result, *limits] for result in (_result(text, cell, unit) for cell in cells)]
+    if above := stamps if len(stamps) == len(cells) else _stamps_above(text, stamps, cells):
+        return _by_date(above, results)
+    # With a cell left out, no result has a known date, but their order is that of the dates.
+    latest = latest_of([stamp.text for stamp in stamps])
+    in_order = [] if latest is None else results[::-1] if latest else results
+    return Tabled(next(filter(None, in_order), []))
 
 
 def _heads_of_columns(text: str, end: int, n_columns: int) -> list[_Stamp]:
@@ -196,10 +226,15 @@ def _heads_of_columns(text: str, end: int, n_columns: int) -> list[_Stamp]:
     return list(map(_stamp, dates)) if is_heading else []
 
 
+def _is_apart(text: str, stamps: list[_Stamp], cells: list[re.Match[str]]) -> bool:
+    return bool(_BLANK_LINE.search(text, stamps[-1].end, cells[0].start()))
+
+
 def _stamps_above(text: str, stamps: list[_Stamp], cells: list[re.Match[str]]) -> list[_Stamp]:
     """Returns the date that stands above each cell of a row with blanks in it, or none if they do not line up."""
     heading, row = (text.rfind("\n", 0, offset) + 1 for offset in (stamps[0].day.begin, cells[0].start()))
-    if "\n" in text[heading : stamps[-1].day.begin] or _BLANK_LINE.search(text, heading, row):
+    is_spaced = _COLUMN_GAP.match(text, stamps[0].end) and "\n" not in text[heading : stamps[-1].day.begin]
+    if not is_spaced or _is_apart(text, stamps, cells):
         return []
 
     def edges(line: int, begin: int, end: int) -> set[tuple[str, int]]:

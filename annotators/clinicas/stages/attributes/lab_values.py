@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from clinicas.document.annotations import Attribute, Mention
 from clinicas.stages.attributes.excerpt import Excerpt, Pattern
-from clinicas.stages.attributes.false_results import is_false_result, without_days_range
+from clinicas.stages.attributes.false_results import is_false_result, without_false_range
 from clinicas.stages.attributes.normal_forms import read_attributes
 from clinicas.stages.attributes.numerals import DIGITS
 from clinicas.stages.attributes.phrases import phrase_at
@@ -25,7 +25,8 @@ _LINK_WORDS = (
     r"was|is|were|are|of|at|to|be|been|has|had|found|noted|measured|checked|drawn|resulted|estimated|recorded|"
     r"today|yesterday|yest|this (?:am|morning)|overnight|now|then|again|still|currently|initially|here|repeat|"
     r"about|around|approximately|approx|only|up|down|also|remain(?:s|ed)|slightly|mildly|markedly|critically|very|just|"
-    r"stable|came|back|returned|showed|rose|fell|dropped|increased|decreased|improved|peaked|bumped|trended|cleared|climbed|"
+    r"stable|stayed|risen|fallen|a little|came|come|back|"
+    r"returned|showed|rose|fell|dropped|increased|decreased|improved|peaked|bumped|trended|cleared|climbed|"
     r"corrected|drifted|crept|jumped|reached(?: a)?|reads|equals|calculated|obtained|(?:creep|ris|fall|trend)ing|"
     r"most recently|all|both|which|there|baseline(?= [\d.]+, (?:now|today))|quant(?:itative)?|biplane|sat(?:uration)?|"
     r"slowly|in the(?= \d+0'?s)|running|(?:on|at) (?:admission|arrival|discharge|presentation)|in (?:the )?(?:ed|"
@@ -44,15 +45,16 @@ _LINK = Pattern(
     rf"(?:o[dsu]|[lr]t?(?: arm)?)(?= \d)|(?:on|@) ?(?:ra|room air|\d\d? ?l(?:pm)?(?: nc)?)\b|"
     r"(?:at )?\d\d? (?:hours?|hrs?|min)(?: of (?:life|age))?(?=:? (?:was )?\d)|"
     rf"(?<![\d.]){_DATE}(?=:| =| (?:was|is|of) \d| \d+\.\d)|"
-    rf"from {DIGITS}(?: ?[a-z%/]+)?(?= to )|(?:{_LEVELS})(?=,? (?:at |to |\(?\d))|(?:{_LINK_WORDS})\b){{0,24}}+"
+    rf"from {DIGITS}(?: ?[a-z%/]+)?(?: in {_MONTH})?(?= to )|"
+    rf"(?:{_LEVELS})(?=,? (?:at |to |\(?\d))|(?:{_LINK_WORDS})\b){{0,24}}+"
 )
 # As in "blood pressure today in the office was".
 _ASIDE = Pattern(
     r",?(?: (?!(?:and|or|but|was|is|were|when|dose|goal|target|that|which)\b)[a-z]{1,15}){1,7}?,?(?= (?:was|is) )"
 )
-_AFTER_WORD = Pattern(r" ?(?:[.,;)(\n\t*]|$|(?:and|for|but|x ?\d|on|in|at|today|so|except|with|\d)\b)")
+_AFTER_WORD = Pattern(r" ?(?:[.,;)(\n\t*]|/ |$|(?:and|for|but|x ?\d|on|in|at|today|so|except|with|\d)\b)")
 # Elsewhere these are not results, but straight after a test's name they are.
-_SHORT_RESULT = Pattern(r"(?:nr|nad|nl|ng|clear|bland|absent|present|immune)\b")
+_SHORT_RESULT = Pattern(r"(?:nr|nad|nl|ng|ngtd|nilm|clear|bland|absent|present|immune)\b")
 # The numbers of "488 / 402 / 296" and "29/27.5/24.8" are in order of time.
 _SERIES = Pattern(rf"(?!\d\d?/\d\d?/\d+(?![\d.]\d))(?:{DIGITS} ?/ ?){{2,5}}(?=\d)")
 _FLAG = Pattern(
@@ -65,9 +67,8 @@ _BEFORE_RANGE = Pattern(
 )
 _BEFORE = re.compile(rf"(?i)(?<![\w./])(?:{DIGITS} ?%|[1-4]\+|trace)(?= \Z)")
 # An item of a list such as "53 RBC, 2 WBC".
-_COUNTED = re.compile(rf"(?:(?<=, )|(?<=with )|(?<=and )|(?<=: )){DIGITS}(?:-\d{{1,3}})?(?= \Z)")
+_COUNTED = re.compile(rf"(?:(?<=, )|(?<=with )|(?<=and )|(?<=: ))[<>]?{DIGITS}(?:-\d{{1,3}})?(?= \Z)")
 _ENDS_ITEM = re.compile(r"[,.](?! ?\d+\b(?! [A-Za-z]))|\Z| \(\d+%? [A-Za-z]")
-_JOINT = re.compile(r" ?[/&] ?")
 _IN_RUN = re.compile(r" ?[/&] ?|,? and |, |\s{0,3}\(\s{0,3}")
 _ROW = re.compile(r"\*?(?:[ \t]++[\d.]++\*?){1,11}+[ \t]*+(?:[\r\n]|\Z)")
 _LISTED_VALUE = Pattern(r",? and |, ")
@@ -85,9 +86,11 @@ _MARKER = re.compile(
 )
 # In "Tmax 38.9, now 37.1" the later reading is not the highest.
 HIGHEST_READING = re.compile(r"(?i)t[ -]?m(?:ax)?")
+_TYPING = re.compile(r"(?i)\b(?:type|group|abo|rh|[bm]bt)\b")
+_BLOOD_GROUP = re.compile(r"(?::| is| was)? ((?:AB|[ABO]) ?(?i:pos(?:itive)?\b|neg(?:ative)?\b|[+-](?:ve)?))")
 _THREE_NUMBERS = Pattern(r" \d+/\d+/\d{1,3}(?![\d/:]| \d)")
 _DATE_ALONE = Pattern(_DATE)
-_COMPARED = ("less than", "greater than")
+_COMPARED = ("less than", "greater than", "more than")
 _LOOK_BACK = 14
 _MAX_REACH = 130
 
@@ -111,6 +114,8 @@ def results_beside(text: str, labs: Sequence[Mention], left_out: Container[int])
             first = index + 1
         before = _result_before(text, lab, used)
         results = [(lab, before), *(pair for pair in after if pair[0] is not lab)] if before else after
+        # It has its result, so it shares none with the names after it.
+        first = index + 1 if before else first
         for mention, attributes in results:
             if not is_false_result(text, mention, attributes[0]):
                 used = max(used, lab.end, attributes[-1].end)
@@ -139,6 +144,9 @@ def _result_before(text: str, lab: Mention, used: int) -> list[Attribute]:
 def _results_after(text: str, run: Sequence[Mention], limit: int) -> Iterator[_Found]:
     """Reads what follows a name, or a run of names such as "AST/ALT" or "sodium and potassium"."""
     lab = run[-1]
+    if group := _BLOOD_GROUP.match(text, lab.end) if _TYPING.search(lab.text) else None:
+        yield from ((lab, [found]) for found in read_attributes(text, *group.span(1), "value"))
+        return
     excerpt = Excerpt(text, lab.end, min(limit, lab.end + _MAX_REACH))
     # After three names, "22/18/90" is no date.
     is_triple = len(run) > 2 and text[run[-3].end] == text[run[-2].end] == "/" and _THREE_NUMBERS.match(excerpt.text)
@@ -152,7 +160,7 @@ def _results_after(text: str, run: Sequence[Mention], limit: int) -> Iterator[_F
         is_word = not found[0].value[-1].isdigit() and not found[0].unit and found[0].value[0].isalpha()
         # A test that is named again in brackets shares its value, and a list shares a word such as "negative".
         owners = run if is_word else [lab]
-        if joint == "(":
+        if joint == "(" and text[lab.end : lab.end + 1] == ")":
             owners = run[-2:]
         # "PT/INR 2.4" gives the INR, but "TC/HDL 4.2" is a ratio.
         is_own = "/" not in found[0].value and (joint not in ("/", "&") or lab.text.upper() == "INR")
@@ -167,9 +175,14 @@ def _value_start(text: str, excerpt: Excerpt) -> int | None:
     if not _opens_value(excerpt, link.end()) and (aside := _ASIDE.match(excerpt.text, start)):
         link = _LINK.match(excerpt.text, aside.end())
         assert link
-    if not _opens_value(excerpt, link.end()) or (link[0].rstrip().endswith(",") and excerpt.text[link.end()].isdigit()):
+    if not _opens_value(excerpt, link.end()) or _is_next_item(excerpt, link):
         return None
     return link.end() - 1 if has_minus_sign(text, excerpt.offset(link.end())) else link.end()
+
+
+def _is_next_item(excerpt: Excerpt, link: re.Match[str]) -> bool:
+    """Whether a comma parts the name from a number, as in "nitrite, >100 WBC"."""
+    return link[0].rstrip().endswith(",") and excerpt.text[link.end()] in "0123456789<>"
 
 
 def _opens_value(excerpt: Excerpt, start: int) -> bool:
@@ -204,7 +217,7 @@ def _own_result(text: str, excerpt: Excerpt, start: int, lab: Mention) -> list[A
     value, end = number if HIGHEST_READING.fullmatch(lab.text) else latest_result(excerpt, number[0], start, number[1])
     if _IN_LITRES.match(lab.text) and (litres := _LITRES.match(excerpt.text, end)):
         return [excerpt.attribute((excerpt.index(value.begin), litres.end()), "value", value.value, "L")]
-    return without_days_range(lab, _with_flag_and_range(text, excerpt, value, end))
+    return without_false_range(text, lab, _with_flag_and_range(text, excerpt, value, end))
 
 
 def _with_flag_and_range(text: str, excerpt: Excerpt, value: Attribute, end: int) -> list[Attribute]:
@@ -228,7 +241,7 @@ def _shared_out(text: str, excerpt: Excerpt, start: int, run: Sequence[Mention])
     """Gives each name its own number in "AST/ALT 52/87" and in "sodium and potassium were 131 and 5.2"."""
     if not (number := result_at(excerpt, start)):
         return []
-    if _JOINT.fullmatch(text, run[-2].end, run[-1].begin) or "/" in number[0].value:
+    if "/" in number[0].value:
         begin = number[0].begin
         n_values = number[0].value.count("/") + 1
         spans = [match.span() for match in re.finditer(rf"[<>]?{DIGITS}", number[0].text)][:n_values]
@@ -239,6 +252,8 @@ def _shared_out(text: str, excerpt: Excerpt, start: int, run: Sequence[Mention])
             values.append([number[0]])
             if "and" in joint[0]:
                 break
-    if not 1 < len(values) <= len(run) or not all(values) or _HAS_SLASH.search(run[-1].text):
+    # The pair of "HR/BP 120/70" is the pressure's alone, but that of "SBP/DBP" or "T bili/D bili" is not.
+    is_lasts = _HAS_SLASH.search(run[-1].text) and not (_HAS_SLASH.search(run[-2].text) and text[run[-2].end] == "/")
+    if not 1 < len(values) <= len(run) or not all(values) or is_lasts:
         return []
     return list(zip(run[-len(values) :], values, strict=True))

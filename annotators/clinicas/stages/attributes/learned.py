@@ -11,7 +11,7 @@ from clinicas.document.annotations import Attribute, Mention, Span
 from clinicas.stages.attributes.as_needed_lists import as_needed_by_heading
 from clinicas.stages.attributes.dated_results import spread_tables
 from clinicas.stages.attributes.diluents import is_diluent, move_order
-from clinicas.stages.attributes.false_results import is_false_result, without_days_range
+from clinicas.stages.attributes.false_results import is_false_result, without_false_range
 from clinicas.stages.attributes.indications import is_plausible_indication
 from clinicas.stages.attributes.lab_tables import Tabled, results_in_tables
 from clinicas.stages.attributes.lab_values import HIGHEST_READING, results_beside
@@ -40,6 +40,8 @@ _PLAIN_NUMBER = re.compile(r"\d{1,3}+(?:\.\d+)?+(?![-/:]|[MF]\b)")
 _PRESCRIBED = ("strength", "dose", "route", "frequency", "duration", "rate")
 # In "increase to 40 to 80 mg" the first number is no earlier dose, as it is after "from".
 _LOW_END = re.compile(r"(?i)\bto (\d[\d.]*) to \Z")
+_NO_LIST = re.compile(r"\+|(?<![\w-])\d")
+_GAP = re.compile(r" ?[ :=] {0,3}")
 _LIKELY, _POSSIBLE = 0.5, 0.3
 _NEAR = 16
 # Attributes by the `id` of their mention.
@@ -63,6 +65,7 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
     in_order = sorted(mentions, key=lambda mention: (mention.begin, -mention.end))
     tables, beside = _results_by_layout(reading, mentions)
     in_tables = spread_tables(document, settings, tables)
+    placed = {beside[id(lab)][0].begin: lab for lab in in_order if id(lab) in beside}
     overlooked = _overlooked_parts(document, reading, in_order, details)
     headings = as_needed_by_heading(text, in_order)
     for drug, fluid in pairwise(mention for mention in in_order if mention.group == "drug"):
@@ -80,7 +83,8 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
         elif id(mention) in in_tables:
             found = [*in_tables[id(mention)], *(part for part in found if part.kind == "relative")]
         elif mention.group == "lab":
-            found = without_days_range(mention, _firsts(found))
+            found = without_false_range(text, mention, _firsts(found))
+            found = [part for part in found if not _is_anothers(text, mention, part, placed)]
             found = _with_checked_result(reading, mention, found, beside.get(id(mention), []))
         elif found:
             found = _firsts(found)
@@ -137,6 +141,15 @@ def _results_by_layout(reading: Reading, mentions: list[Mention]) -> tuple[list[
     return [(labs[index], in_tables[index]) for index in sorted(in_tables)], beside
 
 
+def _is_anothers(text: str, lab: Mention, part: Attribute, placed: dict[int, Mention]) -> bool:
+    """Whether a result stands at a later test's name, and is not shared as the last word of a plain list is."""
+    other = placed.get(part.begin, lab)
+    # "INR (PT) 1.3" names one test twice.
+    if other.begin <= lab.begin or (between := text[lab.end : other.begin]) in ("", " ", "/", "-", "(", " ("):
+        return False
+    return part.value[-1].isdigit() or part.begin < other.begin or bool(_NO_LIST.search(between))
+
+
 def _with_checked_result(
     reading: Reading, lab: Mention, found: list[Attribute], by_layout: list[Attribute]
 ) -> list[Attribute]:
@@ -158,7 +171,8 @@ def _with_checked_result(
             or is_limit
             or any(part.begin <= value.begin < part.end for part in by_layout[1:] for value in values)
             or HIGHEST_READING.fullmatch(lab.text)
-            or placed.text in ("+", "-")
+            or placed.text[-1] in "+-"
+            or (placed.end < lab.begin and reading.text.startswith(",", lab.end))
             or (not values and _is_plainly_its_own(reading, lab, placed))
             or _LATEST.match(reading.text, placed.end)
         ):
@@ -170,7 +184,7 @@ def _with_checked_result(
 
 def _is_plainly_its_own(reading: Reading, lab: Mention, result: Attribute) -> bool:
     """Whether a number stands right after the name, and the model does not take it for a date."""
-    is_next = result.begin == lab.end + 1 and _PLAIN_NUMBER.match(reading.text, result.begin)
+    is_next = _GAP.fullmatch(reading.text, lab.end, result.begin) and _PLAIN_NUMBER.match(reading.text, result.begin)
     return bool(is_next) and reading.label_probabilities(result)["date"] < _POSSIBLE
 
 

@@ -24,7 +24,7 @@ _BARRIER = re.compile(
 )
 # A word between a list's separator and an amount is most likely a drug that the dictionary lacks.
 _UNKNOWN_DRUG = re.compile(
-    r"(?i)(?:[,+]|\b(?:and|plus|with|add|start))\s(?!(?:then|now|take[sn]?|give|given|at|to|of|was|is|dose|"
+    r"(?i)(?:[,+]|\b(?:and|plus|with|add|start|then|cont))\s(?!(?:then|now|take[sn]?|give|given|at|to|of|was|is|dose|"
     r"total|max|up|about|another|use|uses|only|currently|usually|by|for|from|inject|apply|inhale|place|instill|chew|an?|"
     r"swallow|insert|dissolve|mix|drink|spray|administer|infuse|tk|sometimes|just|"
     r"half|tab\w*|cap\w*|oral|sig|\w+ed|\w+ing|increase|decrease|reduce)\b)"
@@ -51,7 +51,7 @@ _GIVEN_OF = re.compile(
 _ITEM_ENDS = re.compile(
     r",\s|;|\.?[ \t]*(?:[\r\n]|\Z)|\. [A-Z]| (?:and|\+|-) [a-zA-Z]| \((?![\d.]+ ?-)|"
     r" (?i:x ?\d|(?:for|given|then|once|only|unchanged|load|bolus|supp|which|when|with|without|starts?|today|"
-    r"yesterday|overnight|as|since)\b)"
+    r"yesterday|overnight|as|since|until|instead)\b)"
 )
 # After these drugs a bare number may be a level in the blood, and after any drug a year.
 _MEASURED = re.compile(
@@ -207,7 +207,7 @@ def _with_bare_strength(text: str, drug: Mention, parts: list[Attribute]) -> lis
     given = _GIVEN_OF.search(text, max(0, drug.begin - 20), drug.begin)
     if given and not any(part.kind == "strength" or part.begin == given.start(1) for part in parts):
         return [Attribute(*given.span(1), given[1], "strength", given[1]), *parts]
-    if not (match := _BARE_NUMBER.match(text, drug.end)) or match[1] in ("1", "2", "1/2"):
+    if not (match := _BARE_NUMBER.match(text, drug.end)) or _is_count(text, match):
         return parts
     begin, end = match.span(1)
     if _COUNTS_UNITS.match(text, end):
@@ -220,6 +220,11 @@ def _with_bare_strength(text: str, drug: Mention, parts: list[Attribute]) -> lis
     if not is_dosed or any(part.begin <= begin < part.end for part in others):
         return parts
     return [Attribute(begin, end, match[1], "strength", re.sub(r"^\.", "0.", match[1])), *others]
+
+
+def _is_count(text: str, number: re.Match[str]) -> bool:
+    """Whether it may count tablets, as the "2" of "bumex 2 IV" cannot."""
+    return number[1] in ("1", "2", "1/2") and text[number.end() : number.end() + 3].upper() not in (" IV", " IM")
 
 
 def _ends_in_list_number(text: str, number: re.Match[str]) -> bool:

@@ -52,6 +52,8 @@ _REPEATS = re.compile(r"(?i)(?<![a-z])x ?([2-9])\b(?! ?/|\.\d| (?:an?|per|daily)
 # These are routes only when they are the whole span.
 _EVERYDAY_WORDS = ("in", "it")
 _VAGUE_ROUTES = ("injection", "infusion")
+# As in "q6 day 3 of 5".
+_DAY_OF_COURSE = re.compile(r"(?i)(?<=\d) day #?\d")
 _PER_DAY = re.compile(r"(?i)\s(?:per|a)\s(?:day|week)\b")
 
 
@@ -135,6 +137,8 @@ def _amounts(text: str, begin: int, end: int, kind: str) -> Iterable[Attribute]:
 
 
 def _schedule(text: str, begin: int, end: int, kind: str) -> Iterable[Attribute]:
+    if day := _DAY_OF_COURSE.search(text, begin, end + 3):
+        end = min(end, day.start())
     for found in find_frequencies(_surroundings(text, begin, end)):
         if (found.begin, found.end) == (begin, end) and found.unit:
             return [found]

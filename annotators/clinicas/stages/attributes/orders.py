@@ -11,8 +11,9 @@ from clinicas.stages.attributes.split_doses import NEXT_STEP, with_daily_total, 
 _AMOUNTS = ("strength", "dose")
 # After these words an amount or schedule is a limit or an old one.
 _SET_ASIDE = re.compile(
-    r"(?i)\b(?:from|was|previously|prev|instead of|rather than|not|goal|target|more than|home(?: dose)?|total of|"
-    r"(?P<never>max(?:imum)?(?: of| dose| daily dose| daily amount)?|exceed|nte|disp(?:ensed?)?|qty|quantity))"
+    r"(?i)\b(?:from|was|previously|prev|instead of|rather than|not|goal|more than|home(?: dose)?|total of|"
+    r"(?P<never>max(?:imum)?(?: of| dose| daily dose| daily amount)?|exceed|"
+    r"target(?: dose)?(?: of)?|under|nte|disp(?:ensed?)?|qty|quantity))"
     r"[ :#*]{1,3}\Z"
 )
 # A change that waits on this has not been made.
@@ -131,6 +132,10 @@ def _is_only(part: Attribute, parts: Sequence[Attribute]) -> bool:
 
 def _add(text: str, kept: list[Attribute], part: Attribute, *, is_changed: bool) -> None:
     same = [other for other in kept if other.kind == part.kind]
+    if same and same[-1] is kept[-1] and _is_next_ingredient(text, kept[-1], part):
+        first = kept[-1]
+        kept[-1] = replace(first, end=part.end, text=text[first.begin : part.end], value=f"{first.value}/{part.value}")
+        return
     if kept and kept[-1].value == "pen" and part.unit == "mL" and part.begin == kept[-1].end + 1:
         # "Pen 3 mL" is what the pen holds.
         return
@@ -150,6 +155,11 @@ def _add(text: str, kept: list[Attribute], part: Attribute, *, is_changed: bool)
         kept.append(part)
     elif part.kind == "strength" and _is_dose_of_product(kept, same[0], part):
         kept.append(replace(part, kind="dose"))
+
+
+def _is_next_ingredient(text: str, first: Attribute, part: Attribute) -> bool:
+    """Whether it is the "6 mcg/dose" of "100 mcg/dose / 6 mcg/dose"."""
+    return part.unit == first.unit and "/" in (part.unit or "") and text[first.end : part.begin].strip() == "/"
 
 
 def _is_new_route(text: str, kept: list[Attribute], old: Attribute, route: Attribute) -> bool:

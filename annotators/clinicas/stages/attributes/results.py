@@ -22,7 +22,7 @@ _PER = (
 _UNIT = (
     rf"%|percent\b|(?:gm?|mg)(?:%| percent)|(?!/ |/hr?\b){_AMOUNT}?(?: ?/ ?{_PER}){{1,2}}(?![a-z\d])|° ?[cf]\b|°|"
     r"deg(?:rees?)? ?(?:fahrenheit|celsius|[cf])?\b|"
-    r"(?:(?:ml|cc) (?:per|an) (?:hour|day|minute)|mm ?hg|cm ?h2[o0]|bpm|fl|pg|kgs?|lbs?|pounds|grams|gm|[cm]m|ml|cc|"
+    r"(?:(?:ml|cc) (?:per|an) (?:hour|day|minute)|mm ?hg|cm ?h2[o0]|bpm|fl|pg|kgs?|lbs?|pounds|grams|gms?|[cm]m|ml|cc|"
     r"inches|sec(?:ond)?s?(?:\(s\))?|ms(?:ec)?|milliseconds?|kpa|million|log|ohms|"
     r"cm[23]|mmol|kcal|(?<=\d)/hr?|(?<=\d{3} )g|"
     rf"pp[mb]|mom|fahrenheit|celsius|(?:beats |breaths )?per minute)(?![a-z\d])|(?=[x*]){_POWER}"
@@ -48,6 +48,7 @@ _UNIT_AFTER = Pattern(rf"[ \t]?(?<!\n)({_UNIT})")
 _HEIGHT = Pattern(r"([3-7]) ?(?:'|ft\.?|feet|foot),? ?(\d{1,2}(?:\.\d+)?)(?: ?(?:\"|''|”|in(?:ch(?:es)?)?\b))?")
 _POUNDS_AND_OUNCES = Pattern(r"(\d{1,3}) ?(?:lbs?\.?|pounds?),? (?:and )?(\d{1,2}(?:\.\d)?) ?(?:oz|ounces?)\b")
 _WEEKS_AND_DAYS = Pattern(r"([1-4]?\d) ?w(?:ee)?k?s?,? ?(?:and )?([0-6]) ?d(?:ays?)?\b")
+_WITH_FRACTION = Pattern(r"(\d{1,3})[ -]([13])/([24])(?= (?:in|lb|pound|cm))")
 # The two patterns of a Gleason score.
 _PATTERNS = Pattern(r"([3-5])(?:\+| \+ )([3-5])(?!\d|\.\d|/)")
 _BLOOD_GROUP = Pattern(r"(a|b|ab|o) ?(?:rh ?\(?d?\)? ?)?(pos(?:itive)?\b|neg(?:ative)?\b|[+-](?:ve)?)")
@@ -99,6 +100,9 @@ def read_number(excerpt: Excerpt, start: int, stop: int) -> Attribute | None:
         return excerpt.attribute(height.span(), "value", f"{12 * int(height[1]) + float(height[2]):g}", "in")
     if weight := _POUNDS_AND_OUNCES.match(text, start):
         return excerpt.attribute(weight.span(), "value", f"{int(weight[1]) + float(weight[2]) / 16:g}", "lb")
+    if mixed := _WITH_FRACTION.match(text, start):
+        unit, end = unit_after(excerpt, mixed.end(), stop, "")
+        return excerpt.attribute((start, end), "value", f"{int(mixed[1]) + int(mixed[2]) / int(mixed[3]):g}", unit)
     if weeks := _WEEKS_AND_DAYS.match(text, start):
         return excerpt.attribute(weeks.span(), "value", f"{int(weeks[1]) + int(weeks[2]) / 7:.1f}", "weeks")
     if patterns := _PATTERNS.match(text, start):

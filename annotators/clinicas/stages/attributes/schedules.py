@@ -68,7 +68,8 @@ _TERM = Pattern(
             r"|bi-?(?:weekly|monthly))",
             rf"(?P<interval>{_EVERY}(?!ni)"
             rf"(?:(?P<every>{SIMPLE_COUNT}|other|second|third)[ -]?)?"
-            rf"(?P<span>{PERIOD}|(?<=[\d ])(?:h|d|w)\b\.?|hrly|hourly|°|(?<=other )(?:morning|evening|{_DAY})))",
+            rf"(?P<span>(?!(?<=\d )day #?\d){PERIOD}|"
+            rf"(?<=[\d ])(?:h|d|w)\b\.?|hrly|hourly|°|(?<=other )(?:morning|evening|{_DAY})))",
             # Indian notes give the tablets of morning, noon and night as "1-0-1".
             r"(?P<slots>(?<![-/])[01]-[01]-[01](?![-/]))",
             r"(?P<divided>(?:(?:daily|(?:a|per) day),? )?"

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from clinicas.document.annotations import Attribute, Mention
 from clinicas.stages.attributes.diluents import FLUID
@@ -12,7 +13,8 @@ _LETTER = re.compile(r"[A-Za-z]")
 # Each opens a clause about something other than the drug: "and check sugars twice daily", "tolerating PO".
 _OTHER_CLAUSE = re.compile(
     r"(?i)\b(?:(?:re)?check|monitor|weigh|soak(?!s)|exercis|walk|return|follow[ -]?up|seen|tolerat|encourag|eats?\b|"
-    r"drinks?\b|wak|go home|titrate to)(?:e|es|ed|s|ing)?\b(?!.*\b(?:take|takes|it|this|use|uses|dose)\b)"
+    r"drinks?\b|wak|admits? to|changing|"
+    r"go home|titrate to)(?:e|es|ed|s|ing)?\b(?!.*\b(?:take|takes|it|this|use|uses|dose)\b)"
 )
 _REASON = re.compile(r"(?i)\b(?:for|prn|p\.r\.n|needed|required|treat|prevent|if|when|before|after|at|of|in|to)\b")
 _NEW_SUBJECT = re.compile(r"(?i)(?:[,;]|\b(?:and|but|has|had|having|with)\b) ?(?:\w+ )?\Z")
@@ -22,6 +24,7 @@ _BY = re.compile(r"(?i)(?<!followed )(?<!preceded )(?<!replaced )\bby (?:another
 # One row of a sliding scale, or a correction for each step of glucose.
 _GLUCOSES = r"(?:[1-4]\d[01] ?- ?[1-4]\d[09]|(?<![-=])> ?[1-4][05]0)[ :=,]{1,3}(?:give )?"
 _BAND, _BAND_BEFORE = re.compile(rf"{_GLUCOSES}\d\d? ?[uU]"), re.compile(rf"(?<![\d.]){_GLUCOSES}\Z")
+_PER_BEFORE = re.compile(r"(?i)\d per \Z")
 _RATIO_BEFORE = re.compile(r"\b1:\Z")
 _RATIO_AFTER = re.compile(r"(?i) for (?:every|each) \d")
 # A number that counts something else, or is part of one.
@@ -32,7 +35,8 @@ _CONDITION = re.compile(r"(?i)\b(?:if|unless) (?!needed|req|nec)[^,;:.()\n]*\Z")
 _SUPPLY = re.compile(r"(?i) (?:tab(?:let)?|cap(?:sule)?|pill)s\b")
 _PILL = re.compile(r"(?i) (?:tab(?:let)?|cap(?:sule)?)\b")
 _LEVEL_BEFORE = re.compile(
-    r"(?i)\b(?:auc|day|(?:days|at) (?:\d{1,4},? ){1,4}and|level|trough|(?:prescription|script|rx) for) \Z"
+    r"(?i)\b(?:auc|day|(?-i:K|Na|Cr|INR) (?:to|of)|(?:days|at) (?:\d{1,4},? ){1,4}and|"
+    r"level|trough|(?:prescription|script|rx) for) \Z"
 )
 _CONTAINER = re.compile(r"(?i) (?:jar|tube(?! feed)|tub|bottle|box)\b")
 # "Tacro 8.1 on 3 mg" gives a level, and "day 3/7" how far a course has got.
@@ -62,6 +66,14 @@ _CLOCK_TIMES = re.compile(r"(?i)(?:at |@ ?)?(?:\d[\d:]{0,4}+ ?(?:[ap]\.?m\.?)?(?
 _WAS_TAKEN = re.compile(r"(?i)\b(?:given|gave|took|got|received|administered|last|was|iv|ivp|im)\b[^.;\n]{0,40}\Z")
 _NOT_TAKEN_BEFORE = re.compile(r"(?i)\b(?:missed|skipped|refused|may repeat) \Z")
 _OTHER_COUNTED = re.compile(r"(?i) (?:scripts?|visits?|labs?|weights?|glucoses|checks|levels|pick-?ups?|' ?worth)\b")
+_ITEM_END, _STATEMENT_END = (
+    re.compile(r"[A-Za-z]{2}([,;.])\s(?<!(?i:inj|tab|cap|syr)\.\s)"),
+    re.compile(r"\. +[A-Z][A-Za-z]|\n *[-#*•]"),
+)
+_WEEKDAY_BEFORE = re.compile(r"(?i)\b(?:mon|tues?|wed|thur?s?|fri|sat|sun|on|until|from) \Z")
+# One dose, at a time of day.
+_ONE_TIME = re.compile(r"(?i)(?<=the night) before|(?<=the morning) (?:of|before)|(?<=ing) dose only")
+_BLOOD = re.compile(r"(?i)\s(?:of )?(?:ffp|p?rbcs?|plts?|platelets|cryo|o[ -]?(?:neg|pos))\b")
 _STEP_JOINT = re.compile(r" (?:\w+ )?")
 _MAX_LEAD, _LOOK_BACK = 12, 24
 
@@ -81,6 +93,8 @@ def without_strays(text: str, drug: Mention, parts: Sequence[Attribute], others:
 def _own_parts(text: str, drug: Mention, parts: Sequence[Attribute], others: Sequence[Mention]) -> Iterator[Attribute]:
     reached, step_end, schedule_end = drug.end, -1, -1
     for part in parts:
+        if _is_cut_off(text, drug, part, reached, others):
+            continue
         if part.kind == "frequency":
             schedule_end = part.end
         is_hour = not part.unit and part.begin < schedule_end
@@ -101,6 +115,19 @@ def _own_parts(text: str, drug: Mention, parts: Sequence[Attribute], others: Seq
         yield part
 
 
+def _is_cut_off(text: str, drug: Mention, part: Attribute, reached: int, others: Sequence[Mention]) -> bool:
+    """Whether a part lies in another item of a list, or in a later sentence that is about something else."""
+    if part.end <= drug.begin:
+        item_end = _ITEM_END.search(text, part.end - 3, drug.begin)
+        return item_end is not None and (part.kind in ("strength", "dose") or item_end[1] == ".")
+    if not (end := _STATEMENT_END.search(text, reached, max(reached, part.begin + 1))):
+        return False
+    index = bisect_left(others, end.start(), key=lambda mention: mention.begin)
+    named = takewhile(lambda mention: mention.begin < part.begin, others[index : index + _MAX_LEAD])
+    has_subject = any(mention.group in ("drug", "lab", "procedure") for mention in named)
+    return has_subject or (part.kind == "duration" and part.begin < end.end() + 5)
+
+
 def _is_no_schedule(text: str, part: Attribute) -> bool:
     if part.kind not in ("duration", "frequency"):
         return False
@@ -108,7 +135,10 @@ def _is_no_schedule(text: str, part: Attribute) -> bool:
     if (part.unit == "dose" or part.value == "once") and _NOT_TAKEN_BEFORE.search(text, start, part.begin):
         return True
     if part.kind == "duration":
-        return bool(_DAY_BEFORE.search(text, max(0, part.begin - 5), part.begin))
+        is_date = "/" in part.text and _WEEKDAY_BEFORE.search(text, start, part.begin)
+        return bool(is_date or _DAY_BEFORE.search(text, max(0, part.begin - 5), part.begin))
+    if _ONE_TIME.search(text, part.begin, part.end + 10):
+        return True
     if _CLOCK_TIMES.fullmatch(part.text) and _WAS_TAKEN.search(text, start, part.begin):
         return True
     if _NO_INTERVAL_BEFORE.search(text, start, part.begin) and _IS_PERIOD.match(part.text):
@@ -130,6 +160,8 @@ def _is_other_amount(text: str, drug: Mention, amount: Attribute) -> bool:
     start = max(0, amount.begin - _LOOK_BACK)
     if text[amount.begin - 1 : amount.begin] == "," and _DECIMAL_COMMA.search(text, start, amount.begin):
         return True
+    if amount.unit == "mL" and _PER_BEFORE.search(text, start, amount.begin):
+        return True
     if amount.unit in ("mL", "%") and _IN_FLUID.search(
         text, max(drug.end, amount.begin - 2 * _LOOK_BACK), amount.begin
     ):
@@ -140,7 +172,7 @@ def _is_other_amount(text: str, drug: Mention, amount: Attribute) -> bool:
         text, max(drug.end, amount.begin - 2 * _LOOK_BACK), amount.begin
     ):
         return True
-    if amount.unit == "ng/mL":
+    if amount.unit == "ng/mL" or (amount.begin > drug.end and _BLOOD.match(text, amount.end)):
         return True
     if not amount.unit:
         if _BAND.match(text, amount.begin) or _ON_DOSE.match(text, amount.end) or _DAYS_TOTAL.match(text, amount.begin):

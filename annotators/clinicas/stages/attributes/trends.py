@@ -106,7 +106,7 @@ def _has_form_of(result: Attribute, first: Attribute) -> bool:
 
 def _is_later(text: str, previous: _Reading, reading: _Reading) -> bool:
     if _EARLIER_TAIL.match(text, reading.end):
-        return reading.lead.rstrip().endswith((">", "→"))
+        return reading.lead.rstrip().endswith((">", "→")) or reading.lead.startswith(" at baseline")
     if limit := _LIMIT_LEAD.fullmatch(reading.lead):
         has_own_unit = _LIMIT_TAIL.match(text, reading.end) or (reading.result.unit and not previous.result.unit)
         return not (limit[1] or has_own_unit)

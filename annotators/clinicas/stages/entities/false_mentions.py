@@ -11,6 +11,8 @@ from clinicas.text_files import read_rules
 _REACH = 32
 # How many characters on each side of it are its passage.
 _PASSAGE = 300
+# The start of a person's name, or of what a placeholder such as "**NAME[AAA]" holds.
+_NAMING = re.compile(r"(?:\b(?:Mrs?|Ms|Dr|Prof)\.? [A-Z]|\*\*[A-Z-]{3,9}\[\w)\Z")
 _UNCODED_DRUG = "<drug without a code>"
 
 
@@ -30,7 +32,9 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 def is_false(text: str, mention: Mention) -> bool:
-    """Whether `not-mentions.tsv` rules a mention out."""
+    """Whether a mention is a name, or `not-mentions.tsv` rules it out."""
+    if _NAMING.search(text, max(0, mention.begin - 12), mention.begin + 1):
+        return True
     patterns = _patterns().get(mention.text.lower(), [])
     if mention.group == "drug" and not mention.concepts:
         patterns = patterns + _patterns()[_UNCODED_DRUG]

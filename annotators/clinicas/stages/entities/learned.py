@@ -206,7 +206,7 @@ class Merger:
                 # A test that the model takes for a lab can have a result, whatever the dictionary calls it.
                 is_lab = mention.group == "lab" and found.probability > _SURE and entry.group != "lab"
                 yield Hit(mention.start, mention.stop, Entry("lab", entry.concepts) if is_lab else entry, flags)
-            elif is_sure(mention):
+            elif is_sure(mention, self._reading.text):
                 yield Hit(mention.start, mention.stop, Entry(mention.group, ()), LEARNED)
             else:
                 # The model is unsure of the span, but "XRT" is a term whatever "salvage XRT" is.

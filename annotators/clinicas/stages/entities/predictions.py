@@ -19,6 +19,8 @@ _CAUSED = frozenset(["induced", "associated", "related"])
 _CUTS = _CAUSED | {"(", ")"}
 # A result that the model ran into its mention, as in "weak 3/5", and one that has no space before it.
 _VALUE, _GLUED_NUMBER = re.compile(r" \d+[./]\d+\Z"), re.compile(r"\d+(?:[./]\d+)?")
+# A compound in a trial, such as "MK-3475".
+_COMPOUND = re.compile(r"[A-Z]{1,3}-\d{3,7}\b(?<!00)(?<!25)(?<!50)(?! ?m)")
 
 
 class Predicted(NamedTuple):
@@ -42,6 +44,8 @@ def predicted_mentions(reading: Reading, tokens: Tokens) -> list[Predicted]:
             found = found._replace(end=found.end - len(value[0]))
         # The tokens of "T37.8" are "T37" and ".8". The mention must take in the first, so it takes the whole number.
         glued = _GLUED_NUMBER.match(reading.text, found.end) if group == "lab" else None
+        if group == "drug" and (code := _COMPOUND.match(reading.text, found.begin)) and code.end() > found.end:
+            found = found._replace(end=code.end())
         span = Span(found.begin, glued.end() if glued else found.end)
         indices = tokens.overlapping(span) if found.begin < found.end else range(0)
         if not indices or (mentions and indices.start < mentions[-1].stop):

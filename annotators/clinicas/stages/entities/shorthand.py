@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from clinicas.stages.entities.matches import ABBREVIATION, CERTAIN
 from clinicas.stages.entities.senses import ambiguous_key, senses_of
-from clinicas.terminology.dictionary import Hit
+from clinicas.terminology.dictionary import Entry, Hit
 from clinicas.terminology.lookup import meaning_in_group, meaning_of
 from clinicas.terminology.normalization import places_of
 from clinicas.terminology.opening import Dictionaries
@@ -16,10 +16,20 @@ _COUNTED = re.compile(r"([A-Z]{3,})[xX][1-9]")
 _CASED = {"PsA": "psoriatic arthritis", "PCa": "prostate cancer", "CaP": "prostate cancer"}
 # Beside these, "PsA" is Pseudomonas aeruginosa.
 _OF_CULTURES = frozenset("culture cultures cx grew growing mucoid sputum colonized coverage cefepime mrsa".split())
-_ELEMENTS = {"k": "potassium", "mg": "magnesium", "mag": "magnesium", "ca": "calcium", "fe": "iron"}
+_ELEMENTS = {
+    "k": "potassium",
+    "mg": "magnesium",
+    "mag": "magnesium",
+    "ca": "calcium",
+    "fe": "iron",
+    "phos": "phosphate",
+}
 _SYMBOLS = {form for symbol in _ELEMENTS for form in (symbol, symbol.title(), symbol.upper())} - {"mg", "ca"}
 # No result is in these amounts.
-_DOSE = re.compile(r"(?:[1-8]0 ?meq|[1-6] ?(?:g|gm|grams?)|[1-9]\d{2,3} ?mg)\b(?! ?/ ?\w?l\b)")
+_DOSE = re.compile(
+    r"(?:with |w / )?(?:[1-8]0 ?meq|(?:15|[23]0|45) ?mmol|[1-6] ?(?:g|gm|grams?)|[1-9]\d{2,3} ?mg)\b(?! ?/ ?\w?l\b)"
+)
+_GIVEN = re.compile(r"\b(?:gave|given|got|received) (?:[1-8]0 ?meq|[1-6] ?(?:g|gm|grams?))(?: of)?\Z")
 _PRODUCT = re.compile(r"(?:[+-] )?(?:riders?|bolus|supplement(?:s|ation)?|supps?|tabs?)\b")
 
 
@@ -59,11 +69,14 @@ def cased_disorders(dictionaries: Dictionaries, words: list[str]) -> Iterator[Hi
 def supplements(dictionaries: Dictionaries, words: list[str]) -> Iterator[Hit]:
     """Yields each element that is given under its symbol, as in "Mg 2 g IV"."""
     for index in places_of(_SYMBOLS, words):
-        before, after = words[index - 1].lower() if index else "", " ".join(words[index + 1 : index + 5]).lower()
+        before, after = (
+            " ".join(own).lower() for own in (words[max(0, index - 4) : index], words[index + 1 : index + 7])
+        )
         is_unit = (
             before[-1:].isdigit() and words[index].lower() == "mg" and (words[index] == "MG" or not _DOSE.match(after))
         )
-        if not is_unit and not before.startswith("vit") and (_DOSE.match(after) or _PRODUCT.match(after)):
+        is_given = _DOSE.match(after) or _PRODUCT.match(after) or _GIVEN.search(before)
+        if is_given and not is_unit and not (index and words[index - 1].lower().startswith("vit")):
             entry = meaning_in_group(dictionaries, _ELEMENTS[words[index].lower()], "drug")
-            if entry:
-                yield Hit(index, index + 1, entry, CERTAIN | ABBREVIATION)
+            # The note does not say which salt of phosphate, so that has no code.
+            yield Hit(index, index + 1, entry or Entry("drug", ()), CERTAIN | ABBREVIATION)

@@ -32,14 +32,22 @@ _ALLERGEN = re.compile(
 _MAX_ALLERGY_LIST = 400
 _ALLERGY = re.compile(r"(?:llerg|LLERG)(?i:ic|y|ies)")
 _WORD_BEFORE = re.compile(r"\b\w+(?= [aA]\Z)")
-_ALLERGIC_TO = re.compile(r"(?i) to [\w ,/-]{1,80}")
+_ALLERGIC_TO = re.compile(r"(?i) to [\w ,/()-]{1,120}")
 _PLACEHOLDER = re.compile(r"\[\*\*[^\]]{0,80}+\]")
 _PLACES = (" ER", " ED", " Hospital", " Medical Center")
 _PLACE_BEFORE = re.compile(r"(?i)\b(?:to|at|from) (?:the )?\Z")
 _COMBINED_STRENGTH = re.compile(r" [\d.]+ ?(?:mg)?[/-]\d")
 _MAX_PRODUCT_NAME = 80
-_OTHER_NAME = re.compile(r" ?\([A-Za-z][A-Za-z ,/-]{1,40}\)")
+_OTHER_NAME = re.compile(r" ?[(\[][A-Za-z][A-Za-z ,/-]{1,40}[)\]]")
 _NON = re.compile(r"-(?<=\b(?:[Nn]on|NON)-)([A-Za-z]{4,20})\b(?![ -](?:cell|type))")
+_HAS_RESULT = re.compile(r"(?i)(?::| was| were| is)? (?:neg(?:ative)?|pos(?:itive)?|no growth|ngtd|nilm)\b")
+_LAB_NAME = re.compile(r"(?i)culture|stain|smear|occult blood|screen|swab")
+_DOSE_UNIT = re.compile(r"(?i) ?(?:mc?g|g|ml|meq|units?)\b")
+# The rest of an order: "Sinemet CR", "Definity 2 mL IV", "timolol 0.5 % ophthalmic solution".
+_IN_ORDER = re.compile(r" (?:[\d./]{1,9} ?(?:%|[A-Za-z/]{1,8})? ?)?")
+_PART_OF_ORDER = re.compile(
+    r"CR|ER|(?i:m[lg] [a-z]{2}|(?:(?:ophthalmic|nasal|oral|topical) )?(?:solution|spray|powder|cream|ointment|gel))"
+)
 _LEVEL_WORDS = ("depressed", "suppressed")
 
 
@@ -75,12 +83,33 @@ def correct_mentions(text: str, mentions: list[Mention], dictionaries: Dictionar
         mentions = [m for m in mentions if reach[bisect_left(begins, m.end)] <= m.begin]
         mentions = sorted(mentions + added, key=lambda mention: (mention.begin, -mention.end))
     kept: list[Mention] = []
-    for mention in mentions:
+    for mention in (own for term in mentions for own in _as_typed(text, term, dictionaries)):
         if mention.group == "drug" and kept and (joined := _joined(text, kept[-1], mention, dictionaries)):
             kept[-1] = joined
         elif not _is_false(text, mention, kept[-1] if kept else None):
             kept.append(mention)
     return kept
+
+
+def _as_typed(text: str, mention: Mention, dictionaries: Dictionaries) -> list[Mention]:
+    """Returns what a term is, given the dose or result after it."""
+    if mention.group == "procedure" and _HAS_RESULT.match(text, mention.end):
+        is_lab = any(concept.tui == "T059" or _LAB_NAME.search(concept.name or "") for concept in mention.concepts)
+        return [replace(mention, group="lab") if is_lab else mention]
+    if mention.group == "drug" and mention.text.rpartition(" ")[2].isdecimal() and _DOSE_UNIT.match(text, mention.end):
+        # The number of "vitamin K 1 mg" is no part of its name.
+        spans = [(mention.begin, mention.begin + len(mention.text.rpartition(" ")[0]))]
+    elif mention.group == "lab" and (joint := mention.text.lower().find(" and ")) > 0:
+        # Each half of "hemoglobin and hematocrit" has its own result.
+        spans = [(mention.begin, mention.begin + joint), (mention.begin + joint + len(" and "), mention.end)]
+    else:
+        return [mention]
+    parts = [
+        replace(mention, begin=begin, end=end, text=name, concepts=_concepts(dictionaries, name, mention.group))
+        for begin, end in spans
+        for name in [text[begin:end]]
+    ]
+    return parts if all(part.concepts for part in parts) else [mention]
 
 
 def _concepts(dictionaries: Dictionaries, term: str, *groups: str) -> tuple[Concept, ...]:
@@ -98,6 +127,7 @@ def _measurements(text: str, mentions: list[Mention], dictionaries: Dictionaries
         if match.end("name") not in lab_ends
         and (name := names.get(match["name"].lower()))
         and name.low <= abs(float(match["number"])) <= name.high
+        and match["name"] != "be"
     ]
     if not found:
         return
@@ -148,6 +178,9 @@ def _denied_by_prefix(text: str, mentions: list[Mention], dictionaries: Dictiona
 def _is_false(text: str, mention: Mention, previous: Mention | None) -> bool:
     """Whether the words mean something else here, such as a receptor or a place."""
     words = mention.text.lower()
+    follows_drug = previous and previous.group == "drug" and _IN_ORDER.fullmatch(text, previous.end, mention.begin)
+    if follows_drug and _PART_OF_ORDER.fullmatch(mention.text):
+        return True
     if mention.group == "drug":
         is_inside_brackets = previous is not None and previous.group == "drug" and mention.end <= previous.end
         return is_inside_brackets or text.startswith((" receptor", " Receptor", " RECEPTOR"), mention.end)
@@ -166,7 +199,7 @@ def _joined(text: str, first: Mention, second: Mention, dictionaries: Dictionari
         words = text[first.begin : second.end]
         concepts = _concepts(dictionaries, words, "drug") or tuple(dict.fromkeys(first.concepts + second.concepts))
         return replace(first, end=second.end, text=words, concepts=concepts)
-    other_name = _OTHER_NAME.match(text, first.end) if gap.strip() == "(" else None
+    other_name = _OTHER_NAME.match(text, first.end) if gap.strip() in ("(", "[") else None
     if not other_name:
         return None
     is_brand = second.text.isupper() and not first.text.isupper() and len(second.text) > 3

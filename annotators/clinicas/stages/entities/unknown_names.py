@@ -1,5 +1,6 @@
 """Decides which of the model's mentions are kept though no dictionary knows them."""
 
+import re
 from collections.abc import Iterator
 
 from clinicas.stages.entities.matches import LEARNED
@@ -7,17 +8,27 @@ from clinicas.stages.entities.predictions import Predicted
 from clinicas.terminology.dictionary import Entry, Hit
 from clinicas.terminology.normalization import places_of
 
-# The probability that such a mention needs. A finding of several words is often only a description.
-_LEAST, _LEAST_FOR_DRUG, _LEAST_FOR_DESCRIPTION = 0.9, 0.75, 0.97
+# The probability that such a mention needs. The model takes any strange word, such as a device's brand, for a drug, and
+# a finding of several words is often only a description.
+_LEAST, _LEAST_FOR_DRUG, _LEAST_FOR_DESCRIPTION = 0.9, 0.97, 0.98
+# A drug needs less if it has a dose, or a name that is made as those of drugs and of compounds in trials are.
+_LEAST_FOR_PLAIN_DRUG = 0.75
+_DOSE = re.compile(r"(?i) (?:to |\()?\d[\d.,/-]*+ ?(?:mc?g|g|ml|u(?:nits?)?|tabs?|puffs?|po|iv|daily|[bt]id|q\w+)\b")
+_DRUG_NAME = re.compile(
+    r"[A-Z]{1,4}[- ]?\d{3,7}|[A-Za-z\d,'() -]{5,80}(?:[aeiou]n|ine|[io]de|ole?|ate|[im][ai]b|vir|one)s?"
+)
 # A shorter name, such as "CS", may mean something else elsewhere in the note.
 _SHORTEST_REPEATED = 3
 
 
-def is_sure(mention: Predicted) -> bool:
+def is_sure(mention: Predicted, text: str) -> bool:
     """Whether the model is sure enough of a mention that has no code."""
+    found = mention.found
+    if mention.group == "drug":
+        is_plain = _DOSE.match(text, found.end) or _DRUG_NAME.fullmatch(text, found.begin, found.end)
+        return found.probability > (_LEAST_FOR_PLAIN_DRUG if is_plain else _LEAST_FOR_DRUG)
     is_description = mention.group == "finding" and mention.stop - mention.start > 1
-    least = _LEAST_FOR_DESCRIPTION if is_description else _LEAST_FOR_DRUG if mention.group == "drug" else _LEAST
-    return mention.found.probability > least
+    return found.probability > (_LEAST_FOR_DESCRIPTION if is_description else _LEAST)
 
 
 def repeated_drugs(words: list[str], mentions: list[Hit]) -> Iterator[Hit]:

@@ -1,0 +1,78 @@
+"""Each drug and test of a line gets its own values, and none of its neighbour's."""
+
+import pytest
+
+from clinicas import load
+
+_KINDS = ("strength", "dose", "route", "frequency", "duration", "value", "range")
+
+
+@pytest.fixture(params=["clinical", "fast"], scope="module")
+def pipeline(request):
+    return load(request.param)
+
+
+def facts(pipeline, text):
+    """Returns the attributes of each drug and test by its words. Of a table's results it takes the latest."""
+    mentions = (mention for mention in reversed(pipeline(text).mentions) if mention.group in ("drug", "lab"))
+    return {m.text: "; ".join(a.normal for a in m.attributes if a.kind in _KINDS) for m in mentions}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("T bili/D bili 4.2/2.9", {"T bili": "4.2", "D bili": "2.9"}),
+        ("SBP/DBP 120/80", {"SBP": "120", "DBP": "80"}),
+        ("hemoglobin and hematocrit 12.2 and 36.1", {"hemoglobin": "12.2", "hematocrit": "36.1"}),
+        ("Creatinine was 1.1 at baseline, 3.4 on admission and 1.5 at discharge.", {"Creatinine": "1.5"}),
+        ("CSF: glucose 66, 3 RBC, VDRL non-reactive", {"RBC": "3", "VDRL": "non-reactive"}),
+        ("Her blood type is O+, HIV neg.", {"blood type": "O positive"}),
+        ("Plt 138 (baseline 120-150)", {"Plt": "138"}),
+        ("Height is 58-1/4 inches.", {"Height": "58.25 inches"}),
+        ("Pulse:  102.  Respirations:  18.", {"Respirations": "18"}),
+        ("Gram stain negative. Urine culture: no growth.", {"Gram stain": "negative", "Urine culture": "no growth"}),
+        ("| Test | Result | Ref |\n| Sodium | 131 | 135-145 |", {"Sodium": "131; 135-145"}),
+        ("Ref Rng 06/22/25 12/19/25\nFerritin 30 - 400 ng/mL 96 21 (L)", {"Ferritin": "30-400 ng/mL; 21 ng/mL"}),
+        ("     3/14    3/20\nMCV  89  74 fL  (80 - 100)", {"MCV": "74 fL; 80-100"}),
+        ("toradol 15 mg q6 day 3 of 5", {"toradol": "15 mg; 1 per 6 hours"}),
+        ("Misoprostol 400 mcg vaginally the night before.", {"Misoprostol": "400 mcg; vaginal"}),
+        ("Had vitamin K 1 mg IM at birth.", {"vitamin K": "1 mg; intramuscular"}),
+        ("Reduce Sinemet 25/100 to 1 tab qid.", {"Sinemet": "25/100; 1; 4 per day"}),
+        ("latanoprost 0.005 % ophthalmic solution nightly", {"latanoprost": "0.005 %; ophthalmic; 1 per day"}),
+        ("valaciclovir 1g tds 7/7", {"valaciclovir": "1 g; 3 per day; 7 day"}),
+        ("bumex 2 IV BID", {"bumex": "2; intravenous; 2 per day"}),
+        ("Mag rider 2 g. Replete K with 40 mEq PO.", {"Mag": "2 g", "K": "40 mEq; oral"}),
+        ("1u O neg hanging, TXA 1g.", {"TXA": "1 g"}),
+        ("Symbicort 200mcg/dose / 6mcg/dose inhaler Two Puffs", {"Symbicort": "200/6 mcg/dose; 2"}),
+    ],
+)
+def test_each_has_its_own_values(pipeline, text, expected):
+    found = facts(pipeline, text)
+    assert {name: found.get(name) for name in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "wrong"),
+    [
+        ("UA: neg nitrite, >100 WBC, 5-10 RBC", "nitrite", ">100"),
+        ("Potassium <DATE> 4.1", "Potassium", ">4.1"),
+        ("Will repeat TSH 6/10 and 6/13.", "TSH", "6/10"),
+        ("No edema. Pulse 2+.", "Pulse", "2+"),
+        ("Fri 2/7   Start enoxaparin 80 mg", "enoxaparin", "2 day"),
+        ("amoxicillin 125 per 5 mL, 1 teaspoon t.i.d.", "amoxicillin", "5 mL"),
+        ("Taper morphine to a target of 120 mg.", "morphine", "120 mg"),
+        ("Got 2L NS, 3u pRBC.", "NS", "3 units"),
+    ],
+)
+def test_another_number_is_not_taken(pipeline, text, name, wrong):
+    assert wrong not in facts(pipeline, text).get(name, "").split("; ")
+
+
+@pytest.mark.parametrize("text", ["Ms. K and Mr. Mg saw Dr. Na.", "Seen by Dr. Foley with **NAME[AAA]."])
+def test_a_persons_name_is_no_mention(pipeline, text):
+    assert not pipeline(text).mentions
+
+
+@pytest.mark.parametrize("text", ["Phos rider given.", "Gave 2g Mg.", "Phos 30 mmol IV"])
+def test_an_element_that_is_given_is_a_drug(pipeline, text):
+    assert [mention.group for mention in pipeline(text).mentions] == ["drug"]
