@@ -38,6 +38,17 @@ def name_of(document, word):
         ("He had a colectomy. An x-ray was done. The operation went well.", "The operation", "colectomy"),
         ("He had an MRI. He had a colectomy. The scan was reviewed.", "The scan", "MRI"),
         ("The CT also showed a nodule. It has grown.", "It", "nodule"),
+        ("A CT showed a mass. It was resected.", "It", "mass"),
+        (
+            "He had a colectomy. He ate. He slept. He walked. He is well. The surgery helped.",
+            "The surgery",
+            "colectomy",
+        ),
+        (
+            "PSH: tonsillectomy. He is well. He eats. He walks. He has a hernia. He wants the surgery.",
+            "the surgery",
+            None,
+        ),
         ("WBC 9.1, Hgb 11.2\nWBC 15.3, Hgb 8.8", "Hgb", None),
         ("Chest x-ray showed pneumonia. Repeat chest x-ray in 6 weeks.", "chest", None),
     ],

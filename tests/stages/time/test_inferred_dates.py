@@ -69,6 +69,7 @@ def test_an_age_is_dated_only_by_the_patients_own_birth(timed, text, expected):
         (SURGERY + "Since her knee replacement she has had insomnia.", "insomnia", "2023-11-16"),
         (SURGERY + "Her insomnia has improved since the surgery.", "insomnia", None),
         (SURGERY + "Three weeks after the operation she had pneumonia.", "pneumonia", "2023-12-07"),
+        (SURGERY + "PSH: appendectomy 2009\n\nAssessment: Insomnia since the surgery.", "Insomnia", "2023-11-16"),
         ("She had a CT on 3/14. She has had numbness since the surgery.", "numbness", None),
         ("He stopped warfarin 5 days before 3/18/2024.", "warfarin", "2024-03-13"),
         ("An MRI on 3/14/2024 showed a meningioma, but he also has gout.", "meningioma", "2024-03-14"),

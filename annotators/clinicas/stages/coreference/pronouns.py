@@ -19,6 +19,7 @@ _CLAUSE_OPENERS = frozenset("that to whether if how why what when like as".split
 _ALWAYS_EMPTY = frozenset("rain snow pleasure".split())
 # What a lesion or a symptom does, and no test or drug.
 _OF_PROBLEMS = frozenset("grow enlarge shrink spread measure hurt itch bleed drain radiate heal resolve recur".split())
+_DONE_TO_PROBLEMS = frozenset("resect excise biopsy drain aspirate ablate treat repair debride".split())
 _CLAUSE_REACH = 8
 
 
@@ -58,7 +59,8 @@ def can_mean(tokens: Tokens, pronoun: Phrase, other: Phrase, problems: set[int])
         return True
     if tokens.lemma(verb) != "be":
         is_subject = tokens.deprels[pronoun.head] == "nsubj"
-        return not (is_subject and tokens.lemma(verb) in _OF_PROBLEMS and other.mention.group in ("procedure", "drug"))
+        is_of_problem = tokens.lemma(verb) in (_OF_PROBLEMS if is_subject else _DONE_TO_PROBLEMS)
+        return not (is_of_problem and other.mention.group in ("procedure", "drug"))
     # What "is an area of tenderness" is no drug or procedure.
     return not any(_describes(tokens, index, verb) for index in range(verb, verb + _CLAUSE_REACH) if index in problems)
 

@@ -23,7 +23,7 @@ _STANDING_FOR = {
         frozenset(["disorder", *_LUMPS.split()]),
     ),
 }
-# These mean the last operation, however far back it was named.
+# These mean the last operation, which may have been named far back.
 _OPERATIONS = ("operation", "surgery")
 _REACH = 3
 _SURGERY = re.compile(
@@ -101,6 +101,12 @@ def agree(tokens: Tokens, later: Phrase, earlier: Phrase, sites: set[int]) -> bo
     return all(not own or not other or own <= other or other <= own for own, other in pairs)
 
 
+def _is_still_in_mind(tokens: Tokens, later: Phrase, operation: Phrase) -> bool:
+    """An operation that is only an item of a history is soon forgotten. One that the note tells of is not."""
+    is_told = tokens.deprels[operation.head] in ("dobj", "nsubjpass")
+    return is_told or later.sentence - operation.sentence <= _REACH
+
+
 def link_things(tokens: Tokens, phrases: list[Phrase], sites: set[int]) -> Iterator[tuple[Phrase, Phrase]]:
     """Yields a phrase, and the earlier one that it refers to. `sites` are the tokens of anatomical mentions."""
     by_concept: dict[str, list[Phrase]] = {}
@@ -117,7 +123,7 @@ def link_things(tokens: Tokens, phrases: list[Phrase], sites: set[int]) -> Itera
             near = (other for other in reversed(recent) if phrase.sentence - other.sentence <= _REACH and other.mention)
             is_bare = len(phrase.tokens) <= 3 and (not mention or " " not in mention.text)
             if head in _OPERATIONS:
-                near = (other for other in reversed(operations))
+                near = (other for other in reversed(operations) if _is_still_in_mind(tokens, phrase, other))
             candidates += (
                 o
                 for o in near

@@ -43,7 +43,8 @@ def event_heads(parse: Parse, encoding: Encoding) -> Iterator[int]:
             # In "pain medication" the event is the medication. A device is one only when it is dated.
             head = tokens.heads[index]
             # The parse of a fragment cannot tell a modifier from an item of a list.
-            is_plain = head == index + 1 and mention.group != "drug" and parse.verb_above(index) is not None
+            is_joined = head > index and {",", "and", "or"}.isdisjoint(parse.lemmas[index:head])
+            is_plain = is_joined and parse.verb_above(index) is not None
             is_modifier = tokens.deprels[index] in _PREMODIFIERS and (
                 is_plain or head in learned or head in parse.mentions
             )
@@ -100,6 +101,9 @@ def _names_event(parse: Parse, index: int, is_learned: bool) -> bool:
     lemma, tag, label = parse.lemmas[index], parse.tags[index], parse.tokens.deprels[index]
     if lemma in words_of("quality") and _stands_alone(parse, index):
         return True
+    # A hyphen parts "follow-up" into three tokens.
+    if lemma in ("follow", "work", "check") and parse.lemmas[index + 1 : index + 3] == ["-", "up"]:
+        return index + 2 >= parse.tokens.heads[index] and not _is_label(parse, index + 2)
     if label in _MODIFIERS or "date" in parse.lemmas[max(0, index - 2) : index + 1] or lemma in words_of("not-event"):
         return False
     if parse.lemmas[index : index + 2] == ["status", "post"]:

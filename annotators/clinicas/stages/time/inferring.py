@@ -92,7 +92,7 @@ def date_onsets(parse: Parse, found: Found, mentions: dict[int, Mention], links:
 def _date_since_procedures(document: Document, layout: DateLayout, origins: _Origins) -> None:
     in_header = header_dates(document.text, document.times).get(OPERATION)
     for problem, named, offset in since_procedures(document.text, layout):
-        procedure = named or last_operation(document.mentions, offset)
+        procedure = named or last_operation(document, offset)
         value = origins.date_of(procedure) or (in_header.isoformat() if in_header and not named else None)
         if value and (happening := origins.happenings.get(id(problem))) and not happening.when:
             set_time(happening, value, document.date)

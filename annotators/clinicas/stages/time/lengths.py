@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from clinicas.document import Document
 from clinicas.document.annotations import Event, Mention, Time
 from clinicas.stages.coreference.things import is_surgery
 from clinicas.stages.time.date_layout import DateLayout
@@ -19,6 +20,7 @@ _IN_SPELLS = re.compile(
     r"(?i)\b(?:last(?:s|ed|ing)|each|at a time|after|before|from|then|when(?:ever)?|if|until|episodes?|times)\b"
 )
 _COMPLAINTS = ("Chief Complaint", "History of Present Illness")
+_HISTORIES = ("Past Medical History", "Past Surgical History")
 _COUNTED = re.compile(
     r"(?i) (?:(?P<after>after|following)|before|prior to) (?P<start>starting |beginning )?(?:(?:the|his|her|an?) )?"
 )
@@ -90,10 +92,15 @@ def since_procedures(text: str, layout: DateLayout) -> Iterator[tuple[Mention, M
                     yield mention, None if words["bare"] else named[0], words.start()
 
 
-def last_operation(mentions: list[Mention], offset: int) -> Mention | None:
-    """Returns the patient's operation that was named last before an offset, which "the surgery" then means."""
-    earlier = (m for m in reversed(mentions) if m.end <= offset and m.status in ("current", "past") and is_surgery(m))
-    return next((m for m in earlier if m.text.lower() not in BARE_OPERATIONS or m.attribute("date")), None)
+def last_operation(document: Document, offset: int) -> Mention | None:
+    """Returns what "the surgery" means at an offset: the last operation before it that is not in a past history."""
+    lists = [s for s in document.sections if s.name in _HISTORIES and s.end <= offset]
+    for mention in reversed(document.mentions):
+        if mention.end <= offset and mention.status in ("current", "past") and is_surgery(mention):
+            is_named = mention.text.lower() not in BARE_OPERATIONS or mention.attribute("date")
+            if is_named and not any(section.begin <= mention.begin < section.end for section in lists):
+                return mention
+    return None
 
 
 def shifts(parse: Parse) -> Iterator[tuple[Event, Mention, str]]:
