@@ -12,7 +12,7 @@ from clinicas.terminology.lookup import meaning_in_group
 from clinicas.terminology.opening import open_dictionaries
 
 
-def settled(*notes, group="drug"):
+def settled(*notes, group="drug", section=None):
     """Takes notes with mentions marked as [name] if current, or [name|status]. Returns the statuses afterwards."""
     records = Records()
     for document, marked in enumerate(notes):
@@ -25,7 +25,7 @@ def settled(*notes, group="drug"):
                     concepts = meaning_in_group(open_dictionaries((EMBEDDED,)), name, group).concepts
                     codes = ";".join(f"{concept.scheme}|{concept.code}" for concept in concepts if concept.code)
                     row = (str(document), len(text), name, group, status or "current", None, codes, None, None, number)
-                    records.mentions.append(MentionRow(*row))
+                    records.mentions.append(MentionRow(*row, section))
                 text += name
             records.sentences[str(document), number] = start, text[start:]
     settle_statuses(records, open_hierarchy())
@@ -79,10 +79,32 @@ def settled(*notes, group="drug"):
         ("He is on [anticoagulation].\nHe needs no [heparin|negated].", "current"),
         ("Meds: aspirin, [statin].\nAllergies: [Lipitor|allergy].", "current"),
         ("Meds: [warfarin].\nStop [warfarin|stopped].\n[Anticoagulation] is too dangerous.", "stopped"),
+        ("Takes [Zocor].\nStop [Zocor|stopped].\nThe side effects of [Zocor] were reviewed.", "stopped"),
+        ("Takes [Zocor].\nHeld [Zocor|stopped].\n[Zocor] was restarted.", "current"),
+        ("Takes [warfarin].\nNo further [anticoagulation|negated].", "stopped"),
+        ("She had [heparin] and was then switched to aspirin.", "stopped"),
+        ("He was put on [warfarin], which he took for a year.", "past"),
+        ("An echocardiogram prior to [anticoagulation].", "planned"),
+        ("Considering his age, he came here on [warfarin].", "current"),
+        ("[Heparin] 100 units/mL was then injected.", LOCAL_USE),
     ],
 )
 def test_the_status_of_a_notes_first_drug(note, status):
     assert settled(note)[0] == status
+
+
+@pytest.mark.parametrize(
+    ("note", "status"),
+    [
+        ("[Heparin] was then injected.", LOCAL_USE),
+        ("The vein was dilated with [heparin].", LOCAL_USE),
+        ("[Heparin] 3000 units was injected through the sheath.", "current"),
+        ("The patient was fully [heparinized].", "current"),
+        ("[Bivalirudin] was given.\nThe [bivalirudin|stopped] was turned off.", "current"),
+    ],
+)
+def test_the_status_of_a_drug_in_an_operation(note, status):
+    assert settled(note, section="Technique")[0] == status
 
 
 def test_a_drug_that_is_stopped_before_it_is_started_counts():
@@ -110,6 +132,7 @@ def test_a_problem_that_is_only_screened_for_does_not_count(note, status):
     ("note", "status"),
     [
         ("There is no recurrence of her [lymphoma|negated].", "past"),
+        ("There is no evidence of residual [lymphoma|negated].", "past"),
         ("There is no sign of [lymphoma|negated].", "negated"),
     ],
 )

@@ -41,6 +41,7 @@ class MentionRow(NamedTuple):
     value: str | None
     unit: str | None
     sentence: int | None
+    section: str | None
 
 
 @dataclass(frozen=True)

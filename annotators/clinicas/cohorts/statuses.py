@@ -14,59 +14,75 @@ LOCAL_USE = "used only in a line or as a rinse"
 # How many characters on each side of a mention are searched for a cue.
 _REACH = 80
 _RECOMMENDING = re.compile(
-    r"(?i)\b(?:recommend\w*|suggest(?:ed)?|consider\w*|advis\w+|candidate for|benefit from|plans? (?:to|on|is)"
-    r"|discuss\w*|risks? (?:and benefits )?of|question of"
-    r"|(?:will|would|should|may|might|could|to) (?:\w+ ){0,2}(?:start|begin|initiate|add|need|require)\w*)\b"
+    r"(?i)\b(?:recommend(?:ed)?|suggest(?:ed)?|consider(?:ed)?|advised?|benefit from|benefits of"
+    r"|(?:will|would|should|may|might|could) (?:\w+ ){0,2}(?:start|initiate|add|need|require)\w*|prior to(?= $))\b"
 )
 # After a recommendation, these show that the patient has the drug already, or start another clause.
 _TAKING = re.compile(
-    r"(?i)[;:]|\b(?:continu\w+|remain\w*|stay|keep|increas\w+|decreas\w+|reduc\w+|adjust\w*|his|her|home|while|but"
-    r"|takes|taking|(?:is|was|been|currently|already) (?:on|started|given|placed)|(?<!be )(?:given|started)|and)\b"
+    r"(?i)[;:]|\b(?:continu\w+|remain\w*|stay|keep|increas\w+|decreas\w+|reduc\w+|adjust\w*|chang\w+|his|her|home"
+    r"|while|but|takes|taking|(?:is|was|been|currently|already) (?:on|started|given|placed)|(?<!be )(?:given|started)"
+    r"|and)\b"
 )
 # Heparin in a line, a vein graft or the bladder does not anticoagulate the patient.
 _LOCAL_AFTER = re.compile(
-    r"(?i)[ -](?:flush|lock|coated|bonded|irrigation|(?:normal )?saline|(?:lactated )?ringer|(?:plasma|normo)\w+"
-    r"|papaverine|solution|syringe|tube|blood\b)"
+    r"(?i)(?: infusion)?[ -](?:flush|lock|coated|bonded|irrigation|(?:normal )?saline|(?:lactated )?ringer"
+    r"|(?:plasma|normo)\w+|papaverine|solution|syringe|tube|blood\b)"
 )
 _LOCAL_USE = re.compile(
-    r"(?i)\b(?:(?:pre)?flush|lock|irrigat|prim|instill|pack|fill|soak|rins|distend)(?:e|ed|ing)?\b"
-    r"|\b(?:lumens?|ports?|dwell|reservoir)\b|\b(?:saline|ringer'?s?)(?: solution)? (?:with|containing)\b"
-    r"|\b(?:catheter|line)s? (?:was|were) (?:then )?heparinized|\bheparin was \w+ in(?:to)? the (?:catheter|line)"
+    r"(?i)\b(?:(?:pre)?flush|lock|irrigat|prim|instill|pack|fill|soak|rins|distend|aspirat)(?:e|ed|ing)?\b"
+    r"|\b(?:lumens?|ports?|dwell|reservoir|solution (?:of|with)|containing)\b|\b10{1,3} units? ?(?:per |/ ?)(?:ml|cc)"
+    r"|\b(?:saline|ringer'?s?) with\b"
+    r"|\b(?:catheter|line)s? (?:was|were) (?:then )?heparinized|\bin(?:to)? the (?:catheter|line|bladder)"
 )
 _SYSTEMIC = re.compile(
-    r"(?i)\b(?:given|gave|administered|started|bolus|drip|gtt|infusion|systemic\w*|fully|intravenous\w*|sq|sc"
-    r"|subcu\w*(?= hep)|subcutaneously|prophyla\w+|on heparin"
-    r"|(?:patient|he|she) (?:was (?:then )?heparinized|received)|heparinized the patient)\b"
+    r"(?i)\b(?:given|gave|administ\w+|started|bolus|drip|gtt|systemic\w*|fully?|intravenous\w*|iv hep\w*|sq|sc"
+    r"|subcu\w*(?= hep)|subcutaneously|prophyla\w+|on heparin|heparin infusion|anticoagulat\w+|protamine|reversed"
+    r"|(?:patient|he|she) (?:was (?:\w+ )?heparinized|received)|heparinized the patient)\b"
 )
+# In an operation, heparin is as often a rinse, so there it needs one of these or a word above.
+_HEPARIN_DOSE = re.compile(r"(?i)\d ?(?:units?|u|mg)\b|\d{4}|\d,000|heparinization|\bact\b|\b(?:iv|subq?)\b")
+_OPERATION_SECTIONS = ("Technique", "Principal Procedures")
 # A drug that is told only as part of an old event may have ended since.
 _LONG_AGO = re.compile(
     r"(?i)\b(?:years? ago|in (?:19|20)\d\d)\b[^.;]*\b(?:(?:placed|put|started|was) on|treated with) $"
     r"|\b(?:history of being on|overdosed? (?:of|on|with)(?: \w+ and)?) $"
 )
-_ENDED_AFTER = re.compile(r"(?i)[ -](?:induced|overdose)\b| (?:back )?in (?:19|20)\d\d\b")
+_ENDED_AFTER = re.compile(
+    r"(?i)[ -](?:induced|overdose)\b| (?:back )?in (?:19|20)\d\d\b|,? which (?:he|she|the patient) took\b"
+)
 _STOPPED_AFTER = re.compile(
     r"(?i),? which (?:he|she|the patient) no longer\b| (?:can|may|will|should) be (?:resumed|restarted)\b"
+    r"|,? (?:and )?(?:was )?(?:then|later|subsequently) (?:was )?(?:switched|converted|changed|transitioned) to\b"
 )
-# A class of drugs with none of these may be only the note's subject, as in "seen regarding anticoagulation".
-_CLASS_TAKEN = re.compile(
-    r"(?i)\b(?:on|takes|taking|continued?|given|started|receiv\w+|includ\w+)\b(?! (?:of|the))[^.;]{0,60}$"
+# A drug with none of these and no dose may be only spoken of, as in "seen regarding anticoagulation".
+_TAKEN_BEFORE = re.compile(
+    r"(?i)\b(?:on|takes?|taking|uses|cont(?:inu\w+)?|given|giving|gave|(?:re)?start(?:ed)?|resum\w+|receiv\w+"
+    r"|includ\w+|added|refill\w*|prescri\w+)\b(?! of)[^.;]{0,60}$"
+)
+_TAKEN_AFTER = re.compile(
+    r"(?i)[^.;]{0,20}\d|[^.;]{0,30}\b(?:given|administered|(?:re)?started|resumed|continue[ds]?|added|[a-z]*creased)\b"
 )
 _NOT_TAKEN = frozenset("negated hypothetical planned uncertain stopped".split())
+_ENDED = frozenset(["stopped", "allergy"])
 _STILL = re.compile(r"(?i)\b(?:since|still|remains|continu\w+|currently|now|lifelong|chronic\w*|indefinite\w*)\b")
 _DISCHARGED_ON = re.compile(r"(?i)\b(?:discharged|sent home|go home)(?: (?:to )?home)?(?: today)? (?:on|with) $")
-_END_OF_PROCEDURE = re.compile(r"(?i)\bprotamine\b|\b(?:end|conclusion|completion) of the (?:procedure|case)\b")
+_END_OF_PROCEDURE = re.compile(
+    r"(?i)\b(?:protamine|reversed)\b|\b(?:end|conclusion|completion) of the (?:procedure|case)\b"
+)
 # Only what the patient has had can recur, so "no recurrence of his melanoma" tells of one.
-_RECURRENCE = tuple(f"{noun} of {word} " for noun in ("recurrence", "relapse") for word in ("his", "her", "the"))
-_SCREENING_AFTER = re.compile(r"(?i) (?:screen(?:ing)?|prevention|prophylaxis|risk)\b(?![:,]? (?:was |is )?positive)")
+_RECURRENCE = re.compile(r"(?i)(?:(?:recurrence|relapse) of (?:his|her|the)|evidence of (?:recurrent|residual)) ")
+_SCREENING_AFTER = re.compile(
+    r"(?i) (?:screen(?:ing)?|check|prevention|prophylaxis|risk)\b(?![:,]? (?:was |is )?positive)"
+)
 _SCREENING_BEFORE = re.compile(r"(?i)\bscreen(?:ing|ed)? for $")
 
 
 def settle_statuses(records: Records, hierarchy: Hierarchy) -> None:
     """Changes in place the status of each mention that says less than that status does, or more.
 
-    A drug is not `current` if its note later stops it, only recommends it, or only puts it in a line. Nor is a class
-    whose members the patient does not take, or a problem that is only screened for. A problem that has not recurred is
-    `past`.
+    A drug is not `current` if its note later stops it, only recommends it, or only puts it in a line. Nor is a stopped
+    drug that is only named again, a class whose members the patient does not take, or a problem that is only screened
+    for. A problem that has not recurred is `past`.
     """
 
     @cache
@@ -79,7 +95,7 @@ def settle_statuses(records: Records, hierarchy: Hierarchy) -> None:
         (own, above), (other, others_above) = keys(first.cui, first.codes), keys(second.cui, second.codes)
         return not own.isdisjoint(others_above) or not other.isdisjoint(above)
 
-    by_note, bare_classes, drugs = defaultdict(list), defaultdict(list), defaultdict(list)
+    by_note, only_named, drugs = defaultdict(list), defaultdict(list), defaultdict(list)
     for index, mention in enumerate(records.mentions):
         before, after = _surroundings(mention, records)
         if mention.group != "drug":
@@ -88,8 +104,8 @@ def settle_statuses(records: Records, hierarchy: Hierarchy) -> None:
             continue
         if (status := _drug_status(mention, before, after)) != mention.status:
             records.mentions[index] = mention._replace(status=status)
-        if status == "current" and _is_bare_class(mention, before):
-            bare_classes[mention.document].append(index)
+        if status == "current" and _is_only_named(mention, before, after):
+            only_named[mention.document].append(index)
             continue
         drugs[mention.document].append(index)
         # A drug that ends with the procedure was given in it, and so counts.
@@ -98,12 +114,14 @@ def settle_statuses(records: Records, hierarchy: Hierarchy) -> None:
     for indices in by_note.values():
         for index in list(_stopped_later(records.mentions, indices, is_same_drug)):
             records.mentions[index] = records.mentions[index]._replace(status="stopped")
-    for document, indices in bare_classes.items():
+    for document, indices in only_named.items():
         others = {(m.cui, m.codes, m.status): m for m in map(records.mentions.__getitem__, drugs[document])}
         for index in indices:
             mention = records.mentions[index]
             statuses = {other.status for other in others.values() if is_same_drug(mention, other)}
-            if "current" not in statuses and (reasons := statuses & _NOT_TAKEN):
+            # Someone may well take one drug of a class, and have an allergy to another.
+            is_class = "RXNORM|" not in (mention.codes or "")
+            if "current" not in statuses and (reasons := statuses & (_NOT_TAKEN if is_class else _ENDED)):
                 records.mentions[index] = mention._replace(status=min(reasons))
 
 
@@ -118,31 +136,41 @@ def _surroundings(mention: MentionRow, records: Records) -> tuple[str, str]:
 def _problem_status(mention: MentionRow, before: str, after: str) -> str:
     """Returns the status that a problem's own sentence gives it."""
     if mention.status == "negated":
-        return (
-            "past"
-            if before.lower().endswith(_RECURRENCE) or mention.text.lower().startswith(_RECURRENCE)
-            else "negated"
-        )
+        has_recurrence = any(found.end() >= len(before) for found in _RECURRENCE.finditer(before + mention.text))
+        return "past" if has_recurrence else "negated"
     is_screened_for = _SCREENING_AFTER.match(after) or ("screen" in before.lower() and _SCREENING_BEFORE.search(before))
     return "hypothetical" if mention.status == "current" and is_screened_for else mention.status
 
 
-def _is_bare_class(mention: MentionRow, before: str) -> bool:
-    """Whether it names a class of drugs, with no word that says that the patient is on it."""
-    is_ingredient = "RXNORM|" in (mention.codes or "")
-    return not (is_ingredient or mention.text.lower().endswith("ed") or _CLASS_TAKEN.search(before))
+def _is_only_named(mention: MentionRow, before: str, after: str) -> bool:
+    """Whether a drug is in no list of medications, and has no dose and no word that says that the patient is on it."""
+    is_listed = mention.section == "Medications" or mention.section in _OPERATION_SECTIONS
+    is_verb = mention.text.lower().endswith("ed")
+    return not (is_listed or is_verb or _TAKEN_BEFORE.search(before) or _TAKEN_AFTER.match(after))
+
+
+def _is_local_heparin(mention: MentionRow, before: str, after: str) -> bool:
+    words = before + mention.text + after
+    if _LOCAL_AFTER.match(after):
+        return True
+    if _SYSTEMIC.search(words):
+        return False
+    return bool(_LOCAL_USE.search(words)) or (
+        mention.section in _OPERATION_SECTIONS and not _HEPARIN_DOSE.search(words)
+    )
 
 
 def _drug_status(mention: MentionRow, before: str, after: str) -> str:
     """Returns the status that a drug's own sentence gives it."""
     if mention.status == "planned" and _DISCHARGED_ON.search(before):
         return "current"
+    if mention.status == "negated" and before.lower().endswith(("no further ", "no more ")):
+        return "stopped"
     if mention.status != "current":
         return mention.status
-    if "heparin" in mention.text.lower() or mention.text.lower() == "hep":
-        words = before + mention.text + after
-        if _LOCAL_AFTER.match(after) or (_LOCAL_USE.search(words) and not _SYSTEMIC.search(words)):
-            return LOCAL_USE
+    is_heparin = "heparin" in mention.text.lower() or mention.text.lower() == "hep"
+    if is_heparin and _is_local_heparin(mention, before, after):
+        return LOCAL_USE
     if (_LONG_AGO.search(before) or _ENDED_AFTER.match(after)) and not _STILL.search(f"{before} {after}"):
         return "past"
     if _STOPPED_AFTER.match(after):
@@ -161,7 +189,8 @@ def _stopped_later(
         mention = mentions[index]
         if mention.status == "current":
             last = next((other for other in latest.values() if is_same_drug(mention, other)), mention)
-            if last.status == "stopped":
+            is_within_operation = mention.section in _OPERATION_SECTIONS and last.section == mention.section
+            if last.status == "stopped" and not is_within_operation:
                 yield index
                 continue
         latest.setdefault((mention.cui, mention.codes), mention)
