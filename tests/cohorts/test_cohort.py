@@ -59,6 +59,12 @@ def folder(tmp_path_factory):
         ("ever smoker", {}, ["007", "008"]),
         ("pack-years >= 20", {}, ["007"]),
         ("asthma", {}, []),
+        ("E119", {}, ["007", "008"]),
+        ("E11.65", {}, []),
+        ("E08-E13", {}, ["007", "008", "=1+1"]),
+        ("i5*", {}, ["n6"]),
+        ("any DOACs", {}, ["=1+1"]),
+        (["family history of diabetes", "history of statin"], {}, ["009"]),
     ],
 )
 def test_queries(folder, terms, options, patients):
@@ -115,6 +121,8 @@ def test_only_an_unedited_cohort_is_replaced(folder, tmp_path):
         ("diabetis", {}, "try .*'diabetes'"),
         ("potassium", {}, "'lab:potassium'"),
         ("", {}, "is empty"),
+        ("warfarin or apixaban", {}, "OR in capitals"),
+        ("Z99-A00", {}, "no code of ICD-10-CM"),
         ("@absent.csv", {}, "cannot be read"),
         ("diabetes", {"status": "active"}, "no status 'active'"),
         ("diabetes", {"since": "1/2/2024"}, "is not a date"),
@@ -143,7 +151,7 @@ def test_value_sets(folder, tmp_path, content):
 def test_a_code_that_is_broader_than_a_value_sets_is_reported(folder, tmp_path):
     (tmp_path / "set.csv").write_text("code;system\nE1165;ICD-10-CM\n")
     found = cohort(folder / "out", f"@{tmp_path / 'set.csv'}")
-    assert not found.members and found.included[0].left_out == {"coded only as ICD10CM|E11, which the set lacks": 1}
+    assert not found.members and found.included[0].left_out == {"coded only as ICD10CM|E11": 1}
 
 
 def test_a_patient_is_followed_across_runs_but_a_document_is_not(folder):
@@ -197,6 +205,27 @@ def test_a_guarded_cell_is_read_back(seed):
 def test_a_program_can_ask_the_same_of_notes_twice(folder):
     first, second = (cohort(folder / "notes.csv", "diabetes", pipeline="fast", workers=1) for _ in range(2))
     assert first.patients == second.patients == ["007", "008", "=1+1"]
+
+
+@pytest.mark.parametrize(
+    ("term", "patients"),
+    [
+        ("penicillin allergy", ["a"]),
+        ("allergic to penicillin", ["a"]),
+        ("ESRD", ["b"]),
+        ("chronic renal failure", ["a", "b"]),
+        ("SBP > 150", ["a", "b"]),
+        ("DBP > 90", ["a"]),
+    ],
+)
+def test_allergies_pressures_and_concepts_that_share_a_cui(tmp_path, term, patients):
+    notes = [
+        "patient_id,text",
+        "a,Allergic to amoxicillin. Chronic renal failure. BP 160/95.",
+        "b,Takes amoxicillin. Has ESRD. Systolic blood pressure 170.",
+    ]
+    (tmp_path / "notes.csv").write_text("\n".join(notes))
+    assert cohort(tmp_path / "notes.csv", term, pipeline="fast", workers=1).patients == patients
 
 
 def test_a_drug_that_its_note_stops_is_left_out_as_stopped(tmp_path):

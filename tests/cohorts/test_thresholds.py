@@ -47,6 +47,14 @@ def threshold(text):
         ("temperature > 38", "98.6", "degrees", False),
         ("weight > 100 kg", "200", "lbs", False),
         ("blood pressure >= 140", "152/84", "mmHg", True),
+        ("SBP greater than 150", "152/84", None, True),
+        ("DBP > 90", "152/84", None, False),
+        ("A1c less than or equal to 7", "7", "%", True),
+        ("A1c between 7 and 9", "9", "%", True),
+        ("A1c between 7 and 9", "6.9", "%", False),
+        ("platelets < 100,000", "220", None, False),
+        ("WBC > 12", "7400", None, False),
+        ("eGFR < 30 mL/min/1.73m2", "16", "mL/min", True),
     ],
 )
 def test_verdict(term, value, unit, is_met):
@@ -59,12 +67,19 @@ def test_results_in_several_units_need_a_unit():
         threshold("glucose > 200").for_units("glucose", ["mg/dL", "mmol/L"])
 
 
+def test_a_result_with_no_unit_is_in_that_of_most_others():
+    in_pounds = threshold("weight > 100 kg").for_units("weight", ["lbs", "pounds", "lb", "kg"])
+    assert in_pounds.verdict("170", None) and not in_pounds.verdict("240", None)
+    assert threshold("glucose > 200").for_units("glucose", ["mg/dL"] * 3 + ["mg/L"]).unit == "mg/dL"
+
+
 @pytest.mark.parametrize(
     ("term", "message"),
     [
         ("A1c > high", "not a test, a sign and a number"),
         ("A1c > 9,5", "not a known unit"),
         ("A1c > 9 bananas", "not a known unit"),
+        ("BP > 140/90", "SBP > 140 OR DBP > 90"),
         ("asthma > 2", "not a lab test"),
         ("pack-years", "needs a number"),
     ],

@@ -20,8 +20,9 @@ EPILOG = """\
 terms:
   diabetes, statin, I50, RXNORM:1191     a name or a code, with every kind of it
   "warfarin OR apixaban"                 either
+  "family history of breast cancer", "penicillin allergy", "history of warfarin"
   "A1c > 9", "glucose >= 11.1 mmol/L"    a result of a lab test, vital sign or score
-  @codes.csv                             any code of a value set
+  @codes.csv, I20-I25                    any code of a value set, or of a range of ICD-10-CM
   "current smoker", "former smoker", "never smoker", "ever smoker", "pack-years >= 20"
 
 examples:
@@ -78,7 +79,7 @@ def _print_term(flag: str, matches: Matches) -> None:
         words.append(f"and {len(matches.words) - len(words):,} more")
     print(f"  {count(len(matches.hits), 'patient')}{': ' if words else ''}{', '.join(words)}")
     if matches.n_without_unit:
-        print(f"  taken to be in the same unit: {count(matches.n_without_unit, 'result')} with none")
+        print(f"  taken to be in {matches.usual_unit}: {count(matches.n_without_unit, 'result')} with no unit")
     if matches.left_out:
         print(f"  not counted: {', '.join(f'{n:,} {reason}' for reason, n in _commonest(matches.left_out))}")
 

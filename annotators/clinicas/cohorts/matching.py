@@ -38,10 +38,10 @@ class Scope:
             return not self.since and not self.until
         return (self.since or date) <= date <= (self.until or date)
 
-    def has_status(self, mention: MentionRow) -> bool:
-        """Whether a mention's status counts."""
+    def has_status(self, mention: MentionRow, term: Term) -> bool:
+        """Whether a mention's status counts for a term."""
         default = _DEFAULT_DRUG_STATUSES if mention.group == "drug" else _DEFAULT_STATUSES
-        return mention.status in (self.statuses or default)
+        return mention.status in (term.statuses or self.statuses or default)
 
 
 class Hit(NamedTuple):
@@ -75,7 +75,8 @@ class Matches:
         meaning: In words, with its codes.
         words: How often each wording counted, in lower case.
         left_out: How many mentions did not count, by their status or another reason.
-        n_without_unit: How many results had no unit, and counted as being in that of the threshold.
+        n_without_unit: How many results had no unit, and counted as being in `usual_unit`.
+        usual_unit: That of most results, or else of the threshold.
     """
 
     term: str
@@ -83,6 +84,7 @@ class Matches:
     words: Counter[str] = field(default_factory=Counter, repr=False)
     left_out: Counter[str] = field(default_factory=Counter)
     n_without_unit: int = 0
+    usual_unit: str | None = None
     hits: dict[Patient, list[Hit]] = field(default_factory=lambda: defaultdict(list), repr=False)
 
     def add(self, patient: Patient, hit: Hit) -> None:
@@ -145,7 +147,8 @@ def _smoking_status(notes: list[NoteRow]) -> str | None:
 def _match_mentions(term: Term, inputs: Sequence[Records], selection: Selection, scope: Scope) -> Matches:
     @cache
     def is_term(cui: str | None, codes: str | None) -> bool:
-        return not term.keys.isdisjoint(selection.matching_keys(keys_of(cui, codes)))
+        keys = keys_of(cui, codes)
+        return not term.keys.isdisjoint(selection.matching_keys(keys)) or not term.unspecified_keys.isdisjoint(keys)
 
     matches = Matches(term.text, term.meaning)
     found = []
@@ -156,13 +159,15 @@ def _match_mentions(term: Term, inputs: Sequence[Records], selection: Selection,
                 continue
             if not is_term(mention.cui, mention.codes):
                 broader = term.broader_keys and term.broader_keys.intersection(keys_of(None, mention.codes))
-                if broader and scope.has_status(mention):
-                    matches.left_out[f"coded only as {min(broader)}, which the set lacks"] += 1
-            elif scope.has_status(mention):
+                if broader and scope.has_status(mention, term):
+                    matches.left_out[f"coded only as {min(broader)}"] += 1
+            elif scope.has_status(mention, term):
                 found.append((number, note, mention))
             else:
                 matches.left_out[mention.status] += 1
     if term.threshold:
+        if term.threshold.pressure:
+            found = [item for item in found if term.threshold.applies_to(keys_of(None, item[2].codes), item[2].value)]
         threshold = term.threshold.for_units(term.text, (mention.unit for _, _, mention in found))
         verdict = cache(threshold.verdict)
         matches.meaning += f" {threshold}"
@@ -170,6 +175,7 @@ def _match_mentions(term: Term, inputs: Sequence[Records], selection: Selection,
         found = [item for item in found if not verdict(item[2].value, item[2].unit)]
         if threshold.unit and not (threshold.scales and threshold.scales.boundary):
             matches.n_without_unit = sum(not mention.unit for _, _, mention in found)
+            matches.usual_unit = threshold.usual_unit
     for number, note, mention in found:
         words = f"{mention.text} {mention.value} {mention.unit or ''}".strip() if term.threshold else mention.text
         begin, sentence = inputs[number].sentences.get((note.document, mention.sentence), (mention.begin, words))

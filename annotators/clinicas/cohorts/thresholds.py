@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -11,22 +12,23 @@ from clinicas.terminology.units import ucum
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)"
 _WORDS = {
-    "over": ">",
-    "above": ">",
-    "under": "<",
-    "below": "<",
-    "at least": ">=",
-    "at most": "<=",
-    "≥": ">=",
-    "≤": "<=",
+    **dict.fromkeys(["greater than or equal to", "at least", "≥"], ">="),
+    **dict.fromkeys(["less than or equal to", "at most", "≤"], "<="),
+    **dict.fromkeys(["over", "above", "greater than", "more than", "higher than"], ">"),
+    **dict.fromkeys(["under", "below", "less than", "lower than"], "<"),
 }
+_AMOUNT = rf"(?:\d{{1,3}}(?:,\d{{3}})+|{_NUMBER})"
 _THRESHOLD = re.compile(
-    rf"(?P<name>.+?)\s*(?P<sign>[<>]=?|[=≥≤]|\b(?:{'|'.join(_WORDS)})\b)\s*"
-    rf"(?P<number>\d{{1,3}}(?:,\d{{3}})+|{_NUMBER})\s*(?P<unit>.*)",
+    rf"(?P<name>.+?)\s*(?:(?P<sign>[<>]=?|[=≥≤]|\b(?:{'|'.join(_WORDS)})\b)|\bbetween (?P<low>{_AMOUNT}) and)\s*"
+    rf"(?P<number>{_AMOUNT})\s*(?P<unit>.*)",
     re.IGNORECASE,
 )
 _RESULT = re.compile(rf"(?P<sign>[<>]=?)?(?P<low>{_NUMBER})(?:-(?P<high>{_NUMBER}))?")
-_BLOOD_PRESSURE = "LNC|85354-9"
+BLOOD_PRESSURE = "LNC|85354-9"
+# Which number of a reading such as 132/84 each test is.
+_PRESSURES = {BLOOD_PRESSURE: "systolic", "LNC|8480-6": "systolic", "LNC|8462-4": "diastolic"}
+# A unit is the usual one if this share of the results that have a unit are in it.
+_USUAL_SHARE = 2 / 3
 _PREFIXES = {"k": 1e3, "": 1.0, "d": 1e-1, "c": 1e-2, "m": 1e-3, "u": 1e-6, "n": 1e-9, "p": 1e-12, "f": 1e-15}
 # Each UCUM code, as a multiple of a base unit.
 _SIZES = {
@@ -63,6 +65,10 @@ _TESTS = {
     "718-7": _Scales("g/dL", "g/L", 10, boundary=25),
     "2571-8": _Scales("mmol/L", "mg/dL", 88.57, boundary=25),
     "8310-5": _Scales("Cel", "[degF]", 1.8, -160 / 9, boundary=50),
+    "26515-7": _Scales("10*3/uL", "/uL", 1000, boundary=2500),
+    "26464-8": _Scales("10*3/uL", "/uL", 1000, boundary=500),
+    # Notes often leave the body surface out of an eGFR's unit.
+    "69405-9": _Scales("mL/min", "mL/min/{1.73_m2}", 1),
     **dict.fromkeys(["2093-3", "2085-9", "2089-1", "13457-7"], _CHOLESTEROL),
     **dict.fromkeys(["2951-2", "2823-3", "2075-0", "1963-8", "2028-9"], _ION),
 }
@@ -76,33 +82,53 @@ class Threshold:
     number: float
     unit: str | None = None
     scales: _Scales | None = None
-    is_systolic: bool = False
+    # "systolic" or "diastolic", for a blood pressure.
+    pressure: str = ""
+    # The lower end of a range, whose upper end is `number`.
+    least: float = -math.inf
+    # What a result with no unit is taken to be in, where its size does not tell.
+    usual_unit: str | None = None
 
     def __str__(self) -> str:
-        return f"{'systolic ' if self.is_systolic else ''}{self.sign} {self.number:g} {self.unit or ''}".strip()
+        sign = f"from {self.least:g} to" if math.isfinite(self.least) else self.sign
+        return f"{self.pressure} {sign} {self.number:g} {self.unit or ''}".strip()
 
     def for_test(self, keys: Iterable[str]) -> Self:
         """Returns the threshold with what is known of the units of the test that has these keys."""
         keys = list(keys)
         scales = next(filter(None, (_TESTS.get(key.removeprefix("LNC|")) for key in keys)), None)
         unit = self.unit or _likely_unit(scales, self.number)
-        return replace(self, unit=unit, scales=scales, is_systolic=_BLOOD_PRESSURE in keys)
+        pressure = next(filter(None, map(_PRESSURES.get, keys)), "")
+        return replace(self, unit=unit, scales=scales, pressure=pressure)
 
     def for_units(self, term: str, written: Iterable[str | None]) -> Self:
-        """Gives a threshold that has no unit the unit of the results. Raises UsageError if they have several."""
-        units = sorted({code for unit in set(written) if unit and (code := ucum(unit))})
-        if self.unit or not units:
-            return self
-        if any(_converted(1, unit, units[0], self.scales) != 1 for unit in units):
+        """Returns the threshold with the results' usual unit. Raises UsageError if it needs one, and none is usual."""
+        counts: Counter[str] = Counter()
+        for unit, n_results in Counter(written).items():
+            if unit and (code := ucum(unit)):
+                counts[code] += n_results
+        units = sorted(counts)
+        for unit in sorted(units, key=lambda unit: -counts[unit]):
+            n_alike = sum(counts[other] for other in units if _converted(1, other, unit, self.scales) == 1)
+            if n_alike >= _USUAL_SHARE * counts.total():
+                # A unit that does not convert, as in "hemoglobin 12 grams", was only cut short.
+                converts = not self.unit or _converted(1, unit, self.unit, self.scales) is not None
+                return replace(self, unit=self.unit or unit, usual_unit=unit if converts else self.unit)
+        if units and not self.unit:
             raise UsageError(f"the results for '{term}' are in {' and '.join(units)}; add a unit after the number")
-        return replace(self, unit=units[0])
+        return replace(self, usual_unit=self.unit)
+
+    def applies_to(self, keys: Iterable[str], value: str | None) -> bool:
+        """Whether a result with these keys is of the threshold's test. A lone systolic pressure is no diastolic."""
+        return "/" in (value or "") or next(filter(None, map(_PRESSURES.get, keys)), self.pressure) == self.pressure
 
     def verdict(self, value: str | None, unit: str | None) -> str | None:
         """Returns None if a result meets the threshold, and otherwise why it does not."""
         if not value:
             return "with no value"
-        result = _RESULT.fullmatch(value.partition("/")[0] if self.is_systolic else value)
-        if not result:
+        if self.pressure:
+            value = value.split("/")[-1 if self.pressure == "diastolic" else 0]
+        if not (result := _RESULT.fullmatch(value)):
             return "not a number"
         ends = [self._in_own_unit(float(end), unit) for end in (result["low"], result["high"] or result["low"])]
         if ends[0] is None or ends[1] is None:
@@ -123,6 +149,8 @@ class Threshold:
 
     def holds(self, number: float) -> bool:
         """Whether a number in the threshold's own unit meets it."""
+        if number < self.least:
+            return False
         if number == self.number:
             return "=" in self.sign
         return (">" if number > self.number else "<") in self.sign
@@ -130,7 +158,7 @@ class Threshold:
     def _in_own_unit(self, number: float, written: str | None) -> float | None:
         # "Degrees" leaves the scale to the number.
         if not written or written.lower() in ("°", "deg", "degree", "degrees"):
-            unit = _likely_unit(self.scales, number) or self.unit
+            unit = _likely_unit(self.scales, number) or self.usual_unit or self.unit
         elif not (unit := ucum(written)):
             return None
         return _converted(number, unit, self.unit, self.scales) if unit and self.unit else number
@@ -143,12 +171,17 @@ def split_threshold(term: str) -> tuple[str, Threshold | None]:
             raise UsageError(f"'{term}' is not a test, a sign and a number, as in 'A1c > 9'")
         return term, None
     unit = match["unit"] and ucum(match["unit"])
+    if re.match(r"/\d", match["unit"]):
+        raise UsageError(f"'{term}' has two numbers; give each a term, as in 'SBP > 140 OR DBP > 90'")
     if match["unit"] and not unit:
         raise UsageError(
             f"'{match['unit']}' in '{term}' is not a known unit; write one number and unit, as in 7 mmol/L"
         )
-    sign = _WORDS.get(match["sign"].lower(), match["sign"])
-    return match["name"], Threshold(sign, float(match["number"].replace(",", "")), unit or None)
+    number = float(match["number"].replace(",", ""))
+    if match["low"]:
+        least, most = sorted([float(match["low"].replace(",", "")), number])
+        return match["name"], Threshold("<=", most, unit or None, least=least)
+    return match["name"], Threshold(_WORDS.get(match["sign"].lower(), match["sign"]), number, unit or None)
 
 
 def _likely_unit(scales: _Scales | None, number: float) -> str | None:

@@ -129,6 +129,11 @@ class Hierarchy:
             meanings = self._by_name(rest, prefix.lower())
         else:
             meanings = self._by_name(term, None) or self._by_code(term, prefix, rest)
+            # The plural of an abbreviation, and a code of ICD-10-CM as claims write it.
+            if not meanings and re.fullmatch(r"[A-Z\d-]+s", term):
+                meanings = self._by_name(term[:-1], None)
+            elif not meanings and re.fullmatch(r"(?i)[A-Z]\d\w{2,5}", term):
+                meanings = self._by_code(f"{term[:3]}.{term[3:]}", "", "")
         if not meanings:
             raise TermError(f"'{term}' is not a name or code that the dictionary has", self._similar(term))
         if len(meanings) > 1:
@@ -175,8 +180,12 @@ class Hierarchy:
         return list({reach[category]: category for category in reversed(narrowest)}.values())[::-1]
 
     def _category(self, name: str, keys: tuple[str, ...]) -> Category:
+        """Leaves out a key that a broader concept has too, as chronic renal failure has one of ESRD's CUIs."""
         nodes = [node for key in keys for node in self._nodes(key)]
-        return _merged([*nodes, Node(name, keys)])
+        own = _merged([*nodes, Node(name, keys)])
+        above = self.ancestors(parent for node in nodes for parent in node.parents)
+        shared = {key for category in above if not set(category.keys) <= set(own.keys) for key in category.keys}
+        return Category(own.name, tuple(key for key in own.keys if key not in shared) or own.keys)
 
     def _similar(self, term: str) -> list[str]:
         """Returns the names that are spelt most like a term."""
