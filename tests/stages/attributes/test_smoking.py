@@ -11,6 +11,8 @@ from tests.support import assert_linear_time, random_note
 
 STATUSES = {
     "current": [
+        "Social: 1/2 a ppd.",
+        "Quit smoking in May but took it up again.",
         "She smokes one pack per day.",
         "A 48-year-old smoker with a cough.",
         "Current every day smoker.",
@@ -36,6 +38,9 @@ STATUSES = {
         "FAMILY HISTORY: Father never smoked.\nSOCIAL HISTORY: He smokes cigars.",
     ],
     "former": [
+        "Tobacco: none for 8 years",
+        "She has not had a cigarette in six years.",
+        "Tobacco free since 2012.",
         "Roll-ups 20/day till 2011.",
         "Ex-smoker.",
         "She used to be a smoker, not anymore.",
@@ -53,6 +58,7 @@ STATUSES = {
         "Does not currently smoke. 30 pack-year history.",
     ],
     "never": [
+        "Tobacco/alcohol: denies",
         "Smoking Status: Never smoker Flu shot this season? Y",
         "Nonsmoker.",
         "Lifelong non-smoker; he gave up his nightly whisky.",
@@ -68,6 +74,9 @@ STATUSES = {
         "DENIES TOB/ETOH.",
     ],
     None: [
+        "We will check a PPD.",
+        "An ulcer due to smoking is a risk.",
+        "Smoking can delay healing.",
         "Tobacco Use Screen:",
         "LDR3: 31 G1 PPD1, doing well.",
         "Her husband smokes.",
@@ -110,6 +119,8 @@ def test_status(text, status):
 @pytest.mark.parametrize(
     ("text", "years"),
     [
+        ("Smokes a pack a day and has done so for the past 15 years.", 15),
+        ("Smokes 2 ppd for more than 30 years.", 60),
         ("Former smoker, 22 pack years.", 22),
         ("He has a sixty pack-year history.", 60),
         ("Smoker, 30-40 pk-yrs.", 30),

@@ -18,7 +18,8 @@ _PACKS = Pattern(
 )
 _CIGARETTES = Pattern(rf"{_START}({COUNT})(?: ?cig(?:arette)?s?)?{_DAILY}\b")
 _YEARS = Pattern(
-    rf",? ?(?:for|x|times) ?(?:(?:about|approximately|around|the last|the past) |~ ?)?({COUNT}) ?y(?:ea)?r?s?\b"
+    r",? ?(?:(?:and|as) (?:s?he )?(?:has |did )?(?:done so |smoked )?)?(?:for|x|times) ?(?:(?:the )?[lp]ast )?"
+    rf"(?:(?:about|approximately|around|over|at least|(?:more|greater) than) |[~>] ?)?({COUNT})\+? ?y(?:ea)?r?s?\b"
     r"(?! ago)"
 )
 _FORM = Pattern(r"packs?/day: ?([\d.]+) years: ?([\d.]+)")

@@ -53,7 +53,7 @@ def add_smoking(document: Document, _: Settings) -> None:
 
 
 def _status(claims: set[Claim]) -> tuple[str | None, Claim | None]:
-    """Returns the status, and the claim that decides it."""
+    """Returns the status, and the claim that decides it. A claim with no status shows that the patient has smoked."""
     if Claim.SMOKES in claims:
         return "current", Claim.SMOKES
     if Claim.QUIT in claims:
@@ -67,7 +67,7 @@ def _status(claims: set[Claim]) -> tuple[str | None, Claim | None]:
         return "never", Claim.DENIED
     if Claim.LISTED in claims:
         return "current", Claim.LISTED
-    return ("former", Claim.SMOKED) if Claim.SMOKED in claims else (None, None)
+    return "former" if earlier is Claim.SMOKED else None, earlier
 
 
 def _find_hints(text: str) -> list[int]:

@@ -67,7 +67,7 @@ _NOT_TOBACCO_AFTER = Pattern(
     rf":? (?:(?:a|an|some|of|occasional(?:ly)?|medical|daily|only|\d+|one|two) ){{0,2}}{_DRUGS}\b"
     r"(?!,? (?:and|or|&|\+) (?:cig|tob))"
     r"| use screen(?:ing)?\b(?!:? ?(?:pos|neg|yes|no\b))"
-    r"|[- ](?:smoke )?(?:exposure|exposed|detectors?|alarms?|inhalation|evacuat\w+|effect|plume|free|break|and carbon|"
+    r"|[- ](?:smoke )?(?:exposure|exposed|detectors?|alarms?|inhalation|evacuat\w+|effect|plume|free(?! (?:for|x|since))|break|and carbon|"
     r"salmon|fish|meats?|foods?|paper|burns?|drain|shaped|farm\w*|factory|test|screen\w*|placed|skin|read|pouch\w*)\b"
     r"| (?:was|is) (?:placed|read|negative|positive)"
 )
@@ -82,19 +82,23 @@ _AT_HOME = Pattern(r"(?: or \w+)? (?:in|at|inside) (?:the |their )?(?:home|house
 _BEFORE_VERB = Pattern(r"(?:\b(?:not|to|does|did|do|you|i|or|nor|never|ever|\w+ly|still)|n'?t|(?:drink|alcohol),) \Z")
 _AMOUNT_BEFORE = Pattern(r"(?:[\d½¼¾]|\b(?:a|one|two|three|four|half|quarter))[- ]?\Z")
 _OTHER_PACKS = Pattern(r"\b(?:beers?|alcohol|etoh|drinks?|drank|soda|gum|ice|(?:six|6|12|twelve)[- ]?\Z)")
+_ARTICLE_BEFORE = Pattern(r"(?<!half )(?<!1/2 )\ba \Z")
 # "PPD1" is a postpartum day.
 _DAY_NUMBER = Pattern(r" ?#|\d")
 _SMOKING_WORD = Pattern(r"smok|tob|cig")
 
 _LABEL_END = r"(?:(?:[ /]|\b)(?:use[dr]?|usage|status|history|hx|smoking|smoked|tobacco|cigarettes|abuse|products))*"
+# Other habits that share a label, as in "Tob/EtOH/drugs: none".
+_SHARED_LABEL = r"(?:(?:/(?:etoh|alcohol|illicits?|drugs?|ivdu)){1,3}(?: use)?(?=: ?(?:none|denie[sd]|never)\b))?"
 _TICKED = r"(?:\[[x✓]\]|\([x✓]\)|[☒☑✓✔])"
 _BOX = Pattern(rf"\[ ?\]|\( ?\)|☐|{_TICKED}")
 _TICKED_ANSWER = Pattern(rf"{_TICKED} ?([a-z]+)")
 _ANSWER_TICKED = Pattern(rf"([a-z]+) ?{_TICKED}")
 _ANSWER = Pattern(
-    rf"{_LABEL_END}(?P<mark> ?(?:[^\n.?:,;]{{0,40}}\?:?|:|=|\.{{3,}}|-(?= )|\|))? ?(?:a: |are you a: )?[\"“]?"
+    rf"{_LABEL_END}{_SHARED_LABEL}"
+    r"(?P<mark> ?(?:[^\n.?:,;]{0,40}\?:?|:|=|\.{3,}|-(?= )|\|))? ?(?:a: |are you a: )?[\"“]?"
     r"(?:(?P<unknown>unknown|not (?:on file|asked|assessed|documented|recorded)|never assessed|unable|n/a|\*\*\*)"
-    r"|(?P<former>former(?:ly)?|ex|quit|past|previous(?:ly)?|prior|remote|stopped)"
+    r"|(?P<former>former(?:ly)?|ex|quit|past|previous(?:ly)?|prior|remote|stopped|none (?:x|for|in) ?\d+ ?[ym]\w*)"
     r"|(?P<not_now>not (?:currently|now|at present))"
     r"|(?P<no>never|none|no|nil|zero|neg(?:ative)?|denie[sd]|non-?smoker|n(?![/a-z])|0(?![.\d])|\(-\))"
     r"|(?P<yes>yes|y(?![/a-z])|current(?:ly)?|active|every day|some days|daily|positive|occasional(?:ly)?|"
@@ -118,7 +122,7 @@ _QUIT_BEFORE = Pattern(
     r"ppd)\b)*[- ]?\Z"
 )
 _QUIT_AFTER = Pattern(
-    rf"\b(?:{_STOPPED}|ended|none since|until|till|(?:not|n't) (?:smoked )?(?:since|anymore|any more)|no longer|"
+    rf"\b(?:{_STOPPED}|ended|free (?:for|x|since)|none since|until|till|(?:not|n't) (?:smoked )?(?:since|anymore|any more)|no longer|"
     r"in remission|in the (?:remote |distant )?past(?! (?:\w+ )?(?:year|month|week|day))|"
     r"in (?:his|her) (?:youth|teens|\d0'?s)|quitting (?:in|\d))\b"
 )
@@ -132,7 +136,8 @@ _STOPPED_OTHER = Pattern(
     rf"{_DRUGS}|attempts?|line|date:? ?(?:not|n/a|\n|\Z)|for (?:a|\w+ (?:day|week|month))|twice|once|several|\w+ times)"
 )
 _RESUMED = Pattern(
-    r"\b(?:resumed|restarted|relapsed|started (?:\w+ )?(?:again|back)|(?:is|now) (?:back|down) to|back (?:to|on))\b"
+    r"\b(?:resumed|restarted|relapsed|started (?:\w+ )?(?:again|back)|(?:is|now) (?:back|down) to|back (?:to|on)|"
+    r"(?:picked|took) it (?:back )?up)\b"
 )
 _NEGATION = Pattern(
     r"(?:\b(?:no|not|non|never|nor|neither|den(?:y|ies|ied|ying)|without|negative(?: for)?|neg|nil|none|"
@@ -150,6 +155,7 @@ _CONDITION = Pattern(
     r"questionable|possible|unknown|unclear|(?<!i )do not|(?<![a-z] )don't|should not|must not|not to)\b"
     r"(?:(?! and is )[^,;]){0,40}\Z"
 )
+_IN_GENERAL = Pattern(r" (?:can|may|causes|increases|raises|worsens|is (?:an?|the) (?:\w+ )?(?:risk|cause))\b")
 _ADVICE_BEFORE = Pattern(
     r"\b(?:to (?:quit|stop)|quitting|stopping|cut(?:ting)? (?:down|back)(?: on)?)(?: his| her)? \Z"
 )
@@ -160,6 +166,7 @@ _STILL = Pattern(
     r"(?:[- ](?:an?|heavy|light|chronic|long-?time|daily|every ?day|some ?day|cigarette|tobacco|using|use of))* ?\Z"
 )
 _HISTORY_BEFORE = Pattern(r"\b(?:history|hx|h/o|was an?|had been)(?: of)?(?: [a-z]+){0,2}[- ]\Z")
+_CAUSE_BEFORE = Pattern(r"\b(?:(?:secondary|due|related) to|caused by|2/2) (?:(?:his|her|heavy|cigarette) )*\Z")
 _HISTORY_AFTER = Pattern(r"(?: use| abuse)? (?:history|hx)\b")
 _LONG = Pattern(
     r"\b(?:(?:years?|yrs?)(?![- ]old)|long|long-?standing|significant|extensive|heavy|strong)\b[^,;]{0,30}\Z"
@@ -189,13 +196,14 @@ def is_other_smoke(context: Context) -> bool:
         return True
     if _SMOKELESS_ANSWER.match(after + context.later) or word == "smokers" or after.startswith("'s cough"):
         return True
-    if word == "cigarette" and not _CIGARETTE_HABIT.match(after):
+    if word == "cigarette" and not _CIGARETTE_HABIT.match(after) and not before.endswith("t had a "):
         return True
     if word in ("smoking", "smoker", "smoke", "tobacco") and _AT_HOME.match(after):
         return True
     if _AMOUNT.fullmatch(word):
         is_named = _SMOKING_WORD.search(context.before + word + after)
-        is_other = not is_named and (_OTHER_PACKS.search(before) or _DAY_NUMBER.match(after))
+        is_skin_test = word == "ppd" and _ARTICLE_BEFORE.search(before)
+        is_other = not is_named and (is_skin_test or _OTHER_PACKS.search(before) or _DAY_NUMBER.match(after))
         return not _AMOUNT_BEFORE.search(before) or bool(is_other)
     return word == "smoke" and not (_BEFORE_VERB.search(before) or after.startswith((":", "?")))
 
@@ -245,7 +253,7 @@ def _prose_claim(context: Context, clause: str) -> Claim | None:
     word = context.word
     if word.startswith(("non", "never")):
         return Claim.NOT_NOW if _NOW.search(clause[-16:]) else Claim.DENIED
-    if _CONDITION.search(clause):
+    if _CONDITION.search(clause) or (word == "smoking" and not clause.strip() and _IN_GENERAL.match(context.after)):
         return None
     if quit := _QUIT_BEFORE.search(clause):
         if _NO_REAL_STOP.search(clause[: quit.start()]):
@@ -307,7 +315,7 @@ def _affirmed_claim(context: Context, clause: str) -> Claim | None:
         return Claim.LISTED if _is_bare_amount(after) else None
     if _HISTORY_BEFORE.search(clause) or _HISTORY_AFTER.match(after):
         return Claim.HAS_SMOKED if _LONG.search(clause) or _USE_AFTER.match(after) else Claim.SMOKED
-    if "smoked" in clause or _QUIT_BEFORE.search(clause.rpartition("smok")[0]):
+    if "smoked" in clause or _CAUSE_BEFORE.search(clause) or _QUIT_BEFORE.search(clause.rpartition("smok")[0]):
         return Claim.HAS_SMOKED
     return Claim.LISTED
 
