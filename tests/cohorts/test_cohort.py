@@ -50,6 +50,7 @@ def folder(tmp_path_factory):
         ("statin", {"status": "stopped"}, ["009"]),
         ("diabetes", {"status": "family,negated"}, ["009", "n6"]),
         ("diabetes", {"since": "2024-01-01", "until": "2024-04-01"}, ["008"]),
+        ("diabetes", {"since": "2023", "until": "2023"}, ["007"]),
         ("A1c > 9", {}, ["007", "=1+1"]),
         ("A1c > 9", {"since": "2024-01-01"}, ["=1+1"]),
         ("current smoker", {}, ["008"]),
@@ -216,13 +217,14 @@ def test_a_program_can_ask_the_same_of_notes_twice(folder):
         ("chronic renal failure", ["a", "b"]),
         ("SBP > 150", ["a", "b"]),
         ("DBP > 90", ["a"]),
+        ("ever smoker", ["b"]),
     ],
 )
-def test_allergies_pressures_and_concepts_that_share_a_cui(tmp_path, term, patients):
+def test_queries_of_notes(tmp_path, term, patients):
     notes = [
         "patient_id,text",
         "a,Allergic to amoxicillin. Chronic renal failure. BP 160/95.",
-        "b,Takes amoxicillin. Has ESRD. Systolic blood pressure 170.",
+        "b,Takes amoxicillin. Has ESRD. Systolic blood pressure 170. Long smoking history.",
     ]
     (tmp_path / "notes.csv").write_text("\n".join(notes))
     assert cohort(tmp_path / "notes.csv", term, pipeline="fast", workers=1).patients == patients

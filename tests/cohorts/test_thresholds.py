@@ -53,6 +53,7 @@ def threshold(text):
         ("A1c between 7 and 9", "9", "%", True),
         ("A1c between 7 and 9", "6.9", "%", False),
         ("platelets < 100,000", "220", None, False),
+        ("platelets < 150", "148", "K", True),
         ("WBC > 12", "7400", None, False),
         ("eGFR < 30 mL/min/1.73m2", "16", "mL/min", True),
     ],

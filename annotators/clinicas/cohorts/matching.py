@@ -106,7 +106,7 @@ def find_matches(term: Term, inputs: Sequence[Records], selection: Selection, sc
     by_patient = defaultdict(list)
     for number, records in enumerate(inputs):
         for note in records.notes.values():
-            if (note.smoking or note.pack_years) and scope.has_date(note.date):
+            if (note.smoking or note.pack_years or note.smoking_evidence) and scope.has_date(note.date):
                 by_patient[patient_of(note, number)].append(note)
     for patient, notes in by_patient.items():
         for note, words in _smoking_hits(term, notes, matches.left_out):
@@ -127,8 +127,8 @@ def _smoking_hits(term: Term, notes: list[NoteRow], left_out: Counter[str]) -> I
         # Someone who smoked at one visit and denies it at a later one is a former smoker, though no note says so.
         yield from ((note, status) for note in agreeing or notes)
     elif not status and len(term.smoking) > 1:
-        # Pack-years alone show that the patient has smoked.
-        yield from ((note, f"{note.pack_years:g} pack-years") for note in notes)
+        # Pack-years or "a long smoking history" leave only the present open.
+        yield from ((note, "has smoked") for note in notes)
     elif agreeing:
         left_out["overruled by another note"] += len(agreeing)
 

@@ -130,15 +130,17 @@ def scope_of(status: str | Iterable[str], since: object, until: object) -> Scope
     statuses = frozenset(word.strip().lower() for words in _listed(status) for word in words.split(","))
     if unknown := sorted(statuses.difference(STATUSES)):
         raise UsageError(f"there is no status '{unknown[0]}'; the statuses are {', '.join(STATUSES)}")
-    first, last = _date(since), _date(until)
+    first, last = _date(since, "-01-01"), _date(until, "-12-31")
     if first and last and first > last:
         raise UsageError(f"the date range starts on {first}, after it ends on {last}; swap the dates")
     return Scope(statuses, first, last)
 
 
-def _date(given: object) -> datetime.date | None:
+def _date(given: object, day_of_year: str) -> datetime.date | None:
+    """Reads an ISO date, or a year, which stands for the given day in it."""
+    text = f"{given}{day_of_year}" if len(str(given)) == len("2024") else str(given)
     try:
-        return None if given is None else datetime.datetime.fromisoformat(str(given)).date()
+        return None if given is None else datetime.datetime.fromisoformat(text).date()
     except ValueError:
         raise UsageError(f"'{given}' is not a date; write it as year, month and day, such as 2024-01-31") from None
 

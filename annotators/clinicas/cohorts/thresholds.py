@@ -111,7 +111,6 @@ class Threshold:
         for unit in sorted(units, key=lambda unit: -counts[unit]):
             n_alike = sum(counts[other] for other in units if _converted(1, other, unit, self.scales) == 1)
             if n_alike >= _USUAL_SHARE * counts.total():
-                # A unit that does not convert, as in "hemoglobin 12 grams", was only cut short.
                 converts = not self.unit or _converted(1, unit, self.unit, self.scales) is not None
                 return replace(self, unit=self.unit or unit, usual_unit=unit if converts else self.unit)
         if units and not self.unit:
@@ -161,6 +160,9 @@ class Threshold:
             unit = _likely_unit(self.scales, number) or self.usual_unit or self.unit
         elif not (unit := ucum(written)):
             return None
+        elif self.scales and self.scales.small.startswith(f"{unit}/"):
+            # It was cut short, as in "platelets 148 K" or "hemoglobin 12 grams".
+            unit = _likely_unit(self.scales, number) or unit
         return _converted(number, unit, self.unit, self.scales) if unit and self.unit else number
 
 
