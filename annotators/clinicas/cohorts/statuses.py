@@ -57,7 +57,7 @@ _STOPPED_AFTER = re.compile(
 # A drug with none of these and no dose may be only spoken of, as in "seen regarding anticoagulation".
 _TAKEN_BEFORE = re.compile(
     r"(?i)\b(?:on|takes?|taking|uses|cont(?:inu\w+)?|given|giving|gave|(?:re)?start(?:ed)?|resum\w+|receiv\w+"
-    r"|includ\w+|added|refill\w*|prescri\w+)\b(?! of)[^.;]{0,60}$"
+    r"|includ\w+|add(?:ed)?|refill\w*|prescri\w+)\b(?! of)[^.;]{0,60}$"
 )
 _TAKEN_AFTER = re.compile(
     r"(?i)[^.;]{0,20}\d|[^.;]{0,30}\b(?:given|administered|(?:re)?started|resumed|continue[ds]?|added|[a-z]*creased)\b"

@@ -67,7 +67,8 @@ _NOT_TOBACCO_AFTER = Pattern(
     rf":? (?:(?:a|an|some|of|occasional(?:ly)?|medical|daily|only|\d+|one|two) ){{0,2}}{_DRUGS}\b"
     r"(?!,? (?:and|or|&|\+) (?:cig|tob))"
     r"| use screen(?:ing)?\b(?!:? ?(?:pos|neg|yes|no\b))"
-    r"|[- ](?:smoke )?(?:exposure|exposed|detectors?|alarms?|inhalation|evacuat\w+|effect|plume|free(?! (?:for|x|since))|break|and carbon|"
+    r"|[- ](?:smoke )?(?:exposure|exposed|detectors?|alarms?|inhalation|evacuat\w+|effect|plume|break|and carbon|"
+    r"free(?! (?:for|x|since))|"
     r"salmon|fish|meats?|foods?|paper|burns?|drain|shaped|farm\w*|factory|test|screen\w*|placed|skin|read|pouch\w*)\b"
     r"| (?:was|is) (?:placed|read|negative|positive)"
 )
@@ -122,9 +123,9 @@ _QUIT_BEFORE = Pattern(
     r"ppd)\b)*[- ]?\Z"
 )
 _QUIT_AFTER = Pattern(
-    rf"\b(?:{_STOPPED}|ended|free (?:for|x|since)|none since|until|till|(?:not|n't) (?:smoked )?(?:since|anymore|any more)|no longer|"
+    rf"\b(?:{_STOPPED}|ended|none since|until|till|(?:not|n't) (?:smoked )?(?:since|anymore|any more)|no longer|"
     r"in remission|in the (?:remote |distant )?past(?! (?:\w+ )?(?:year|month|week|day))|"
-    r"in (?:his|her) (?:youth|teens|\d0'?s)|quitting (?:in|\d))\b"
+    r"free (?:for|x|since)|in (?:his|her) (?:youth|teens|\d0'?s)|quitting (?:in|\d))\b"
 )
 _QUIT_NEXT = Pattern(
     rf"\W*(?:(?:s?he|the patient|patient|pt|but|however,?|no,?|has|had|then|says|states|reports|that) )*{_STOPPED}\b"
