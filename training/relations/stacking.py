@@ -1,6 +1,6 @@
 """Fits the wording model, and the trees over what it says of texts that it has not seen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from clinicas.evaluation.counts import Counts
 from clinicas.models.trees import Trees
+from clinicas.stages.relations.known_pairs import KnownPairs
 from clinicas.stages.relations.proposals import TRENDS, Proposal, measure, propose
 from clinicas.stages.relations.statements import GROUPS
 from clinicas.stages.relations.weighing import choose
@@ -25,6 +26,16 @@ class Measured(NamedTuple):
     rows: Floats
 
 
+def count_pairs(cases: Iterable[Case]) -> KnownPairs:
+    """Counts in whole notes only, since patterns are filled at random."""
+    return KnownPairs.count(
+        (category, case.layout.places[first].name, case.layout.places[second].name)
+        for case in cases
+        if case.source in ("notes", "calibration")
+        for category, first, second in case.answers
+    )
+
+
 def fit_and_measure(cases: Sequence[Case]) -> tuple[WordingModel, list[Measured]]:
     """Returns the wording model of all the cases, and each fold as measured with a model of the others."""
     random = Random(0)
@@ -32,9 +43,10 @@ def fit_and_measure(cases: Sequence[Case]) -> tuple[WordingModel, list[Measured]
     measured = []
     for fold in range(N_FOLDS):
         model = fit_wording([example for own, example in examples if own != fold])
+        known = count_pairs(case for case in cases if case.fold != fold)
         for case in cases:
             if case.fold == fold and (proposals := propose(case.tokens, case.layout, case.candidates, model)):
-                measured.append(Measured(case, proposals, measure(case.layout.places, proposals)))
+                measured.append(Measured(case, proposals, measure(case.layout.places, proposals, known)))
     return fit_wording([example for _, example in examples]), measured
 
 
@@ -51,7 +63,7 @@ def cross_validate(measured: Sequence[Measured]) -> Iterator[tuple[str, Counts]]
         for number, (case, proposals, rows) in enumerate(measured):
             if case.fold == fold and case.source == "calibration":
                 gold |= {(*answer, number) for answer in case.answers}
-                chosen = choose(case.layout.places, proposals, trees.probabilities(rows).tolist())
+                chosen = choose(case.layout, proposals, trees.probabilities(rows).tolist())
                 found |= {(*proposal[:3], number) for proposal in chosen}
     for category in GROUPS:
         yield category, Counts.of(*({item for item in side if item[0] == category} for side in (gold, found)))

@@ -26,6 +26,10 @@ _MICROBES = (
     "Mycobacterium tuberculosis, Borrelia burgdorferi, Plasmodium falciparum, Epstein-Barr virus, adenovirus, MRSA, "
     "Helicobacter pylori, Treponema pallidum, Giardia lamblia, human papillomavirus, Aspergillus, H. influenzae"
 )
+_ACCIDENTS = "fall, fell, slipped, tripped, mechanical fall, car accident, MVC, assault, crush injury, dog bite"
+_INJURIES = (
+    "hip fracture, rib fx, laceration, skin tear, concussion, subdural hematoma, ankle sprain, bruise, contusion"
+)
 
 
 def _treated_pairs() -> Terms:
@@ -54,7 +58,8 @@ def _terms() -> Terms:
                 terms[letter].append((name, group))
     # The supplement lists the everyday terms first.
     everyday = {letter: choices[: len(choices) // 2] for letter, choices in terms.items()}
-    return everyday | {"M": [(name, "finding") for name in _MICROBES.split(", ")]}
+    listed = {"M": (_MICROBES, "finding"), "F": (_ACCIDENTS, "finding"), "I": (_INJURIES, "disorder")}
+    return everyday | {key: [(name, group) for name in names.split(", ")] for key, (names, group) in listed.items()}
 
 
 def _fill(pattern: str, terms: Terms, parser: Pipeline, random: Random) -> Related:

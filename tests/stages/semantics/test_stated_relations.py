@@ -1,5 +1,6 @@
 import pytest
 
+from clinicas.stages.relations.known_pairs import KnownPairs
 from clinicas.xmi.reading import read_xmi
 from tests.support import load_strictly, select
 
@@ -43,6 +44,10 @@ def test_a_stated_relation_survives_xmi(nlp, text, expected):
         ("Apixaban stopped because of bleeding.", ["bleeding contraindicates Apixaban"]),
         ("1. Depression: declines sertraline.", ["sertraline treats Depression"]),
         ("Start topiramate, warned about paresthesias.", ["topiramate causes paresthesias"]),
+        ("Start amlodipine 5 mg. Discussed the risk of ankle swelling.", ["amlodipine causes ankle swelling"]),
+        ("POD 3 from colectomy. Had postop ileus, now resolved.", ["ileus result_of colectomy"]),
+        ("Fell at home and sustained a hip fracture.", ["hip fracture result_of Fell"]),
+        ("# Hyponatremia\nSuspect SIADH.", ["SIADH causes Hyponatremia"]),
         ("Impression: cellulitis.\n\nPlan:\n- cephalexin 500 mg qid", ["cephalexin treats cellulitis"]),
         (
             "# COPD\n- tiotropium daily\n- albuterol prn\n# Gout\n- allopurinol 100 mg",
@@ -68,6 +73,34 @@ def test_shorthand_and_layout_state_relations(nlp, text, expected):
 )
 def test_nearness_states_nothing(nlp, text):
     assert stated(nlp(text)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Medications: sertraline 50, zolpidem 5 prn, finasteride for alopecia.", [("finasteride", "alopecia")]),
+        ("Takes naproxen and gabapentin for sciatica.", [("naproxen", "sciatica"), ("gabapentin", "sciatica")]),
+        ("PMH: glaucoma, gout, breast cancer s/p lumpectomy.", [("lumpectomy", "breast cancer")]),
+        (
+            "Her asthma and reflux are treated with albuterol and famotidine respectively.",
+            [("albuterol", "asthma"), ("famotidine", "reflux")],
+        ),
+        ("# Thrombocytopenia\nPut down to linezolid.", []),
+        ("DKA 2/2 missed insulin.", []),
+        ("Assessment: thyroid nodule status post needle biopsy.", []),
+    ],
+)
+def test_a_treatment_is_only_for_its_own_problem(nlp, text, expected):
+    assert [(first, second) for first, category, second, _ in stated(nlp(text)) if category == "treats"] == expected
+
+
+def test_known_pairs_are_counted_by_relation_and_direction(tmp_path):
+    relations = [("treats", "insulin", "diabetes")] * 200 + [("causes", "insulin", "hypoglycemia")]
+    KnownPairs.count([*relations, ("contraindicates", "hypoglycemia", "insulin")]).save(tmp_path / "known.npz")
+    known = KnownPairs.load(tmp_path / "known.npz")
+    assert known.counts("treats", "insulin", "diabetes") == (127, 0)
+    assert known.counts("treats", "insulin", "hypoglycemia") == (0, 2)
+    assert known.counts("treats", "insulin", "gout") == (0, 0)
 
 
 def test_a_mention_points_to_its_site_and_severity(nlp):

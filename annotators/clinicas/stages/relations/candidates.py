@@ -31,8 +31,8 @@ def can_pair(left: Place, right: Place) -> bool:
 
 
 def find_candidates(places: list[Place], chances: Mapping[Key, float]) -> Candidates:
-    """Returns the pairs to which the clinical model gives a chance, neighbours, and usual treatments."""
-    found: Candidates = {pair: {} for pair in (*_neighbours(places), *_usual(places))}
+    """Returns the pairs to which the clinical model gives a chance, and those that stand as related ones often do."""
+    found: Candidates = {pair: {} for pair in (*_neighbours(places), *_usual(places), *_aftermaths(places))}
     indexes = {place.number: index for index, place in enumerate(places)}
     for (category, first, second), chance in chances.items():
         if category in GROUPS and first in indexes and second in indexes:
@@ -55,6 +55,22 @@ def _neighbours(places: list[Place]) -> Iterator[tuple[int, int]]:
         is_near = before >= 0 and places[before].sentence == place.sentence and right - before <= _MAX_LISTED
         if is_near and PROBLEM in (places[before].kind, place.kind):
             yield from ((left, right) for left in places[before].members[-_MAX_LISTED:])
+
+
+def _aftermaths(places: list[Place]) -> Iterator[tuple[int, int]]:
+    """Pairs each problem with the last treatment before it, which it may be a risk or a result of."""
+    last = None
+    for index, place in enumerate(places):
+        if place.kind in TREATMENTS:
+            last = index
+        elif place.kind == PROBLEM and last is not None and index - last <= _MAX_LISTED:
+            treatment = places[last]
+            if (
+                place.sentence - treatment.sentence <= 1
+                and place.item == treatment.item
+                and _share_block(treatment, place)
+            ):
+                yield last, index
 
 
 def _usual(places: list[Place]) -> Iterator[tuple[int, int]]:

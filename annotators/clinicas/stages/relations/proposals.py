@@ -7,6 +7,7 @@ import numpy as np
 
 from clinicas.document.tokens import Tokens
 from clinicas.stages.relations.candidates import READINGS, Candidates, possible_readings
+from clinicas.stages.relations.known_pairs import KnownPairs
 from clinicas.stages.relations.layout import KINDS, Layout, Place
 from clinicas.stages.relations.wording import describe_wording
 from clinicas.stages.relations.wording_model import Floats, WordingModel
@@ -59,7 +60,7 @@ def propose(tokens: Tokens, layout: Layout, candidates: Candidates, model: Wordi
     return proposals
 
 
-def measure(places: list[Place], proposals: list[Proposal]) -> Floats:
+def measure(places: list[Place], proposals: list[Proposal], known: KnownPairs) -> Floats:
     """Returns a row of numbers for each proposal: its support, that of its rivals, and how its two ends stand."""
     touching = defaultdict(list)
     for proposal in proposals:
@@ -74,6 +75,7 @@ def measure(places: list[Place], proposals: list[Proposal]) -> Floats:
             (
                 *(own.modelled, own.worded, own.support, own.support - own.other_support, own.support - by_first[0]),
                 *(own.other_support, own.reading // 2, own.first < own.second, bool(first.uses & second.uses)),
+                *known.counts(own.category, first.name, second.name),
                 *by_first,
                 *by_second,
                 *_standing(first),

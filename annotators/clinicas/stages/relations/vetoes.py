@@ -1,9 +1,36 @@
-"""Rules out the relations that cannot hold, however they are worded."""
+"""Rules out the relations that cannot hold, however sure the models are."""
 
+import re
 from pathlib import Path
 
 from clinicas.document.annotations import Mention, Span
 from clinicas.errors import UsageError
+from clinicas.stages.relations.layout import Layout
+from clinicas.stages.relations.proposals import Proposal
+
+_CONJUNCTIONS = frozenset(["and", "or", "+", "/", "&", "plus", "then"])
+# These match a layout's symbols, with spaces between them.
+_OWN_PURPOSE = re.compile(r"(?:[,(] )?(?:status post|on|(?:prn |as need )?for|prn)")
+_BLAME = re.compile(r"\b(?:(?:due|secondary|attribute|put down) to|(?:cause|precipitate) by|effect of|miss)(?: the)?$")
+
+
+def is_misread(layout: Layout, proposal: Proposal) -> bool:
+    """Tells whether the wording gives one of the two another partner, or blames what would be the treatment."""
+    left, right = sorted((proposal.first, proposal.second))
+    places, symbols = layout.places, layout.symbols
+    lefts, rights = places[left].members, places[right].members
+    end = places[rights[-1]].symbol
+    if len(lefts) == len(rights) and "respectively" in symbols[end + 1 : end + 3]:
+        return lefts.index(left) != rights.index(right)
+    if proposal.category not in ("treats", "prevents"):
+        return False
+    last = places[lefts[-1]]
+    gap = " ".join(symbols[last.symbol + 1 : places[rights[0]].symbol])
+    if left != lefts[-1] and _OWN_PURPOSE.fullmatch(gap):
+        # After a bare comma, as in "aspirin, statin, omeprazole for reflux", the purpose is the last member's alone.
+        join = symbols[places[lefts[-2]].symbol : last.symbol]
+        return "," in join and _CONJUNCTIONS.isdisjoint(join)
+    return proposal.first == right and bool(_BLAME.search(gap))
 
 
 def is_impossible(category: str, first: Span, second: Span, dictionaries: tuple[Path, ...]) -> bool:

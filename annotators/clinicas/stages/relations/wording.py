@@ -8,6 +8,7 @@ from clinicas.stages.relations.pairs import path_between
 from clinicas.stages.relations.relation_cues import cue_names
 
 _MAX_PATH, _MAX_PHRASE, _MAX_GAP, _NEAR = 6, 4, 14, 4
+_MAX_LEAD_IN = 8
 _SAME = ("conj", "appos")
 
 
@@ -64,6 +65,12 @@ def describe_wording(tokens: Tokens, layout: Layout, left: Place, right: Place) 
     ]
     if len(gap) <= _MAX_PHRASE:
         features += [f"phrase {' '.join(gap)}", f"phrase {kinds} {' '.join(gap)}"]
+    if left.kind not in gap:
+        # "Warned about" or "postop" points back to the last mention of a kind, however far off that is.
+        lead_in = (
+            gap[-min(_MAX_LEAD_IN, places[right.members[0]].sentence_offset) :] if is_apart else gap[-_MAX_LEAD_IN:]
+        )
+        features += [f"lead-in {kinds} {word}" for word in dict.fromkeys(lead_in)]
     if not is_apart:
         marks = [cues.get(word, word) for word in gap if word in cues or word.isupper()]
         features.append(f"cues {kinds} {' '.join(marks[:_MAX_PHRASE])}")
