@@ -38,7 +38,7 @@ def _compiled(cues: str) -> re.Pattern[str]:
 def term_in_context(phrase: str, group: str, context: Context) -> str:
     """Returns the term that the nearest cue makes of a mention, `NO_TERM`, or `SAME` if its words need no context."""
     senses = _senses().get(("problem" if group in PROBLEMS else group, phrase.lower()))
-    # "GIST" and "METs" are not the everyday words.
+    # "GIST", "PAD" and "METs" are not the everyday words.
     if not senses or (group in PROBLEMS and len(phrase) < 5 and phrase.removesuffix("s").isupper()):
         return SAME
     # What follows the end of the sentence is mostly about the next organ.
