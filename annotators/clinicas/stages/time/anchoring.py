@@ -34,7 +34,7 @@ _BACKWARD = re.compile(r"(?i)\b(?:last|past|since|dob|born(?: on| in)?|birth)\W*
 _FORWARD = re.compile(r"(?i)\b(?:next|coming)\W*\Z")
 _TO_COME = re.compile(
     r"(?i)(?:\b(?:will|due|scheduled|booked|planned|to be|rtc|f/u|recheck|repeat|starts?|begins?|resume|restart)\b"
-    r"[^.;\n]*|\b(?:until|till|through|thru|ends?|by)\W*)\Z"
+    r"[^.;\n]*|\b(?:until|till|through|thru|ends?|by|is on)\W*)\Z"
 )
 _WAS_UNTIL = re.compile(r"(?i)\b(?:was|were|had)\b[^.;]* (?:until|till)\W*\Z")
 _TENSELESS_ITEM = re.compile(r"(?i)\n *[-*•] (?:(?!ed\b|\b(?:was|were|had|got|s/p|done|from)\b)[^\n])*\Z")
@@ -115,8 +115,8 @@ def note_anchors(document: Document, times: list[Time]) -> dict[str, date]:
 
 
 def _is_soon(value: str, note: date) -> bool:
-    """Whether a day without a year comes round so soon after the note that last year's is no likelier."""
-    return value.startswith("XXXX-") and (near_day(value, note, _SEASON_DAYS) or "") > note.isoformat()
+    """Whether a day or month without a year comes round so soon after the note that last year's is no likelier."""
+    return value.startswith("XXXX-") and (near_day(f"{value}-01"[:10], note, _SEASON_DAYS) or "") > note.isoformat()
 
 
 def _may_share_year(text: str, reference: Time, time: Time) -> bool:

@@ -17,11 +17,14 @@ _HABIT = re.compile(
 )
 # "Wakes at 4 am" is a habit, so an hour in that form needs a verb in the past unless it opens its statement.
 _ONCE = re.compile(r"(?i)\w{2}ed\b|\b(?:was|were|had|a?woke|took|gave|given|began|came|went|got|fell|sent|done)\b")
+_OF_24_HOURS = re.compile(r"\d\d:?\d\d(?! ?[AaPp])")
+# "A mass at 2:00" is a place.
+_ON_DIAL = re.compile(r"(?i)\b(?:mass|lesion|nodule|cyst|tear|breast|cm|mm)\b[^.;]{0,30} at (?:\d|1[0-2]):[03]0\Z")
 _OVERNIGHT = re.compile(r"(?i)\b(?:overnight|o/n|night (?:events|shift))\b")
 # In these, an hour is that of a routine, or of some day in the past.
 _OF_OTHER_DAYS = ("Medications", "Instructions", "Past Medical History", "Past Surgical History", "Patient History")
 _EVENING, _MORNING, _NOON = "18:00", "07:00", "12:00"
-_REACH = 400
+_NEAR, _REACH = 50, 400
 
 
 def _day_of(time: Time) -> str:
@@ -70,6 +73,8 @@ class _Clock:
     def day(self, hour: Time) -> str:
         """Returns the day of the date beside or before an hour, or else the note's. Nothing if it is in doubt."""
         text, clock = self._text, clock_time(hour.value) or ""
+        if _ON_DIAL.search(text, max(0, hour.begin - _NEAR), hour.end):
+            return ""
         count = bisect_right(self._statements, hour.begin)
         begin, end = max(self._statements[count - 1], hour.begin - _REACH), self._statements[count]
         end = min(end, hour.end + _REACH)
@@ -78,7 +83,7 @@ class _Clock:
         last = self._dates[place - 1] if place else None
         if not (date := self._beside(hour)):
             is_routine = _HABIT.search(text, begin, end) or not self._routines.isdisjoint(range(begin, end))
-            if hour.text.rstrip(".")[-1] in "mM" and hour.begin - begin > len("At "):
+            if not _OF_24_HOURS.match(hour.text) and hour.begin - begin > len("At "):
                 is_routine = is_routine or not _ONCE.search(text, begin, end)
             date = last if last and last.begin >= paragraph and header_label(text, last) != NOTE else None
             # A date that follows in the sentence may be its own, or that of the next thing.

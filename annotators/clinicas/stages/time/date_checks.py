@@ -29,6 +29,7 @@ _OWN_RESULT = re.compile(r"[ :]+(?:was )?[<>]?\d[\d.]*(?![\d:]| ?[ap]\.?m)")
 _EARLIER_RESULT = re.compile(
     r"(?i)(?:\b(?:was|from|against|vs\.?|than|compared (?:to|with)) |\([a-z ]{0,12})[<>]?\d[\d.,/]*\D{0,25}\Z"
 )
+_FIRST_RESULT = re.compile(r"\bfrom \d[\d.,/]*\D{0,25}\Z")
 _COMPARISON = re.compile(r"(?i)\b(?:than|compared (?:to|with)|vs\.?)(?: (?:on|in))? \Z")
 _ENCOUNTER = re.compile(
     r"(?i)\.\s[^.]*\b(?:died|expired|passed away|admitted|discharged|transferred|born|seen|returns?)(?: on| in)? \W*\Z"
@@ -114,6 +115,8 @@ def dates_something_else(text: str, time: Time, mention: Mention) -> bool:
     result = mention.attribute("value")
     after_result = text[result.end : time.begin][-_REACH:] if result else ""
     if after_result and (_OWN_RESULT.match(text, time.end) or _EARLIER_RESULT.search(after_result)):
+        return True
+    if result and result.begin > time.end and _FIRST_RESULT.search(gap):
         return True
     if (mention.group in PROBLEMS and _TREATED.match(gap)) or (not mention.planned and _REPEAT.search(gap)):
         return True

@@ -3,8 +3,10 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from datetime import date
 
 from clinicas.document.annotations import Mention, Span, Time
+from clinicas.stages.time.values import CLOSE_DAYS, near_day
 
 # One giving of a drug: "C3 given", "last dose".
 _GIVING = r",? (?:c\d\d?(?:d\d\d?)?|cycle \d\d?|last (?:dose|infusion|injection))(?: given)?(?: on)? "
@@ -26,10 +28,11 @@ _ROW_END = re.compile(r"[\r\n]|(?<![\d*\]])\.\s|(?<=\d)\. [A-Z]|\Z")
 _WRAP = re.compile(r"[ \t]*\r?\n(?P<ditto>[ \t]*(?:[\"〃”]|'')[ \t]*| *\t[ \t]*| {4,})?[ \t]*")
 _FULL_LINE = 50
 _ROW_GAP = re.compile(r"(?:\*\*\])?[-–: \t]+(?i:(?:left|right|[lr]) )?")
-# What is joined like this was done, or given, together.
+# What is joined like this was done, given or felt together.
 _JOINING = {
     "procedure": re.compile(r"(?i)(?: ?[/+&] ?| (?:and|with|w/?) )(?:(?:[lr]|left|right|bilateral|b/l) (?:[a-z]+ )?)?"),
     "drug": re.compile(r" ?[/+] ?| plus "),
+    "finding": re.compile(r" (?:and|[+&]) "),
 }
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 _BETWEEN_COLUMNS = re.compile(r"(?:\*\*\])?(?: \d\d:?\d\d)?(?:[ \t|]*[\t|][ \t|]*| {2,})(?:\[\*\*)?")
@@ -39,6 +42,9 @@ _CELL = re.compile(r"(?<![^\s|])(?:[<>]?-?\d[\d.,/]*\S*|--+)")
 _BARE_DATE = re.compile(
     r" (?:(?:19|20)\d\d(?=[,;)\r\n]|\.\s|\.?\Z)|\d\d?/\d\d?(?=: [A-Za-z]| showed)|\d\d?\.\d\d?\.\d\d\b(?!\.\d))"
 )
+# No score is out of these numbers: "spotting 2/18", "Cr 0.9 (1/21)".
+_PLAIN_DAY = re.compile(r" \(?((?:1[0-2]|0?[1-9])/(?:1[346-9]|2[1-9]|31))(?![\w/%-]|\.\d)")
+_COUNTED = re.compile(r"(?i)node|\blns?\b|cores?\b|positive|tit[er]{2}|score")
 # After a drug, a procedure or a device: "heparin gtt 6/1-6/4", "Foley (6/1-present)".
 _BARE_RANGE = re.compile(
     r"(?: [A-Za-z]{2,8})? \(?(\d\d?/\d\d? ?[-–] ?(?:\d\d?/\d\d?|present|(?=\))))(?=[,;)\r\n]|\.\s|\.?\Z)"
@@ -72,16 +78,26 @@ class DateLayout:
         self._mentions = sorted(events, key=lambda mention: mention.begin)
         self._begins = [mention.begin for mention in self._mentions]
 
-    def bare_dates(self) -> Iterator[Span]:
-        """Yields the years and days that directly follow a mention, or that head a table."""
+    def bare_dates(self, note: date | None) -> Iterator[Span]:
+        """Yields the years and days that directly follow a mention or its result, or that head a table."""
         yield from (Span(*line.span(1)) for line in _BARE_HEADINGS.finditer(self._text))
         for mention in self._mentions:
             can_have_one = mention.group in ("procedure", "device", "disorder")
-            if can_have_one and (date := _BARE_DATE.match(self._text, mention.end)):
-                yield Span(date.start() + 1, date.end())
+            if can_have_one and (found := _BARE_DATE.match(self._text, mention.end)):
+                yield Span(found.start() + 1, found.end())
+            elif note and (day := self._recent_day(mention, note)):
+                yield day
             elif mention.group in ("drug", "procedure", "device"):
                 dates = (pattern.match(self._text, mention.end) for pattern in (_BARE_RANGE, _GIVING_DATE))
-                yield from (Span(*date.span(1)) for date in dates if date)
+                yield from (Span(*found.span(1)) for found in dates if found)
+
+    def _recent_day(self, mention: Mention, note: date) -> Span | None:
+        result = mention.attribute("value") if mention.group == "lab" else mention
+        if not (result and (day := _PLAIN_DAY.match(self._text, result.end))) or _COUNTED.search(mention.text):
+            return None
+        month, number = map(int, day[1].split("/"))
+        near = near_day(f"XXXX-{month:02}-{number:02}", note, CLOSE_DAYS)
+        return Span(*day.span(1)) if near and near <= note.isoformat() else None
 
     def row(self, time: Time, limit: int) -> list[Mention]:
         """Returns the tests in the row that a date heads, or else its first mention. The row ends by `limit`."""
@@ -136,7 +152,7 @@ class DateLayout:
         return [mention for mention in before if _ATTACHING.fullmatch(self._text, mention.end, time.begin)]
 
     def done_with(self, first: Mention) -> Iterator[Mention]:
-        """Yields the procedures or drugs that are joined to one, as in "mastectomy with ALND" or "carbo + taxol"."""
+        """Yields the mentions of its group that are joined to one, as in "mastectomy with ALND" or "carbo + taxol"."""
         if not (joining := _JOINING.get(first.group)):
             return
         place = bisect_left(self._begins, first.begin)

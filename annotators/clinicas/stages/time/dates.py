@@ -146,7 +146,8 @@ def add_dates(
     """
     text, layout = document.text, DateLayout(document.text, document.mentions)
     given = {id(mention) for mention in document.mentions if mention.attribute("date")}
-    found = find_times(text, settings.date_order, [*marked, *layout.bare_dates()], document.date, is_dates_only=True)
+    marked = [*marked, *layout.bare_dates(document.date)]
+    found = find_times(text, settings.date_order, marked, document.date, is_dates_only=True)
     times = [time for time in found if time.value not in VAGUE]
     owners = owners_of_times(times, dated)
     _add_owners_by_layout(document, layout, times, owners)

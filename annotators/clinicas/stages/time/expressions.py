@@ -21,7 +21,7 @@ _FIRST_WORDS = (
     r"the this last next past previous following same every each few couple several many today tonight yesterday "
     r"right now currently presently present recently lately date which multiple numerous annual "
     r"fortnightly (?:semi|bi)-?annual(?:ly)? "
-    r"soon shortly that alternate bedtime night overnight "
+    r"(?:christ|x)mas mon tues? weds? thu(?:rs?)? fri sat sun soon shortly that alternate bedtime night overnight "
     r"(?:pre|post)\w* per daytime recent coming weeks? months? years? all lifelong quite some "
     r"spring summer autumn fall winter yest yday tmrw tomorrow half noon midnight q\.?o\.?d days? "
     r"hospital pod hd aged? hour(?:s|ly) daily nightly week(?:s|ly) month(?:s|ly) year(?:s|ly) "
@@ -39,7 +39,7 @@ _SIGN = re.compile(
     rf"annual|\d ?[hd]\b|[ap]\.?m\b|pod|hd|age|times|twice|thrice|i\.?d\b|\bq|op|yest|tmrw|tomorrow|"
     r"occasion|[x×] ?\d|\b[0-2]\d[0-5]\d\b|(?<=he was )\d|"
     r"pre|post|while|late|date|period|lifelong|now|current|present|recent|soon|shortly|time|point|moment|past|future|surg|"
-    rf"spring|summer|autumn|winter|{'|'.join(MONTHS)}",
+    rf"mas\b|spring|summer|autumn|winter|{'|'.join(MONTHS)}",
     _FLAGS,
 )
 _REACH = 40

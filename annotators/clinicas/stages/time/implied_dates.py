@@ -36,7 +36,7 @@ _REPORT_START = re.compile(
     r"(?P<told>\.\s+(?:It|This|The (?:study|scan)|(?:The p|Final p|P)athology) (?:show|reveal|demonstrat|confirm)\w+|"
     r"(?: (?:on|at) admission)?,? (?:(?:which|that) )?(?:showed|revealed|demonstrated|confirmed|showing)\b))"
 )
-_SENTENCE_END = re.compile(r"[.;]\s|\bbut\b|\band (?:s?he|the patient)\b|\n\s*\n|\Z")
+_SENTENCE_END = re.compile(r"[.;]\s|\bbut\b|\band (?:s?he|the patient)\b|, and (?!an? |no |\d)|\n\s*\n|\Z")
 _LABEL = r"[A-Z][\w/& ]{0,30}:"
 # A report that starts on its heading's line ends with that line, unless the line was only wrapped.
 _LINE_REPORT_END = re.compile(rf"\n(?![a-z])|(?<=\.) +{_LABEL}|\Z")

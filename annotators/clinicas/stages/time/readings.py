@@ -48,8 +48,8 @@ _NEAR_DAYS = {
 _LATIN_TIMES = {"b": "2", "bi": "2", "semi": "2", "t": "3", "q": "4"}
 # British notes write three days as 3/7, three weeks as 3/52 and three months as 3/12.
 _FRACTION_UNITS = {"7": "D", "52": "W", "12": "M"}
-_HOLIDAYS = {"christmas": "XXXX-12-25", "boxing day": "XXXX-12-26", "new year": "XXXX-01-01"}
-_EVES = {"christmas": "XXXX-12-24", "new year": "XXXX-12-31"}
+_HOLIDAYS = {"christmas": "XXXX-12-25", "xmas": "XXXX-12-25", "boxing day": "XXXX-12-26", "new year": "XXXX-01-01"}
+_EVES = {"christmas": "XXXX-12-24", "xmas": "XXXX-12-24", "new year": "XXXX-12-31"}
 # "PTA" is "prior to admission".
 _ANCHORS = {"admission": ADMISSION, "ta": ADMISSION, "presentation": PRESENTATION, "discharge": DISCHARGE}
 _MAX_YEARS = 60

@@ -11,9 +11,9 @@ from clinicas.xmi.mapping import ASPECTS
 
 # Without a `date` attribute, a mention takes a date only from this many characters away, and within its clause.
 _NEAR = 60
-_NEW_ITEM = r"\n\s*(?:\n|[-*•#A-Z\d])|->|→"
+_NEW_ITEM = r"\n\s*(?:\n|[-*•#A-Z\d])|\n[ \t]+\Z|->|→"
 _CLAUSE_END = re.compile(rf"[.;,]\s|{_NEW_ITEM}")
-_LIST_BREAK = re.compile(rf"[.;,]\s|{_NEW_ITEM}| - |(?i: (?:for|because|c/b|on|and since) )")
+_LIST_BREAK = re.compile(rf"[.;,]\s|{_NEW_ITEM}| - |(?i: (?:for|because|c/b|on|and since|admitted) )")
 _LAST_WORD = re.compile(r"(?i) (?:for|on)\W+\Z")
 _END_OF_RANGE = re.compile(r"\A [-–] \d[\d/]+")
 _REASON = re.compile(r"(?i)\b(?:for|history|because|due to)\b|\A (?:was|were) \Z")
@@ -39,9 +39,12 @@ def can_date(document: Document, link: Relation, mentions: list[Mention]) -> boo
     """Whether a link is sure enough to pass a date on, given its ends' mentions. The parse of clipped notes is poor."""
     ends = link.first, link.second
     time = next((end for end in ends if isinstance(end, Time)), None)
-    if link.category in ASPECTS or (time and time.kind not in ("DATE", "TIME")):
+    if time and time.kind not in ("DATE", "TIME"):
         return True
     between = document.text[min(end.end for end in ends) : max(end.begin for end in ends)]
+    if link.category in ASPECTS:
+        # "Radiation completed in May, on tamoxifen."
+        return ", on " not in between
     if not mentions:
         if time and time.begin == max(end.begin for end in ends):
             return not _CLAUSE_END.search(between)
