@@ -1,6 +1,10 @@
 """Dates that a reader works out: from hours, ages, logs and operations. The notes are of 20 March 2024."""
 
+from datetime import date
+
 import pytest
+
+from clinicas import Document
 
 SURGERY = "She had a left knee replacement on 11/16/2023. She works. She walks. She swims.\n\n"
 
@@ -85,7 +89,6 @@ def test_an_age_is_dated_only_by_the_patients_own_birth(timed, text, expected):
         ("I have arranged an MRI for June and will see him again in six months.", "MRI", "2024-06"),
         ("Fri 3/29   Start enoxaparin\nMon 4/8   Colonoscopy", "Colonoscopy", "2024-04-08"),
         ("No alcohol since xmas.", "alcohol", "2023-12-25"),
-        ("Epistaxis 3/14, none since.", "Epistaxis", "2024-03-14"),
         ("Since Sunday she has had headache and chills.", "chills", "2024-03-17"),
         ("Her ALT has risen from 80 in October to 410 yesterday.", "ALT", "2024-03-19"),
         ("A man with vitiligo admitted 3/14 with collapse.", "vitiligo", None),
@@ -124,3 +127,18 @@ def test_each_column_of_a_table_has_a_row(timed):
     text = "Labs  3/18    3/19    3/20\nHgb   7.4     --      8.0\nPlt   90      95      110"
     assert when_of(timed, text, "Hgb") == ["2024-03-18", "2024-03-20"]
     assert when_of(timed, text, "Plt") == ["2024-03-18", "2024-03-19", "2024-03-20"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("Epistaxis 3/14, none since.", "2024-03-14"), ("Cr 1.1 (2/21)", "2024-02-21"), ("Positive nodes 3/14", None)],
+)
+def test_a_recent_day_needs_no_word_before_it(timed, text, expected):
+    note = Document(text)
+    note.date = date(2024, 3, 20)
+    assert timed(note).timeline[0].when == expected
+
+
+@pytest.mark.parametrize(("text", "n_rows"), [("An NG tube was placed.", 1), ("He walks with a walker.", 0)])
+def test_a_device_is_an_event_when_it_goes_in_or_comes_out(timed, text, n_rows):
+    assert len(timed(text).timeline) == n_rows

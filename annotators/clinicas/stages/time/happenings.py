@@ -11,6 +11,7 @@ from clinicas.terminology.groups import PROBLEMS
 
 _AS_NEEDED = "as needed"
 _CHECKLISTS = ("Review of Systems", "General Exam", "Objective", "Vital Signs")
+_PUT_IN_OR_OUT = re.compile(r"(?i) (?:(?:was|were|has been) )?(?:placed|inserted|implanted|removed|pulled)\b")
 _COMBINATION = re.compile(r"(?i)[a-z]{3}[-/][a-z]{3}")
 _PERIOD = re.compile(r"(?:([\d.]+)(-[\d.]+)? )?(minute|hour|day|week|month|year)s?")
 
@@ -55,9 +56,9 @@ def asides(mentions: list[Mention]) -> list[Span]:
 
 
 def is_background(document: Document, mention: Mention) -> bool:
-    """Whether a mention is no event unless it is dated: a device, or what a review or an examination did not find."""
+    """Whether a mention is no event without a date: a device in use, or what a review or examination did not find."""
     if mention.group == "device":
-        return True
+        return not _PUT_IN_OR_OUT.match(document.text, mention.end)
     sections = (section.name for section in document.sections if section.begin <= mention.begin < section.end)
     return mention.negated and mention.group in PROBLEMS and next(sections, None) in _CHECKLISTS
 
