@@ -131,7 +131,7 @@ def test_each_column_of_a_table_has_a_row(timed):
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [("Epistaxis 3/14, none since.", "2024-03-14"), ("Cr 1.1 (2/21)", "2024-02-21"), ("Positive nodes 3/14", None)],
+    [("Epistaxis 3/14, none since.", "2024-03-14"), ("Cr 1.1 (2/21)", "2024-02-21"), ("Nodal metastasis 3/14", None)],
 )
 def test_a_recent_day_needs_no_word_before_it(timed, text, expected):
     note = Document(text)

@@ -44,7 +44,7 @@ _BARE_DATE = re.compile(
 )
 # No score is out of these numbers: "spotting 2/18", "Cr 0.9 (1/21)".
 _PLAIN_DAY = re.compile(r" \(?((?:1[0-2]|0?[1-9])/(?:1[346-9]|2[1-9]|31))(?![\w/%-]|\.\d)")
-_COUNTED = re.compile(r"(?i)node|\blns?\b|cores?\b|positive|tit[er]{2}|score")
+_COUNTED = re.compile(r"(?i)nod[ea]|\blns?\b|cores?\b|positive|tit[er]{2}|score")
 # After a drug, a procedure or a device: "heparin gtt 6/1-6/4", "Foley (6/1-present)".
 _BARE_RANGE = re.compile(
     r"(?: [A-Za-z]{2,8})? \(?(\d\d?/\d\d? ?[-–] ?(?:\d\d?/\d\d?|present|(?=\))))(?=[,;)\r\n]|\.\s|\.?\Z)"
