@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from clinicas import Document
+from clinicas import Document, load
 
 SURGERY = "She had a left knee replacement on 11/16/2023. She works. She walks. She swims.\n\n"
 
@@ -142,3 +142,8 @@ def test_a_recent_day_needs_no_word_before_it(timed, text, expected):
 @pytest.mark.parametrize(("text", "n_rows"), [("An NG tube was placed.", 1), ("He walks with a walker.", 0)])
 def test_a_device_is_an_event_when_it_goes_in_or_comes_out(timed, text, n_rows):
     assert len(timed(text).timeline) == n_rows
+
+
+def test_a_word_that_is_repeated_after_the_has_no_row_of_its_own():
+    note = load(stages=["time"])("An x-ray showed a fracture of the left tibia. The fracture was painful.")
+    assert sum("fracture" in happening.what.lower() for happening in note.timeline) == 1

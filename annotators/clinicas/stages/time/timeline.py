@@ -232,8 +232,19 @@ def _identities(parse: Parse, found: Found, heads: dict[int, int]) -> dict[int, 
         side = mention.attribute("side") if mention else None
         identities[key] = happening.what.lower(), side.value if side else None
     keys = {heads[key]: key for key in found if parse.mention_of(heads[key])}
-    for group in parse.document.chains:
-        members = [keys[head] for member in group.members if (head := parse.tokens.head_in(member)) in keys]
+    groups = [
+        [keys[head] for member in chain.members if (head := parse.tokens.head_in(member)) in keys]
+        for chain in parse.document.chains
+    ]
+    # A timeline needs no chains, so a word that is only repeated after "the" is joined here.
+    last: dict[tuple[str, str], int] = {}
+    for head, key in keys.items():
+        word = parse.lemmas[head], found[key].subject
+        if word in last and parse.word_before(head) == "the" and not found[key].when:
+            groups.append([last[word], key])
+        else:
+            last[word] = key
+    for members in groups:
         for key in members[1:]:
             identities[key] = identities[members[0]]
             found[key].what, found[key].cui = found[members[0]].what, found[members[0]].cui
