@@ -42,7 +42,7 @@ _CUE_WEIGHT, _WEAK_WEIGHT, _SURE_WEIGHT = 30, 3, 1e9
 # And where they do not. A wrong one of these hides what the patient has or takes, and they seldom go without a cue.
 _UNCUED_WEIGHTS = np.array([{"negated": 0.3, "resolved": 0.1, "stopped": 0.5}.get(status, 1) for status in STATUSES])
 # Below this probability the linear model is asked too, and the two models' probabilities are raised to these powers.
-_BEYOND_DOUBT, _NETWORK_POWER, _WORDING_POWER = 0.98, 0.6, 0.5
+_BEYOND_DOUBT, _NETWORK_POWER, _WORDING_POWER = 0.98, 0.6, 0.6
 # Both have learnt that most mentions are current, which should count only once. Chosen on the calibration notes.
 _PRIOR_WEIGHTS = np.array([{"current": 0.4, "past": 1.3}.get(status, 1) for status in STATUSES])
 _COLUMNS = {_EFFECTS[status]: column for column, status in enumerate(STATUSES)}
@@ -117,8 +117,9 @@ def _chances(
     by_network, weights = reading.status_probabilities(heads, by_rule), _cue_weights(by_rule)
     weights[[head.label != "normal" for head in heads], _NORMAL] *= _UNMARKED_NORMAL
     chances: NDArray[np.float64] = by_network * weights
-    # Between current and past, the network decides alone.
-    likeliest = np.maximum(chances.max(1), chances[:, _CURRENT] + chances[:, _PAST])
+    # Whether a test was done now or earlier matters too little to ask.
+    is_test = np.array([head.label in ("lab", "procedure") for head in heads])
+    likeliest = np.maximum(chances.max(1), (chances[:, _CURRENT] + chances[:, _PAST]) * is_test)
     if doubtful := np.flatnonzero(likeliest < _BEYOND_DOUBT * chances.sum(1)).tolist():
         wording, model = Wording(reading, layout), load_wording_model()
         scores = np.array([model.scores(wording.features(heads[row])) for row in doubtful])

@@ -8,8 +8,8 @@ from clinicas.document.annotations import Evidence, Mention
 
 _RELATIVE = re.compile(
     r"(?i)\b(?:(?P<owner>his|her) |the patient's )?(?:(?:[mp]aternal|older|younger|twin) )?"
-    r"(?P<relative>(?P<male>father|dad|brother|son|uncle|grandfather|nephew|husband)|"
-    r"mother|mom|mum|sister|daughter|aunt|grandmother|niece|wife)\b(?!['’]s)"
+    r"(?P<relative>(?P<male>father|dad|brother|son|uncle|grandfather|nephew|husband|boyfriend)|"
+    r"mother|mom|mum|sister|daughter|aunt|grandmother|niece|wife|girlfriend)\b(?!['’]s)"
     r"(?P<died> (?:died|passed (?:away|at|in)|is deceased))?",
 )
 _PRONOUN = re.compile(
@@ -19,11 +19,12 @@ _PRONOUN = re.compile(
 _PRONOUNS = {True: re.compile(r"(?i)\b(?:he|him|his)\b"), False: re.compile(r"(?i)\b(?:she|her)\b")}
 # A relative who does one of these is speaking of the patient.
 _WITNESS = re.compile(r"(?i)\b(?:concern|worr|notic|noted|observ|giv|told|ask|report|aware|question|unable|able)")
-_PARTNERS = ("husband", "wife")
+_PARTNERS = ("husband", "wife", "boyfriend", "girlfriend")
 # What joins two things that are said of one relative: "with breast cancer, s/p lumpectomy".
 _SAME_PERSON = re.compile(
     r"(?i)(?: (?:at|age|aged|in|her|his|positive|\d+s?)| ?\+)*+"
-    r"(?:,? (?:s/p|status post|treated with|on)| (?:showed|found|revealed)) (?:an? )?"
+    r"(?:,? (?:s/p|status post|treated with|on)| (?:showed|found|revealed)) (?:an? )?|"
+    r"(?: \w+){0,4}?(?:,|,? and|,? but) (?P<owner>his|her) (?:last |own )?"
 )
 
 
@@ -64,9 +65,17 @@ def same_person(
             found[previous]
             and (person := _other_person(found[previous]))
             and not _other_person(found[number])
-            and _SAME_PERSON.fullmatch(text, mentions[previous].end, mentions[number].begin)
+            and (link := _SAME_PERSON.fullmatch(text, mentions[previous].end, mentions[number].begin))
+            and (not link["owner"] or _is_theirs(text, person, link["owner"].lower()))
         ):
             yield number, person
+
+
+def _is_theirs(text: str, person: Evidence, owner: str) -> bool:
+    """Whether "his" or "her" fits the person of a cue, and has not just been used of the patient."""
+    relative = _RELATIVE.match(text, person.begin)
+    is_patients = text[max(0, person.begin - 4) : person.begin].lower() == f"{owner} "
+    return relative is not None and bool(relative["male"]) == (owner == "his") and not is_patients
 
 
 def _other_person(evidence: list[Evidence]) -> Evidence | None:

@@ -17,6 +17,7 @@ _MAX_NEXT_GAP = 3
 _MAX_BACKWARD_GAP = 5
 # How a line ends that introduces a list on the lines below.
 LIST_OPENINGS = (":", "include", "includes", "including", "INCLUDE", "INCLUDES", "INCLUDING", "Taking", "taking")
+_WIDE_REACHES = ("forward", "backward")
 _LABS = frozenset(["lab"])
 _LIST_WORDS = frozenset([",", "and", "or", "nor", "/", "&"])
 _ALTERNATIVE_WORDS = frozenset(["or", "nor"])
@@ -130,6 +131,9 @@ class Scopes:
                 numbers = (n for n in self._starting_in(cue.start, cue.stop) if self._targets[n].stop <= cue.stop)
             case _:
                 numbers = self._before(cue)
+        if cue.rule.effect == "negated" and self._words[cue.start] in ("not", "n't") and cue.rule.reach in _WIDE_REACHES:
+            # The cue's own last word can be a mention: "does not smoke", "is not palpable".
+            numbers = [*self._starting_in(max(cue.start + 1, cue.stop - 1), cue.stop), *numbers]
         return [n for n in numbers if self._targets[n].group in cue.rule.groups][: cue.rule.max_mentions]
 
     def _forbids_drug(self, cue: Cue, first: Target) -> bool:
