@@ -5,6 +5,64 @@ import re
 import pytest
 
 CASES = """
+Daughter BRCA+, s/p [mastectomy|family].
+Recommendations:¶1. [Prednisone|planned] 40 mg daily.¶2. Continue [aspirin|current] 81 mg.
+Meds: [lisinopril|current] 10 mg.¶Recs:¶- [lisinopril|current] 10 mg daily¶- [amlodipine|planned] 5 mg daily
+New orders:¶[Lasix|planned] 40 mg IV BID¶[KCl|planned] 20 mEq PO
+Orders:¶- [ceftriaxone|planned] 1 g IV q24h
+New order received for [Haldol|planned] 2 mg IM.
+MD ordered [Zofran|planned] 4 mg.
+Rx sent for [amoxicillin|planned/current] 500 mg TID.
+She does not [smoke|negated].
+He doesn't [drink|negated] or [smoke|negated].
+He had no more [pain|negated/resolved].
+His [anosmia|current] never resolved.
+The [cough|current] did not settle.
+Girlfriend has [HIV|other_person], her last [viral load|other_person] was undetectable.
+Brother has [diabetes|family] and his [A1c|family] is 9.
+She took her husband's pills. He is on hospice for [lung cancer|other_person].
+Partner's [HIV test|other_person] was negative.
+She undergoes [dialysis|current] on Monday, Wednesday and Friday.
+The saw was used to perform the [osteotomy|current].
+A needle was placed in order to obtain the [biopsy|current].
+Complications were explained to the patient including [infection|hypothetical] and [bleeding|hypothetical].
+Side effects including but not limited to [nausea|hypothetical], [fatigue|hypothetical] were reviewed.
+She went to the ER for [menorrhagia|current/past].
+He will not receive any more [ipilimumab|stopped/negated].
+Has been without [insulin|stopped/negated] for a week.
+[Metformin|current/generic] can cause [diarrhea|hypothetical/generic].
+[Lisinopril|current/stopped/allergy] caused a [cough|past/current].
+Denies [fever|negated] and [chills|negated]. [Cough|current] is better.
+No [JVD|negated], lungs with [crackles|current].
+No [SI|negated], still [hearing voices|current].
+Negative for [fever|negated]. Positive for [cough|current] and [wheezing|current].
+[Fever|negated]: denies¶[Cough|current]: yes
+[Chest pain|negated] (-), [dyspnea|current] (+)
+Never had [seizures|negated], [stroke|negated] or [TIA|negated].
+No known history of [CAD|negated], [DM|negated].
+Neither [fever|negated] nor [rash|negated].
+Unable to tolerate [statins|allergy] due to [myalgia|past/current].
+[Lasix|stopped] on hold, [spironolactone|current] continued.
+[Lasix|stopped] held, [metoprolol|current] given.
+[Heparin|stopped] off.
+[Propofol|stopped] weaned off, [fentanyl|current] at 50.
+[Keflex|stopped] finished yesterday.
+[Vancomycin|stopped] d/c'd, now on [cefazolin|current].
+[Amlodipine|stopped] was stopped, and [edema|resolved] resolved.
+De-escalated from [Zosyn|stopped] to [ceftriaxone|current].
+Discontinued: [atenolol|stopped], [HCTZ|stopped]
+Done with [chemo|stopped/past/current].
+Increase [lisinopril|current] to 20 mg.
+[Lisinopril|current] 10 mg changed to 20 mg.
+[Metoprolol|current] changed to 50 mg BID.
+[Lasix|current] switched to PO.
+[Pantoprazole|current] changed to oral.
+[Vancomycin|current] was switched to q12h dosing.
+Hold [aspirin|stopped] 7 days before surgery.
+[Ceftriaxone|current] should continue for 6 weeks.
+[Aspirin|stopped] should be stopped.
+Stop [aspirin|stopped], she should take [Tylenol|current/planned].
+[Warfarin|stopped] was held and should remain off.
 Denies [locking|negated] or [giving way|negated], knee [sore|current].
 Denies [fever|negated] or [chills|negated], throat [sore|current].
 No [nausea|negated] or [vomiting|negated], abdomen [tender|current].

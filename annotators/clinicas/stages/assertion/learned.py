@@ -38,13 +38,13 @@ _RANKS = {effect: rank for rank, effect in enumerate(_EFFECTS.values())}
 _COMPATIBLE = {"family", "other", "conditional", "uncertain", "allergy", "planned", "history"}
 # What the model's probability of a status is multiplied by where the rules give that status. They know wordings that
 # the corpus lacks, but are often wrong on history.
-_CUE_WEIGHT, _WEAK_WEIGHT, _SURE_WEIGHT = 30, 3, 1e9
+_CUE_WEIGHT, _WEAK_WEIGHT, _SURE_WEIGHT = 30, 10, 1e9
 # And where they do not. A wrong one of these hides what the patient has or takes, and they seldom go without a cue.
 _UNCUED_WEIGHTS = np.array([{"negated": 0.3, "resolved": 0.1, "stopped": 0.5}.get(status, 1) for status in STATUSES])
 # Below this probability the linear model is asked too, and the two models' probabilities are raised to these powers.
-_BEYOND_DOUBT, _NETWORK_POWER, _WORDING_POWER = 0.98, 0.6, 0.6
+_BEYOND_DOUBT, _NETWORK_POWER, _WORDING_POWER = 0.98, 0.6, 0.5
 # Both have learnt that most mentions are current, which should count only once. Chosen on the calibration notes.
-_PRIOR_WEIGHTS = np.array([{"current": 0.4, "past": 1.3}.get(status, 1) for status in STATUSES])
+_PRIOR_WEIGHTS = np.array([{"current": 0.4, "past": 1.5}.get(status, 1) for status in STATUSES])
 _COLUMNS = {_EFFECTS[status]: column for column, status in enumerate(STATUSES)}
 _CURRENT, _PAST, _NORMAL = _COLUMNS["affirmed"], _COLUMNS["history"], _COLUMNS["normal"]
 # The network marks a normal finding's span as such. It gives that status to other words too, as to a removed tumour.

@@ -1,4 +1,4 @@
-"""Finds the mentions to which the clinical model has carried a neighbour's or a heading's status."""
+"""Finds the mentions to which the clinical model has carried a neighbour's or a heading's status, or has failed to."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,6 +26,9 @@ _ORDER = re.compile(r"(?i)(?:; |, so )(?:start|take|continue|cont|give|add|use) 
 _SENTENCE_END = re.compile(r"\.\s|\n")
 _CONDITION = re.compile(r"(?i)\b(?:if|unless|when|once|until|should|case|prn|needed|otherwise|or)\b")
 _DOSE_AND_COMMA = re.compile(r" \d[\w ./]{0,30}[,;] ")
+# Had another drug followed, the rules would have stopped this one.
+_NEW_ROUTE = re.compile(r"(?i) (?:was |is )?(?:changed|switched|converted) to (?:po|oral|iv|q\d+h?|[bt]id|daily)\b")
+_NEW_ORDER = ("drug", "planned", "section")
 _REACH = 120
 
 
@@ -42,12 +45,22 @@ def overreached(
             effect = decided[-1].effect
             if (
                 (effect == "stopped" and _stays_on(text, mentions, number, by_rule))
+                or (effect == "stopped" and _NEW_ROUTE.match(text, mention.end))
                 or (effect in ("negated", "stopped") and _precedes_cue(text, mentions, number, by_rule, effect))
                 or (effect == "uncertain" and _is_bare_impression(text, mention, layout))
                 or (effect == "history" and (_is_reason_for_study(text, mention) or _is_diagnosis(text, mention)))
                 or (effect in ("conditional", "generic") and _is_ordered(text, mention))
             ):
                 yield number
+
+
+def missed_orders(
+    mentions: Sequence[Mention], by_rule: Sequence[list[Evidence]], by_model: Sequence[list[Evidence]]
+) -> Iterator[int]:
+    """Yields the number of each drug that the model takes for current, though its heading makes it a new order."""
+    for number, (mention, own, decided) in enumerate(zip(mentions, by_rule, by_model, strict=True)):
+        if len(own) == 1 and not decided and (mention.group, own[0].effect, own[0].source) == _NEW_ORDER:
+            yield number
 
 
 def _stays_on(text: str, mentions: Sequence[Mention], number: int, by_rule: Sequence[list[Evidence]]) -> bool:

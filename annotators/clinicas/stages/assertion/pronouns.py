@@ -9,7 +9,7 @@ from clinicas.document.annotations import Evidence, Mention
 _RELATIVE = re.compile(
     r"(?i)\b(?:(?P<owner>his|her) |the patient's )?(?:(?:[mp]aternal|older|younger|twin) )?"
     r"(?P<relative>(?P<male>father|dad|brother|son|uncle|grandfather|nephew|husband|boyfriend)|"
-    r"mother|mom|mum|sister|daughter|aunt|grandmother|niece|wife|girlfriend)\b(?!['’]s)"
+    r"mother|mom|mum|sister|daughter|aunt|grandmother|niece|wife|girlfriend)\b(?!['’]s (?:friend|doctor|partner))"
     r"(?P<died> (?:died|passed (?:away|at|in)|is deceased))?",
 )
 _PRONOUN = re.compile(
@@ -24,7 +24,7 @@ _PARTNERS = ("husband", "wife", "boyfriend", "girlfriend")
 _SAME_PERSON = re.compile(
     r"(?i)(?: (?:at|age|aged|in|her|his|positive|\d+s?)| ?\+)*+"
     r"(?:,? (?:s/p|status post|treated with|on)| (?:showed|found|revealed)) (?:an? )?|"
-    r"(?: \w+){0,4}?(?:,|,? and|,? but) (?P<owner>his|her) (?:last |own )?"
+    r"(?: \w+){0,4}?(?:[,;]|,? and|,? but)\s(?P<owner>his|her)\s(?:last\s|own\s)?"
 )
 
 

@@ -32,12 +32,13 @@ _AFTER_MENTION = frozenset(
 )
 # After a comma these open a new statement, unless the list goes on to an "or".
 _STATEMENT_WORDS = frozenset(
-    "mild mildly moderate minimal slight slightly some occasional trace small stable persistent ongoing normal "
+    "min tiny mild mildly moderate minimal slight slightly some occasional trace small stable persistent ongoing normal "
     "good regular well known likely possible history multiple several elevated".split()
 )
 # So do these after a plain "no", though "denies" could govern them.
 _DEGREE_WORDS = frozenset("marked severe worsening increasing increased decreased profound + is".split())
 _FORBIDDING = frozenset("no use using avoid avoiding".split())
+_CHANGES = [[verb, "to"] for verb in ("changed", "switched", "converted", "transitioned", "over")]
 _DURATION_WORDS = frozenset(["for", "x", "since"])
 _SUBJECTS = frozenset("he she they we i the patient pt there has".split())
 # A backward cue does not reach past these.
@@ -129,12 +130,23 @@ class Scopes:
                 numbers = self._starting_in(described_from(self._words, cue.start, cue.stop) or 0, cue.stop)
             case "self":
                 numbers = (n for n in self._starting_in(cue.start, cue.stop) if self._targets[n].stop <= cue.stop)
+            case _ if self._words[cue.stop - 2 : cue.stop] in _CHANGES and not self._has_successor(cue):
+                numbers = ()
             case _:
                 numbers = self._before(cue)
-        if cue.rule.effect == "negated" and self._words[cue.start] in ("not", "n't") and cue.rule.reach in _WIDE_REACHES:
+        if (
+            cue.rule.effect == "negated"
+            and self._words[cue.start] in ("no", "not", "n't")
+            and cue.rule.reach in _WIDE_REACHES
+        ):
             # The cue's own last word can be a mention: "does not smoke", "is not palpable".
             numbers = [*self._starting_in(max(cue.start + 1, cue.stop - 1), cue.stop), *numbers]
         return [n for n in numbers if self._targets[n].group in cue.rule.groups][: cue.rule.max_mentions]
+
+    def _has_successor(self, cue: Cue) -> bool:
+        """Whether another drug follows "changed to", and not just a new dose or route."""
+        following = self._starting_in(cue.stop, cue.stop + _MAX_BACKWARD_GAP)
+        return any(self._targets[number].group == "drug" for number in following)
 
     def _forbids_drug(self, cue: Cue, first: Target) -> bool:
         """Whether a cue is the "no" of "no timolol (COPD)", after which a problem is the reason."""

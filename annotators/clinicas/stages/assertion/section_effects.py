@@ -20,6 +20,10 @@ _EFFECTS: dict[str, list[tuple[str, Set[str] | None]]] = {
     "plan": [("planned", {"lab", "procedure"})],
     "warnings": [("conditional", PROBLEM_GROUPS | {"lab"})],
 }
+# Under "Plan" a drug is as often one that goes on, but under these headings it is yet to be given.
+_NEW_ORDERS = re.compile(r"(?i)\s*(?:rec|suggest|(?:new )?orders)")
+_ITEM_OPENING = re.compile(r"[\n.)*•-] *\Z")
+_LOOK_BACK = 3000
 _NO_ALLERGIES = re.compile(r"(?i)\s*(?:nkd?a|nkma|none|nil|no known[a-z ]{0,30})(?: known)?\.?[ \t]*(?=[\r\n])")
 # A line that no list of allergies has: one with another label, a time of day, a prescription, or a sentence of prose.
 _OTHER_LINE = re.compile(
@@ -40,12 +44,25 @@ def section_effects(text: str, section: FoundSection, mentions: Sequence[Mention
         return
     heading = text[section.start : section.begin]
     begin = section.begin - len(heading.lstrip())
+    if _NEW_ORDERS.match(heading):
+        evidence = Evidence(begin, begin + len(heading.strip()), heading.strip(), "planned", "section")
+        yield from ((number, evidence) for number, mention in enumerate(mentions) if _is_new_order(text, mention))
     end = _end_of_allergies(text, section, mentions) if section.role == "allergies" else section.end
     for effect, groups in _EFFECTS[section.role]:
         evidence = Evidence(begin, begin + len(heading.strip()), heading.strip(), effect, "section")
         for number, mention in enumerate(mentions):
             if mention.begin < end and (not groups or mention.group in groups):
                 yield number, evidence
+
+
+def _is_new_order(text: str, mention: Mention) -> bool:
+    """Whether a drug opens an item, has a dose, and is not named shortly before, as one that is taken would be."""
+    return (
+        mention.group == "drug"
+        and text[mention.end : mention.end + 2].strip().isdigit()
+        and bool(_ITEM_OPENING.search(text, max(0, mention.begin - 8), mention.begin))
+        and mention.text.lower() not in text[max(0, mention.begin - _LOOK_BACK) : mention.begin].lower()
+    )
 
 
 def _end_of_allergies(text: str, section: FoundSection, mentions: Sequence[Mention]) -> int:

@@ -40,7 +40,9 @@ def is_denied_from_outside(mention: Mention, head: Found, by_rule: Sequence[Evid
     "Liver not palpable" is a normal finding, but its "palpable" alone is negated.
     """
     return any(
-        item.effect == "negated" and item.begin < mention.begin and min(head.begin, mention.begin - _DENIAL_GAP) <= item.end
+        item.effect == "negated"
+        and item.begin < mention.begin
+        and min(head.begin, mention.begin - _DENIAL_GAP) <= item.end
         for item in by_rule
     )
 

@@ -12,7 +12,7 @@ from clinicas.stages.assertion.cue_files import load_cues
 from clinicas.stages.assertion.evidence import find_evidence
 from clinicas.stages.assertion.learned import model_evidence
 from clinicas.stages.assertion.newborns import mother_and_baby
-from clinicas.stages.assertion.overreach import overreached
+from clinicas.stages.assertion.overreach import missed_orders, overreached
 from clinicas.stages.assertion.pronouns import same_person
 from clinicas.stages.assertion.site_classifiers import classifiers_for, corrected
 from clinicas.stages.clinical.model import read_note
@@ -42,6 +42,7 @@ def default_evidence(document: Document, mentions: Sequence[Mention], settings: 
     for number in [
         *_wrong_person(text, mentions, decided),
         *overreached(text, mentions, ours, decided, layout),
+        *missed_orders(mentions, ours, decided),
         *(number for number, person in same_person(text, mentions, decided) if person in ours[number]),
     ]:
         decided[number], mentions[number].confidence = ours[number], None
