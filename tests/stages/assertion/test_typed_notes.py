@@ -5,6 +5,7 @@ import re
 import pytest
 
 CASES = """
+[Aspirin|stopped] was stopped and should not be restarted.
 Daughter BRCA+, s/p [mastectomy|family].
 Recommendations:¶1. [Prednisone|planned] 40 mg daily.¶2. Continue [aspirin|current] 81 mg.
 Meds: [lisinopril|current] 10 mg.¶Recs:¶- [lisinopril|current] 10 mg daily¶- [amlodipine|planned] 5 mg daily

@@ -157,8 +157,8 @@ def _in_sentence(sentence: Sentence, scopes: Scopes, cues: list[Cue]) -> Iterato
     seen: set[tuple[int, str]] = set()
     for cue in cues:
         rule = cue.rule
-        # The first cue of an effect is reason enough.
-        numbers = [number for number in scopes.reached(cue) if (number, rule.effect) not in seen]
+        # The first cue of an effect is reason enough, but the model must hear of a sure one.
+        numbers = [number for number in scopes.reached(cue) if rule.is_sure or (number, rule.effect) not in seen]
         if not numbers:
             continue
         evidence = _evidence(sentence, cue)

@@ -44,7 +44,7 @@ _UNCUED_WEIGHTS = np.array([{"negated": 0.3, "resolved": 0.1, "stopped": 0.5}.ge
 # Below this probability the linear model is asked too, and the two models' probabilities are raised to these powers.
 _BEYOND_DOUBT, _NETWORK_POWER, _WORDING_POWER = 0.98, 0.6, 0.5
 # Both have learnt that most mentions are current, which should count only once. Chosen on the calibration notes.
-_PRIOR_WEIGHTS = np.array([{"current": 0.4, "past": 1.5}.get(status, 1) for status in STATUSES])
+_PRIOR_WEIGHTS = np.array([{"current": 0.4, "past": 1.3}.get(status, 1) for status in STATUSES])
 _COLUMNS = {_EFFECTS[status]: column for column, status in enumerate(STATUSES)}
 _CURRENT, _PAST, _NORMAL = _COLUMNS["affirmed"], _COLUMNS["history"], _COLUMNS["normal"]
 # The network marks a normal finding's span as such. It gives that status to other words too, as to a removed tumour.
@@ -105,8 +105,8 @@ def _cue_weights(by_rule: list[list[Evidence]]) -> NDArray[np.float64]:
     weights = np.tile(_UNCUED_WEIGHTS, (len(by_rule), 1))
     for row, evidence in enumerate(by_rule):
         if evidence:
-            top = min(evidence, key=lambda item: _RANKS[item.effect])
-            weights[row, _COLUMNS[top.effect]] = _weight(top)
+            top = min((item.effect for item in evidence), key=_RANKS.__getitem__)
+            weights[row, _COLUMNS[top]] = max(_weight(item) for item in evidence if item.effect == top)
     return weights
 
 

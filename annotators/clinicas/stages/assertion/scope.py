@@ -32,8 +32,8 @@ _AFTER_MENTION = frozenset(
 )
 # After a comma these open a new statement, unless the list goes on to an "or".
 _STATEMENT_WORDS = frozenset(
-    "min tiny mild mildly moderate minimal slight slightly some occasional trace small stable persistent ongoing normal "
-    "good regular well known likely possible history multiple several elevated".split()
+    "min tiny mild mildly moderate minimal slight slightly some occasional trace small stable persistent ongoing "
+    "normal good regular well known likely possible history multiple several elevated".split()
 )
 # So do these after a plain "no", though "denies" could govern them.
 _DEGREE_WORDS = frozenset("marked severe worsening increasing increased decreased profound + is".split())
