@@ -39,6 +39,8 @@ _TOKEN = re.compile(
             rf"{_APOSTROPHE}(?:(?:s|ve|re|ll|d|n|m){_END}|t(?=(?:is|was){_END}))",
             r"\d{1,3}(?:,\d{3})++(?!\d)(?:\.\d++)?|\d*+\.\d++",
             rf"\d++\.(?=[{BLANKS}])",
+            # A label that is glued to the word before it, as in "no murmurAbdomen: soft".
+            r"(?-i:[A-Za-z][a-z]{2,24}+(?=(?:[A-Z][a-z]{3,14}+|[A-Z]{2,14}+):))",
             rf"(?:(?:{_PREFIXES})-(?={_ALNUM}))*+{_RUN}(?:-(?:{_SUFFIXES}){_END})?",
             r"\.\.\.",
             r"[\U0001f1e6-\U0001f1ff]{2}",

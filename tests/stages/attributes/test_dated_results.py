@@ -37,6 +37,9 @@ def results(document):
             "BP Readings from Last 2 Encounters:\n03/14/2024 132/84\n12/21/2023 140/90",
             ["BP 132/84 2024-03-14", "BP 140/90 2023-12-21"],
         ),
+        ("PSA 0.1 in 2021, 0.4 in 2022 and 1.3 in 2023.", ["PSA 1.3 2023", "PSA 0.1 2021", "PSA 0.4 2022"]),
+        ("A1c: 8.0 (6/2023), 9.1 (1/2023)", ["A1c 8.0 2023-06", "A1c 9.1 2023-01"]),
+        ("CEA 4 in 2019, 9 in 2020, now 22.", ["CEA 22 ?", "CEA 4 2019", "CEA 9 2020"]),
         # These may be months and years, so neither the dates nor the latest is known.
         ("Test  10/21  10/22  09/23\nTSH  0.08  0.05  0.02", []),
     ],

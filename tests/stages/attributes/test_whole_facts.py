@@ -34,6 +34,15 @@ def facts(pipeline, text):
         ("| Test | Result | Ref |\n| Sodium | 131 | 135-145 |", {"Sodium": "131; 135-145"}),
         ("Ref Rng 06/22/25 12/19/25\nFerritin 30 - 400 ng/mL 96 21 (L)", {"Ferritin": "30-400 ng/mL; 21 ng/mL"}),
         ("     3/14    3/20\nMCV  89  74 fL  (80 - 100)", {"MCV": "74 fL; 80-100"}),
+        ("Na K Cl BUN\n138 4.1 102 18", {"Na": "138", "BUN": "18"}),
+        ("INR was 1.2 on Monday and 2.6 on Thursday.", {"INR": "2.6"}),
+        ("Iron 22, TIBC 410", {"Iron": "22"}),
+        ("Was taking sertraline 50, now 100.", {"sertraline": "100"}),
+        ("Tacrolimus 2 mg AM/1.5 mg PM", {"Tacrolimus": "2 mg; 2 per day; 1.5 mg"}),
+        ("IV would not flush so glucagon 1mg IM given", {"glucagon": "1 mg; intramuscular"}),
+        ("      12/27    1/2     1/19\nAST    244    130     48", {"AST": "48"}),
+        ("Ref Range   1/22/2016   5/22/2025\nIgG   700-1,600   1,410   5,220", {"IgG": "700-1600; 5220"}),
+        ("SACUBITRIL 49MG/VALSARTAN 51MG TAB TAKE 1 TABLET DAILY", {"SACUBITRIL": "49 mg; 1; 1 per day"}),
         ("toradol 15 mg q6 day 3 of 5", {"toradol": "15 mg; 1 per 6 hours"}),
         ("Misoprostol 400 mcg vaginally the night before.", {"Misoprostol": "400 mcg; vaginal"}),
         ("Had vitamin K 1 mg IM at birth.", {"vitamin K": "1 mg; intramuscular"}),
@@ -55,6 +64,13 @@ def test_each_has_its_own_values(pipeline, text, expected):
     ("text", "name", "wrong"),
     [
         ("UA: neg nitrite, >100 WBC, 5-10 RBC", "nitrite", ">100"),
+        ("HR 68, RR 18, 36.5C.", "RR", "36.5 C"),
+        ("Continue Crestor and Zetia at 20 and 10 mg respectively.", "Zetia", "20"),
+        ("Can add midodrine later if needed.", "midodrine", "as needed"),
+        ("      1300     1320\nBP   122/68   138/74", "BP", "122/68"),
+        ("Lactate N/A.", "Lactate", "n"),
+        ("Temp Pulse Resp BP SpO2\n37.2 88 16 120/70 97%", "Temp", "120/70"),
+        ("Assessment:1)Pneumonia2)AKI-Cr 2.13)Anemia", "Cr", "2.13"),
         ("Potassium <DATE> 4.1", "Potassium", ">4.1"),
         ("Will repeat TSH 6/10 and 6/13.", "TSH", "6/10"),
         ("No edema. Pulse 2+.", "Pulse", "2+"),
@@ -76,3 +92,8 @@ def test_a_persons_name_is_no_mention(pipeline, text):
 @pytest.mark.parametrize("text", ["Phos rider given.", "Gave 2g Mg.", "Phos 30 mmol IV"])
 def test_an_element_that_is_given_is_a_drug(pipeline, text):
     assert [mention.group for mention in pipeline(text).mentions] == ["drug"]
+
+
+def test_a_glued_label_is_no_part_of_the_word_before_it(pipeline):
+    mentions = pipeline("Lungs: no wheezingHeart: no murmurAbdomen: soft").mentions
+    assert [m.text for m in mentions if m.concepts and m.group != "anatomy"] == ["wheezing", "murmur"]

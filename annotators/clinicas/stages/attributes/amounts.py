@@ -138,7 +138,9 @@ def _read(match: re.Match[str], expected: str | None) -> tuple[str, str, str | N
         return "rate", value, "/hr"
     if match["bare_thousands"]:
         return "strength", value, None
-    is_count = "/" not in value and all(float(number) <= _MAX_COUNT for number in value.split("-"))
+    # No range runs downwards, as the strength "8-2" does.
+    numbers = [] if "/" in value else list(map(float, value.split("-")))
+    is_count = bool(numbers) and numbers == sorted(numbers) and numbers[-1] <= _MAX_COUNT
     if match["counted"] is not None:
         is_item = re.match(rf"\s?{ITEM}", match.string[match.end() : match.end() + 16])
         is_strength = not is_count or (expected == "strength" and not (is_item and value in ("0.5", "1", "2", "1-2")))
@@ -172,6 +174,6 @@ def _kind(unit: str, divisors: list[str], expected: str | None) -> str:
         return "rate"
     if unit == "%" or last.endswith(("mL", "L", "actuation", "hr")) or last == "g":
         return "strength"
-    if expected in ("strength", "dose"):
+    if expected in ("strength", "dose") and unit not in _VOLUMES:
         return expected
     return "dose" if unit in _VOLUMES else "strength"

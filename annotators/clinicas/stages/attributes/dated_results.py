@@ -43,3 +43,13 @@ def spread_tables(
     if any(further.values()):
         document.mentions = [own for mention in document.mentions for own in (mention, *further.get(id(mention), ()))]
     return found
+
+
+def keep_own_dates(tables: Iterable[tuple[Mention, Tabled]]) -> None:
+    """Takes from each test any date that was given to it, and belongs to another of its results."""
+    for lab, tabled in tables:
+        if value := lab.attribute("value"):
+            others = {day.begin for day, result in tabled.dated if result and result[0].begin != value.begin}
+            # Two hours of one day share its date.
+            others -= {day.begin for day, result in tabled.dated if result and result[0].begin == value.begin}
+            lab.attributes = tuple(part for part in lab.attributes if part.kind != "date" or part.begin not in others)

@@ -3,6 +3,7 @@
 import re
 
 from clinicas.document.annotations import Attribute, Mention
+from clinicas.stages.attributes.numerals import ends_in_list_number
 
 # "Dropped 2 points" and "up by 0.4" say how far it moved, but "down 7.1 from 8" is a result.
 _MOVED_BY = re.compile(
@@ -14,7 +15,7 @@ _FROM = re.compile(r" \(?from \d")
 # A multiple, a percentile, or part of a number: "38,5" and "150 000" could each be two.
 _OTHER_MEASURE = re.compile(
     r"(?i) ?(?:x|times|-?fold)(?: the| that)? ?(?:uln|upper|normal|nl\b|baseline)|(?:st|nd|rd|th)\b|"
-    r" hol\b| ?u(?:nits?)? (?:p?rbc|ffp|plt)|-?ile\b| ?(?:per)?centile|,\d(?![\d.,])|"
+    r" hol\b| ?u(?:nits?)? (?:p?rbc|ffp|plt)|-?ile\b| ?(?:per)?centile|,\d(?![\d.,])|,X[XY]|"
     r"\.(?:\d\d){1,2}\b| [05]00(?![\d.]| ?[a-z%])"
 )
 _PART_BEFORE = re.compile(r"(?<![\d.,])\d{1,3},\Z")
@@ -25,7 +26,7 @@ _AT = (" at ", " @", " @ ")
 # A panel has no one number. What follows its name is the result of one of its tests.
 _PANEL = re.compile(
     r"(?i)urinalysis|(?:urine )?dip(?:stick)?|[cf]bc|(?:complete|full) blood count|[bc]mp|chem ?-?\d{0,2}|"
-    r"[lt]fts?|[avc]bg|(?:arterial |venous )?(?:blood )?gas|lipids|diff(?:erential)?|(?:electro)?lytes|coags|u&es?|"
+    r"[lt]fts?|[av]bg|(?:arterial |venous )?(?:blood )?gas|lipids|diff(?:erential)?|(?:electro)?lytes|coags|u&es?|"
     r".* (?:panel|profile)"
 )
 # "2/2" counts a culture's bottles.
@@ -36,7 +37,7 @@ _ANTIBODY = re.compile(r"BP(?:180|230)(?!/)")
 _HALF_OF_PAIR = re.compile(r"\d/\Z")
 # A normal range that stands before the results.
 _RANGE_GOES_ON = re.compile(r" - [\d.]+ (?:%|[\w*]{1,6}/\w{1,4})[ \t]+[\d<>]")
-_FISHBONE = re.compile(r"[<>|\\]\d")
+_FISHBONE = re.compile(r"[<>|/\\]\d")
 _VITAL_SIGN = re.compile(r"(?i)hr|p|pulse|n?i?bp|map|rr|t|temp|sp[o0]2|sats?")
 _DAY = re.compile(r"(?:1[0-2]|0?[1-9])/(?:3[01]|[12]\d|0?[1-9])")
 _OF_SPECIMEN = re.compile(r" in (?:Serum|Blood|Plasma|Urine|Platelet)")
@@ -49,7 +50,7 @@ def is_false_result(text: str, lab: Mention, result: Attribute) -> bool:
     """Whether a number or word that seems to be a test's result is something else, or only part of it."""
     begin, end, start = result.begin, result.end, max(0, result.begin - _LOOK_BACK)
     if not any(map(str.isdigit, result.value)):
-        return bool(_LIMIT_BEFORE.search(text, start, begin))
+        return bool(_LIMIT_BEFORE.search(text, start, begin)) or text[begin : end + 2].lower() == "n/a"
     # With one decimal, "UA" is uric acid.
     if _PANEL.fullmatch(lab.text) or (lab.text.upper() in ("UA", "U/A") and result.value[-2:-1] != "."):
         is_cut = text[begin - 1 : begin] in "<>|\\" or _FISHBONE.match(text, end)
@@ -57,7 +58,7 @@ def is_false_result(text: str, lab: Mention, result: Attribute) -> bool:
     if _is_no_measurement(text, lab, result):
         return True
     is_digit = len(result.value) == 1
-    if _RANGE_GOES_ON.match(text, end):
+    if _RANGE_GOES_ON.match(text, end) or (len(result.text) > 1 and ends_in_list_number(text, end)):
         return True
     if _OTHER_MEASURE.match(text, end) or (is_digit and _PART_BEFORE.search(text, start, begin)):
         return True

@@ -1,4 +1,4 @@
-"""Reads tables of results: rows with a range or several dates, names over values, and lists of dated readings."""
+"""Reads tables of results: rows with a range or several dates, names over values, and runs of dated readings."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,14 +14,15 @@ _NUMBER = r"(?:[<>]=?|(?<=\s)-)?(?:\d{1,3},(?=\d{3})){0,2}\d*\.?\d++"
 _UNIT = r"(?: ?(?:%|°[CF]|kg|f[Ll]\b|pg\b(?!/)|lbs?\b|(?:[A-Za-z]{0,4}|x?10[\^*]\d\d?)/[A-Za-z][A-Za-z\d./]{0,9}+))"
 _FLAG = r"\*#?|\([HL!*]{1,2}\)|[HL]\b"
 _WORDS = r"(?i:neg(?:ative)?|pos(?:itive)?|tr(?:ace)?)"
+_RESULT = rf"(?P<value>{_NUMBER}(?:/\d{{2,3}}(?![/\d])|\+)?+{_UNIT}?+|{_WORDS})"
 _CELL = (
-    rf"(?:\(!\) )?(?P<value>{_NUMBER}(?:/\d{{2,3}}(?![/\d])|\+)?+{_UNIT}?+|{_WORDS})"
+    rf"(?:\(!\) )?{_RESULT}"
     rf"(?: \([\d.]++ ?[^\d()\n][^()\n]{{0,12}}\))?+(?: ?(?P<flag>{_FLAG}))?+|--?|(?i:pending|n/a)"
 )
 _CELLS = re.compile(rf"[ \t]*+(?:{_CELL})(?=[\s,;]|\.?\Z|\.\s)")
 # The least and greatest of a day, as in "[68-102] 84", or a reference range in the column before the results.
 _SPREAD = r"\[[^][\n]{3,60}\]|\(\d+-\d+\)/\(\d+-\d+\)"
-_LIMITS = rf"[\d.]++ ?- ?[\d.]++{_UNIT}?+|[<>]=?[\d.]++{_UNIT}(?=[ \t]++[\d.,]++\s)"
+_LIMITS = rf"[\d.]++(?:,\d{{3}})? ?- ?[\d.]++(?:,\d{{3}})?{_UNIT}?+|[<>]=?[\d.]++{_UNIT}(?=[ \t]++[\d.,]++\s)"
 _ROW_START = re.compile(
     rf"(?: \(?(?P<unit>{_UNIT})\)?(?=[:\t]| [ \d<>(]))?+:?[ \t]*+"
     rf"(?P<opening>{_SPREAD}|\((?P<bracketed>{_LIMITS})\):?|"
@@ -40,10 +41,20 @@ _DATES = re.compile(
 _TIMES = re.compile(r"(?<![\d/.:])(?:[01]\d|2[0-3]):?[0-5]\d(?![\d/])")
 _READINGS = re.compile(r"(?i)(?:(?: readings|(?<=readings))[^\r\n]{0,40}+|:)?[ \t]*+(?=[\r\n])")
 _DATED_ROW = re.compile(rf"\r?\n[ \t]*+{_DATES.pattern}:?(?=[ \t])")
+_SERIES_START = re.compile(r"(?::| was| were| of| trend:?)? (?=[\d<>])")
+_DATED_ITEM = re.compile(
+    rf"{_RESULT}(?: ?(?P<flag>{_FLAG}))?+(?: \(| in | on )(?P<day>{DATE}|{WORDED_DATE}|(?:19|20)\d\d)(?![\d/]|[.-]\d)\)?"
+    r"(?:,? (?:and |then )|[,;] | ?(?:-*>|→) ?)?"
+)
+_UNDATED_ITEM = re.compile(
+    rf"(?P<now>(?i:now|today|most recently|currently) )?{_RESULT}(?P<flag>)(?(now)| (?i:today|now))"
+)
 _COLUMN_GAP, _WIDE_GAP = re.compile(r" ?\t|  "), re.compile(r"\t *\t| {4}")
 _PROSE, _BLANK_LINE = re.compile(r"[a-z]{2} [a-z]|, | (?:and|to) "), re.compile(r"\n[ \t\r]*+\n")
 _LINE = re.compile(r"(?:\r\n|\r|\n)?([^\r\n]{1,300}+)")
 _COLUMN, _WORD = re.compile(r"\S++(?: \S++)*+"), re.compile(r"\S++")
+# The rest of a line of names whose tabs have become spaces, above a line of numbers.
+_PLAIN_HEADER = re.compile(r"(?: [A-Za-z][\w/]{0,9}+){0,12}+ ?\r?\n(?:[\d./]{1,10}+[%*]? ){2}\d")
 _RULE = re.compile(r"\r?\n[ \t:+]*+[-=_]{3}[-=_ \t:+]*+(?=[\r\n])")
 _HAS_NUMBER = re.compile(r"(?<![A-Za-z\d])(?<![A-Z]-)\d(?!\d?h )")
 _MAX_TABLE, _MAX_CELLS, _MAX_LINE = 1500, 30, 200
@@ -73,7 +84,7 @@ def results_in_tables(text: str, labs: Sequence[Mention]) -> dict[int, Tabled]:
     for index, lab in enumerate(labs):
         if index in found:
             continue
-        if (result := _row(text, lab.end)) is not None:
+        if result := _dated_series(text, lab.end) or _row(text, lab.end):
             found[index] = result
         elif rest := _REST_OF_NAME.match(text, lab.end):
             # Only the dates above show that more words, as in "HCG Quant", are the rest of a row's name.
@@ -100,20 +111,23 @@ def _columns(text: str, labs: Sequence[Mention]) -> Iterator[tuple[int, Tabled]]
     """Yields the index of each test that heads a column, with the results below it."""
     done = 0
     for index, lab in enumerate(labs):
-        if lab.begin < done or not _COLUMN_GAP.match(text, lab.end):
+        if lab.begin < done or not (_COLUMN_GAP.match(text, lab.end) or _PLAIN_HEADER.match(text, lab.end)):
             continue
         start = max(text.rfind(end, max(0, lab.begin - _MAX_LINE), lab.begin) for end in "\r\n") + 1
         if not (header := _LINE.match(text, start)) or header.end() < lab.end:
             continue
         done = header.end()
-        names = [name.start() for name in _COLUMN.finditer(text, start, done)]
+        column = _COLUMN if _COLUMN_GAP.search(text, lab.begin, done) else _WORD
+        names = [name.start() for name in column.finditer(text, start, done)]
         if len(names) < 3 or _HAS_NUMBER.search(header[0]) or not (rows := _rows_below(text, done, len(names))):
             continue
         stamps = [_stamp(date) for row in rows if (date := _DATES.match(text, row[0].start()))]
         for number in range(index, min(len(labs), index + len(names))):
-            if labs[number].begin in names:
-                place = names.index(labs[number].begin) - len(names)
-                results = [_result_in(text, row[place]) for row in rows]
+            own = [
+                place - len(names) for place, name in enumerate(names) if labs[number].begin <= name < labs[number].end
+            ]
+            if own:
+                results = [_result_in(text, row[own[0]]) if len(own) == 1 else [] for row in rows]
                 yield number, _by_date(stamps, results) if stamps else Tabled(results[0])
 
 
@@ -176,7 +190,7 @@ def _row(text: str, start: int) -> Tabled | None:
         limits = read_attributes(text, *last.span("range"), "range")
     elif stamps and len(stamps) == len(cells) - 1 and cells[-1][0].lstrip()[0] in "<>":
         limits = read_attributes(text, *cells.pop().span("value"), "range")
-    elif stamps and not has_range and cells[0][0].lstrip()[0] in "<>" and _has_ranges_first(text, stamps[0]):
+    elif stamps and not has_range and _opens_with_range(text, stamps, cells):
         limits = read_attributes(text, *cells.pop(0).span("value"), "range")
     if cells and len(stamps) >= len(cells):
         tabled = _under_dates(text, stamps, cells, unit, limits)
@@ -189,8 +203,10 @@ def _row(text: str, start: int) -> Tabled | None:
     return Tabled([]) if is_row and len(cells) > 1 and not last and (stamps or has_range) else None
 
 
-def _has_ranges_first(text: str, first: _Stamp) -> bool:
-    return bool(_RANGES_FIRST.search(text, max(0, first.day.begin - _MAX_CELLS), first.day.begin))
+def _opens_with_range(text: str, stamps: list[_Stamp], cells: list[re.Match[str]]) -> bool:
+    """Whether the first cell, such as "<0.2", lies under a heading such as "Ref Range"."""
+    is_spare = len(cells) > len(stamps) or cells[0][0].lstrip()[0] in "<>"
+    return is_spare and bool(_RANGES_FIRST.search(text, max(0, stamps[0].day.begin - _MAX_CELLS), stamps[0].day.begin))
 
 
 def _under_dates(
@@ -259,6 +275,25 @@ def _dated_readings(text: str, start: int) -> Tabled | None:
         cells.append(cell)
         end = cell.end() + len(text[cell.end() : cell.end() + _MAX_LINE].partition("\n")[0].rstrip("\r"))
     return _by_date(stamps, [_result(text, cell) for cell in cells]) if cells else None
+
+
+def _dated_series(text: str, start: int) -> Tabled | None:
+    """Returns the results of a sentence that dates each, as in "4.1 in 2019, 5.6 (6/2021) and 8.9 in 2023"."""
+    if not (opening := _SERIES_START.match(text, start)):
+        return None
+    items: list[re.Match[str]] = []
+    end = opening.end()
+    while len(items) < _MAX_CELLS and (item := _DATED_ITEM.match(text, end)):
+        items.append(item)
+        end = item.end()
+    stamps = [_Stamp(in_numbers(item["day"]), Span(*item.span("day")), item.end()) for item in items]
+    if items and (today := _UNDATED_ITEM.match(text, end)):
+        return Tabled(_result(text, today), [(s.day, _result(text, i)) for s, i in zip(stamps, items, strict=True)])
+    # A further result that has no date may be the latest.
+    if len(items) < 2 or text[end : end + 1].isdigit():
+        return None
+    tabled = _by_date(stamps, [_result(text, item) for item in items])
+    return tabled if tabled.latest else None
 
 
 def _result(text: str, cell: re.Match[str], unit: str | None = None) -> list[Attribute]:

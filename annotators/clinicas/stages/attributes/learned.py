@@ -9,13 +9,13 @@ from clinicas.config.settings import Settings
 from clinicas.document import Document
 from clinicas.document.annotations import Attribute, Mention, Span
 from clinicas.stages.attributes.as_needed_lists import as_needed_by_heading
-from clinicas.stages.attributes.dated_results import spread_tables
+from clinicas.stages.attributes.dated_results import keep_own_dates, spread_tables
 from clinicas.stages.attributes.diluents import is_diluent, move_order
 from clinicas.stages.attributes.false_results import is_false_result, without_false_range
 from clinicas.stages.attributes.indications import is_plausible_indication
 from clinicas.stages.attributes.lab_tables import Tabled, results_in_tables
 from clinicas.stages.attributes.lab_values import HIGHEST_READING, results_beside
-from clinicas.stages.attributes.medication import attach_to_drugs
+from clinicas.stages.attributes.medication import OWN_STRENGTH, attach_to_drugs
 from clinicas.stages.attributes.normal_forms import read_attributes
 from clinicas.stages.attributes.orders import combine_parts, with_as_needed, with_count_of_bags
 from clinicas.stages.attributes.prescriptions import may_hold_part, route_in_name
@@ -68,9 +68,11 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
     placed = {beside[id(lab)][0].begin: lab for lab in in_order if id(lab) in beside}
     overlooked = _overlooked_parts(document, reading, in_order, details)
     headings = as_needed_by_heading(text, in_order)
-    for drug, fluid in pairwise(mention for mention in in_order if mention.group == "drug"):
-        if is_diluent(text, drug, fluid):
-            move_order(details[id(drug)], details[id(fluid)])
+    for drug, following in pairwise(mention for mention in in_order if mention.group == "drug"):
+        if is_diluent(text, drug, following):
+            move_order(details[id(drug)], details[id(following)])
+        elif OWN_STRENGTH.fullmatch(text, drug.end, following.begin):
+            details[id(drug)] += (part for part in details[id(following)] if part.kind != "strength")
     for mention in document.mentions:
         found = details.get(id(mention), [])
         if mention.group == "drug":
@@ -92,6 +94,7 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
             add_missing_kinds(mention, [*found, *problems[id(mention)]])
     dates = ((Span(d.begin, d.end), mentions[number]) for d, number in linked.details if d.label == "date")
     add_dates(document, settings, [Span(s.begin, s.end) for s in reading.spans if s.label == "date"], dates)
+    keep_own_dates(tables)
 
 
 def _overlooked_parts(document: Document, reading: Reading, mentions: list[Mention], details: _ById) -> _ById:
@@ -179,6 +182,8 @@ def _with_checked_result(
             return by_layout
     # Of several values that the layout does not settle, the latest is usually last. One in brackets is an aside.
     values = [part for part in values if reading.text[part.begin - 1 : part.begin] != "("] or values
+    # In "positive for morphine and negative for cocaine" each word is said of the tests after it.
+    values = [part for part in values if part.end < lab.begin and reading.text.startswith(" for ", part.end)] or values
     return [*values[-1:], *(part for part in found if part.kind != "value")]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from clinicas.document.annotations import Attribute, Mention
 from clinicas.stages.attributes.diluents import is_diluent, move_order
+from clinicas.stages.attributes.numerals import ends_in_list_number
 from clinicas.stages.attributes.orders import combine_parts, with_count_of_bags
 from clinicas.stages.attributes.prescriptions import find_parts
 from clinicas.stages.attributes.strays import without_strays
@@ -45,6 +46,7 @@ _BARE_NUMBER = re.compile(
     r"(?i)(?: (?:[xs][lr]|[ec]r|cd|la|odt|patch|gtt|drip(?: at)?|(?:up |down )?to))? (?:[\d.]{1,5} ?(?:-+>|→) ?)?"
     r"((?:\d{1,4}(?:\.\d{1,3})?|\.\d{1,3})(?:/(?:\d{1,3}\.\d{1,2}|\d{3,4}|[2-9]0|25))?)(?![\w/]|\.\d)"
 )
+_NOW_NUMBER = re.compile(r"(?i),? (?:and |but )?now (?:on |(?:up|down) to )?(\d{1,4}+(?:\.\d++)?+)")
 _GIVEN_OF = re.compile(
     r"(?i)(?:[a-z],|\b(?:gave|given|got|received|took|chewed|with|[a-z]{3,} and)) (\d{1,4}(?:\.\d+)?) of \Z"
 )
@@ -61,11 +63,11 @@ _MEASURED = re.compile(
 )
 _YEAR = re.compile(r"(?:19|20)(?!00)\d\d|0\d.*|0")
 # The first ingredient of "sacubitril 49 mg/valsartan 51 mg".
-_OWN_STRENGTH = re.compile(r"(?i) [\d.]{1,6} ?(?:mc?g)?/")
+OWN_STRENGTH = re.compile(r"(?i) [\d.]{1,6} ?(?:mc?g)?/")
 # After a number, these show that it is a count: "3 x 500 mg", "3 tabs".
 _COUNTS_UNITS = re.compile(r"(?i) ?[x×] ?[\d.]+ ?mc?g|(?<=\b\d) (?:tab|cap|pill|puff|spray|drop)")
 _MAX_GAP = 60
-_MAX_LISTED, _MAX_ITEM = 8, 400
+_MAX_LISTED = 8
 # These describe something else, such as an oral ulcer, when a mention follows them.
 _ADJECTIVAL = ("route", "form", "duration")
 
@@ -91,18 +93,15 @@ def attach_to_drugs(
         gap = text[drug.end : drugs[number + 1].begin] if number + 1 < len(drugs) else ""
         if gap in ("(", " (", "-"):
             owned[number] = owned[number + 1] = owned[number] + owned[number + 1]
-        elif _OWN_STRENGTH.fullmatch(gap):
+        elif OWN_STRENGTH.fullmatch(gap):
             owned[number] += [part for part in owned[number + 1] if part.kind != "strength"]
         elif gap and is_diluent(text, drug, drugs[number + 1]):
             move_order(owned[number], owned[number + 1])
         if drug.allergy:
             continue
         stop = next((e for e in drug.evidence if e.effect == "stopped" and e.source == "cue"), None)
-        found = [
-            part
-            for part in without_strays(text, drug, _with_bare_strength(text, drug, owned[number]), mentions)
-            if not (drug.stopped and part.kind == "change")
-        ]
+        own = _with_new_strength(text, drug, _with_bare_strength(text, drug, owned[number]))
+        found = [p for p in without_strays(text, drug, own, mentions) if not (drug.stopped and p.kind == "change")]
         if stop and drug.stopped:
             found.append(Attribute(stop.begin, stop.end, stop.text, "change", "stop"))
         yield drug, combine_parts(text, with_count_of_bags(text, drug, found))
@@ -216,23 +215,22 @@ def _with_bare_strength(text: str, drug: Mention, parts: list[Attribute]) -> lis
     is_dosed = "/" in match[1] or any(0 < part.begin - end < 3 and part.kind != "form" for part in others)
     is_dosed |= text[end : end + 4].lower() in (" am ", " am,")
     if not is_dosed and _ITEM_ENDS.match(text, end):
-        is_dosed = not (_MEASURED.match(drug.text) or _YEAR.fullmatch(match[1]) or _ends_in_list_number(text, match))
+        is_dosed = not (_MEASURED.match(drug.text) or _YEAR.fullmatch(match[1]) or ends_in_list_number(text, end))
     if not is_dosed or any(part.begin <= begin < part.end for part in others):
         return parts
     return [Attribute(begin, end, match[1], "strength", re.sub(r"^\.", "0.", match[1])), *others]
 
 
+def _with_new_strength(text: str, drug: Mention, parts: list[Attribute]) -> list[Attribute]:
+    """Returns the parts with the bare number of "sertraline 50 mg, now 100", which takes the place of the first."""
+    if not any(part.kind == "strength" for part in parts):
+        return parts
+    new = next(filter(None, (_NOW_NUMBER.match(text, span.end) for span in (drug, *parts))), None)
+    if not new or any(part.begin == new.start(1) for part in parts) or not _ITEM_ENDS.match(text, new.end()):
+        return parts
+    return sorted([*parts, Attribute(*new.span(1), new[1], "strength", new[1])], key=lambda part: part.begin)
+
+
 def _is_count(text: str, number: re.Match[str]) -> bool:
     """Whether it may count tablets, as the "2" of "bumex 2 IV" cannot."""
     return number[1] in ("1", "2", "1/2") and text[number.end() : number.end() + 3].upper() not in (" IV", " IM")
-
-
-def _ends_in_list_number(text: str, number: re.Match[str]) -> bool:
-    """Whether it is the "3." of a list whose line breaks were lost."""
-    return number[1].isdecimal() and text.startswith(".", number.end()) and _follows_item(text, number)
-
-
-def _follows_item(text: str, number: re.Match[str]) -> bool:
-    return bool(
-        re.search(rf"(?<![\d.]){int(number[1]) - 1}\.(?!\d)", text[max(0, number.start() - _MAX_ITEM) : number.start()])
-    )

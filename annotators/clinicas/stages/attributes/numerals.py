@@ -27,6 +27,7 @@ NUMBER_START = r"(?=[\d.½¼¾⅓⅔]|one|t[wehr]|f[oi]|s[ie]|e[il]|nin|half|qua
 _NUMBER = Pattern(rf"({_PLAIN})(?: ?\(([^()]*)\))?")
 _PIECE = Pattern(rf"{_FRACTION}|{DIGITS}|[a-z]+")
 _MULTIPLIERS = {"hundred": 100, "thousand": 1000}
+_MAX_ITEM = 400
 
 
 def normal_number(words: str) -> str | None:
@@ -70,3 +71,15 @@ def _piece_value(piece: str) -> float:
     if piece.isalpha():
         return NUMBERS.get(piece, 0)
     return float(Fraction(piece)) if piece.isascii() else numeric(piece)
+
+
+def ends_in_list_number(text: str, end: int) -> bool:
+    """Whether the number that ends at `end` is or takes in the next item's, as in "2)Cr 2.13)Anemia"."""
+    mark = text[end : end + 1]
+    if mark not in (".", ")") or not "2" <= text[end - 1] <= "9":
+        return False
+    number, start = f"{int(text[end - 1]) - 1}{mark}", max(0, end - _MAX_ITEM)
+    # After "K 4.2. Sodium" a sentence may have ended, so a number that runs on needs a glued item after it.
+    if text[end - 2] != " ":
+        return text[end + 1 : end + 2].isupper() and bool(re.search(rf"{re.escape(number)}[A-Z]", text[start:end]))
+    return bool(re.search(rf"(?<![\d.(]){re.escape(number)}(?!\d)[^\r\n]*\Z", text[start:end]))

@@ -210,7 +210,7 @@ def _is_next_step(text: str, kept: list[Attribute], last: Attribute, part: Attri
 def _is_dose_of_product(kept: list[Attribute], strength: Attribute, part: Attribute) -> bool:
     """Whether a second amount is the dose, as in "100 units/mL, 20 units" or "40 mg tablet, take 80 mg"."""
     kinds = {other.kind for other in kept}
-    is_product = "form" in kinds or "/" in (strength.unit or "") or strength.unit == "%"
+    is_product = "form" in kinds or "/" in (strength.unit or strength.value) or strength.unit == "%"
     return (
         is_product and kinds.isdisjoint(("dose", "frequency")) and part.unit != "%" and "/mL" not in (part.unit or "")
     )

@@ -74,7 +74,7 @@ _TERM = Pattern(
             r"(?P<slots>(?<![-/])[01]-[01]-[01](?![-/]))",
             r"(?P<divided>(?:(?:daily|(?:a|per) day),? )?"
             rf"in (?:(?P<n_doses>{SIMPLE_COUNT}) )?(?:equally )?divided doses)",
-            r"(?P<hours>q\.? ?(?P<n_hours>(?:[2468]|12|24|48|72)(?:-(?:[468]|12))?)(?!\.?\d|[/-]))",
+            r"(?P<hours>q\.? ?(?P<n_hours>(?:[23468]|12|24|48|72)(?:-(?:[468]|12))?)(?!\.?\d|[/-]))",
             rf"(?P<spaced>{NUMBER_START}(?P<gap>{SIMPLE_COUNT})(?P<adverb>[ -]?(?:hourly|hrly)|-(?:weekly|monthly)))",
             rf"(?P<times>(?:{NUMBER_START}(?P<count>{SIMPLE_COUNT}) ?(?:times?(?:\(s\))?|x|(?P<days>days|nights))|"
             r"(?P<word>once(?: or twice)?|twice|thrice))(?:[ -]?(?:(?:an?|per|each|every|in a)[ -]|/ ?)?)"
@@ -83,7 +83,7 @@ _TERM = Pattern(
             *(f"(?P<fixed{n}>{words.replace('.', '[.]?')})" for n, words in enumerate(_FIXED)),
             r"(?P<single>(?:as )?(?:a )?(?:single|one-time|one time|one-off) dose|one[ -]time(?: only)?|once(?: only)?|"
             r"times one|x ?1(?: dose)?(?![\d.]| ?(?:d|w|mo|y|h|l)[a-z]*\b)|one dose|1 dose|stat|now)",
-            r"(?P<british>(?:(?<=[\dgl] )|(?<=po )|(?<=units )|(?<=tab )|(?<=\| ))o[dmn])",
+            r"(?P<british>(?:(?<=[\dgl] )|(?<=po )|(?<=sc )|(?<=units )|(?<=tab )|(?<=\| ))o[dmn])",
             r"(?P<continuous>continuous(?:ly)?)",
             r"(?P<meals_and_night>q?achs)",
             r"(?P<clock>(?:at |@ ?)?(?:(?:1[0-2]|0?\d)(?::[0-5]\d)? ?[ap]\.?m\b\.?|"

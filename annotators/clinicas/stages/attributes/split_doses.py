@@ -19,7 +19,8 @@ _WHEN = (
 _TO_TIME = re.compile(r"(?i)(?: (?:tab|cap)\w*)?(?: by mouth| po)?\s")
 _FIRST = re.compile(rf"(?i) (?P<when>{_WHEN})")
 _FURTHER = re.compile(
-    rf"(?i)(?:,? (?:and|&|plus)| ?[,+/])?(?: take| inject)? (?P<amount>{_AMOUNT})(?: (?:tab|cap)\w*)? (?P<when>{_WHEN})"
+    rf"(?i)(?:,? (?:and|&|plus)| ?[,+/])?(?: take| inject)?(?: |(?<=/))(?P<amount>{_AMOUNT})"
+    rf"(?: (?:tab|cap)\w*)? (?P<when>{_WHEN})"
 )
 
 

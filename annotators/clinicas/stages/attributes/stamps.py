@@ -33,8 +33,11 @@ def latest_of(stamps: Sequence[str]) -> int | None:
         (*_year_month_day(day, is_day_first=is_day_first), "".join(stamp.split()[1:]).replace(":", ""))
         for day, stamp in zip(days, stamps, strict=True)
     ]
+    # Without years, "12/30" and "1/2" would seem to run backwards. With one day in common, they may be day first.
+    months = {key[1] for key in keys}
+    if keys and not keys[0][0] and months <= {11, 12, 1, 2} and len({key[2] for key in keys}) > 1:
+        keys = [(year, month + _MONTHS * (month < _HALF_YEAR), day, time) for year, month, day, time in keys]
     runs_forwards, runs_backwards = keys == sorted(keys), keys == sorted(keys, reverse=True)
-    # Without years, "12/30" and "1/2" would seem to run backwards.
     spans_new_year = bool(keys) and not keys[0][0] and abs(keys[0][1] - keys[-1][1]) > _HALF_YEAR
     if runs_forwards == runs_backwards or spans_new_year or len({bool(key[0]) for key in keys}) > 1:
         return None

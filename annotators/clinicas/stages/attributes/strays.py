@@ -24,6 +24,8 @@ _BY = re.compile(r"(?i)(?<!followed )(?<!preceded )(?<!replaced )\bby (?:another
 # One row of a sliding scale, or a correction for each step of glucose.
 _GLUCOSES = r"(?:[1-4]\d[01] ?- ?[1-4]\d[09]|(?<![-=])> ?[1-4][05]0)[ :=,]{1,3}(?:give )?"
 _BAND, _BAND_BEFORE = re.compile(rf"{_GLUCOSES}\d\d? ?[uU]"), re.compile(rf"(?<![\d.]){_GLUCOSES}\Z")
+# The first of "20 and 10 mg respectively" is not that of the name before it.
+_RESPECTIVELY = re.compile(r"(?i) and [\d.]+(?: ?[a-z]+)?,? respectively")
 _PER_BEFORE = re.compile(r"(?i)\d per \Z")
 _RATIO_BEFORE = re.compile(r"\b1:\Z")
 _RATIO_AFTER = re.compile(r"(?i) for (?:every|each) \d")
@@ -74,6 +76,7 @@ _WEEKDAY_BEFORE = re.compile(r"(?i)\b(?:mon|tues?|wed|thur?s?|fri|sat|sun|on|unt
 # One dose, at a time of day.
 _ONE_TIME = re.compile(r"(?i)(?<=the night) before|(?<=the morning) (?:of|before)|(?<=ing) dose only")
 _BLOOD = re.compile(r"(?i)\s(?:of )?(?:ffp|p?rbcs?|plts?|platelets|cryo|o[ -]?(?:neg|pos))\b")
+_NEXT_DRUG = re.compile(r"(?i)\b(?:add|start|consider|switch|later|next)\b")
 _STEP_JOINT = re.compile(r" (?:\w+ )?")
 _MAX_LEAD, _LOOK_BACK = 12, 24
 
@@ -93,7 +96,7 @@ def without_strays(text: str, drug: Mention, parts: Sequence[Attribute], others:
 def _own_parts(text: str, drug: Mention, parts: Sequence[Attribute], others: Sequence[Mention]) -> Iterator[Attribute]:
     reached, step_end, schedule_end = drug.end, -1, -1
     for part in parts:
-        if _is_cut_off(text, drug, part, reached, others):
+        if _is_cut_off(text, drug, part, reached, others) or _is_outranked(text, drug, part, parts):
             continue
         if part.kind == "frequency":
             schedule_end = part.end
@@ -128,6 +131,16 @@ def _is_cut_off(text: str, drug: Mention, part: Attribute, reached: int, others:
     return has_subject or (part.kind == "duration" and part.begin < end.end() + 5)
 
 
+def _is_outranked(text: str, drug: Mention, part: Attribute, parts: Sequence[Attribute]) -> bool:
+    """Whether the rest of the order shows that a part is none of it."""
+    if part.kind == "route" and part.end + _MAX_LEAD < drug.begin:
+        return any(other.kind == "route" and other.begin > drug.end for other in parts)
+    # "Add midodrine if needed" says whether it will be prescribed, and not how it is taken.
+    if part.text[:3].lower() != "if " or any(other.kind in ("strength", "dose") for other in parts):
+        return False
+    return bool(_NEXT_DRUG.search(text, max(0, drug.begin - _MAX_LEAD), part.begin))
+
+
 def _is_no_schedule(text: str, part: Attribute) -> bool:
     if part.kind not in ("duration", "frequency"):
         return False
@@ -159,6 +172,8 @@ def _is_supply(text: str, part: Attribute, *, is_first: bool) -> bool:
 def _is_other_amount(text: str, drug: Mention, amount: Attribute) -> bool:
     start = max(0, amount.begin - _LOOK_BACK)
     if text[amount.begin - 1 : amount.begin] == "," and _DECIMAL_COMMA.search(text, start, amount.begin):
+        return True
+    if _RESPECTIVELY.match(text, amount.end):
         return True
     if amount.unit == "mL" and _PER_BEFORE.search(text, start, amount.begin):
         return True

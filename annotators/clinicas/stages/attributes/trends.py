@@ -34,6 +34,7 @@ _LIMIT_TAIL = Pattern(r" - [a-z]+/")
 _REPLACEMENT = Pattern(r"\d ?(?:gm|grams)")
 _HOUR = Pattern(r" ?(?:at|@) ?(\d\d?):?([0-5]\d)\b")
 _MONTH = Pattern(rf" in ({'|'.join(MONTH_NAMES)})[a-z]*\b(?! \d)")
+_WEEKDAY = Pattern(r" (?:on )?(?:mon|tues?|wed(?:nes)?|thur?s?|fri|satur|sun)(?:day)?\b")
 _JOINED = Pattern(rf"(?:[,;]|\b(?:and|but)\b){_FILLER}$")
 _LATER_TAIL = Pattern(
     rf" \(?(?:{_NOW}|(?:on |when )?(?:{_AGAIN})|at \d+ ?(?:h(?:(?:ou)?rs?)?|min(?:utes)?)|\d+ \w+ later|after|post)\b"
@@ -119,8 +120,8 @@ def _is_later(text: str, previous: _Reading, reading: _Reading) -> bool:
 
 
 def _has_later_stamp(text: str, previous: _Reading, reading: _Reading) -> bool:
-    """Whether both have an hour, which a shift's note gives in order, or a month of which this one's is later."""
-    if _HOUR.match(text, previous.end) and _HOUR.match(text, reading.end):
+    """Whether both have an hour or a weekday, which a note gives in order, or a month of which this one's is later."""
+    if any(stamp.match(text, previous.end) and stamp.match(text, reading.end) for stamp in (_HOUR, _WEEKDAY)):
         return True
     first, second = _MONTH.match(text, previous.end), _MONTH.match(text, reading.end)
     return bool(
@@ -131,6 +132,9 @@ def _has_later_stamp(text: str, previous: _Reading, reading: _Reading) -> bool:
 def _is_near(previous: _Reading, reading: _Reading) -> bool:
     """Whether two plain numbers are alike enough to be results of one test."""
     numbers = previous.result.value, reading.result.value
+    # In "RR 18, 36.5 C" the unit shows that the second is another test's.
+    if reading.result.unit and not previous.result.unit:
+        return False
     if not all(number.replace(".", "", 1).isdecimal() for number in numbers):
         return False
     low, high = sorted(map(float, numbers))

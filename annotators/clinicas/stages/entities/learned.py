@@ -227,7 +227,10 @@ class Merger:
         """Whether the model ran several terms together, as in "nausea/vomiting"."""
         covered = {index for term in terms for index in range(term.start, term.stop)}
         rest = [self._tokens.words[index] for index in range(mention.start, mention.stop) if index not in covered]
-        return len(terms) > 1 and bool(rest) and all(word.lower() in _JOINTS or word == "," for word in rest)
+        if not rest:
+            # A table's heading, as in "Na K Cl".
+            return len(terms) > 2 and all(term.entry.group == "lab" for term in terms)
+        return len(terms) > 1 and all(word.lower() in _JOINTS or word == "," for word in rest)
 
 
 def _with_one_name_per_drug(text: str, predicted: list[Predicted], names: list[FullName]) -> list[FullName]:
