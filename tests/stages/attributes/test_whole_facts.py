@@ -43,6 +43,8 @@ def facts(pipeline, text):
         ("      12/27    1/2     1/19\nAST    244    130     48", {"AST": "48"}),
         ("Ref Range   1/22/2016   5/22/2025\nIgG   700-1,600   1,410   5,220", {"IgG": "700-1600; 5220"}),
         ("SACUBITRIL 49MG/VALSARTAN 51MG TAB TAKE 1 TABLET DAILY", {"SACUBITRIL": "49 mg; 1; 1 per day"}),
+        ("CLOZAPINE 100MG TAB  TK 5 TS PO QHS", {"CLOZAPINE": "100 mg; 5; oral; 1 per day"}),
+        ("Flushing developed after adenosine infusion.", {"adenosine": "infusion"}),
         ("toradol 15 mg q6 day 3 of 5", {"toradol": "15 mg; 1 per 6 hours"}),
         ("Misoprostol 400 mcg vaginally the night before.", {"Misoprostol": "400 mcg; vaginal"}),
         ("Had vitamin K 1 mg IM at birth.", {"vitamin K": "1 mg; intramuscular"}),

@@ -22,7 +22,10 @@ _CELL = (
 _CELLS = re.compile(rf"[ \t]*+(?:{_CELL})(?=[\s,;]|\.?\Z|\.\s)")
 # The least and greatest of a day, as in "[68-102] 84", or a reference range in the column before the results.
 _SPREAD = r"\[[^][\n]{3,60}\]|\(\d+-\d+\)/\(\d+-\d+\)"
-_LIMITS = rf"[\d.]++(?:,\d{{3}})? ?- ?[\d.]++(?:,\d{{3}})?{_UNIT}?+|[<>]=?[\d.]++{_UNIT}(?=[ \t]++[\d.,]++\s)"
+_LIMITS = (
+    rf"[\d.]++(?:,\d{{3}})? ?- ?[\d.]++(?:,\d{{3}})?{_UNIT}?+|"
+    rf"[<>]=?[\d.]++{_UNIT}(?=[ \t]++[\d.,]++\s)"
+)
 _ROW_START = re.compile(
     rf"(?: \(?(?P<unit>{_UNIT})\)?(?=[:\t]| [ \d<>(]))?+:?[ \t]*+"
     rf"(?P<opening>{_SPREAD}|\((?P<bracketed>{_LIMITS})\):?|"
@@ -43,7 +46,8 @@ _READINGS = re.compile(r"(?i)(?:(?: readings|(?<=readings))[^\r\n]{0,40}+|:)?[ \
 _DATED_ROW = re.compile(rf"\r?\n[ \t]*+{_DATES.pattern}:?(?=[ \t])")
 _SERIES_START = re.compile(r"(?::| was| were| of| trend:?)? (?=[\d<>])")
 _DATED_ITEM = re.compile(
-    rf"{_RESULT}(?: ?(?P<flag>{_FLAG}))?+(?: \(| in | on )(?P<day>{DATE}|{WORDED_DATE}|(?:19|20)\d\d)(?![\d/]|[.-]\d)\)?"
+    rf"{_RESULT}(?: ?(?P<flag>{_FLAG}))?+(?: \(| in | on )"
+    rf"(?P<day>{DATE}|{WORDED_DATE}|(?:19|20)\d\d)(?![\d/]|[.-]\d)\)?"
     r"(?:,? (?:and |then )|[,;] | ?(?:-*>|→) ?)?"
 )
 _UNDATED_ITEM = re.compile(

@@ -68,11 +68,7 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
     placed = {beside[id(lab)][0].begin: lab for lab in in_order if id(lab) in beside}
     overlooked = _overlooked_parts(document, reading, in_order, details)
     headings = as_needed_by_heading(text, in_order)
-    for drug, following in pairwise(mention for mention in in_order if mention.group == "drug"):
-        if is_diluent(text, drug, following):
-            move_order(details[id(drug)], details[id(following)])
-        elif OWN_STRENGTH.fullmatch(text, drug.end, following.begin):
-            details[id(drug)] += (part for part in details[id(following)] if part.kind != "strength")
+    _share_orders(text, in_order, details)
     for mention in document.mentions:
         found = details.get(id(mention), [])
         if mention.group == "drug":
@@ -95,6 +91,15 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
     dates = ((Span(d.begin, d.end), mentions[number]) for d, number in linked.details if d.label == "date")
     add_dates(document, settings, [Span(s.begin, s.end) for s in reading.spans if s.label == "date"], dates)
     keep_own_dates(tables)
+
+
+def _share_orders(text: str, mentions: list[Mention], details: _ById) -> None:
+    """Gives a drug the parts that stand after its diluent, or after its product's other ingredient."""
+    for drug, following in pairwise(mention for mention in mentions if mention.group == "drug"):
+        if is_diluent(text, drug, following):
+            move_order(details[id(drug)], details[id(following)])
+        elif OWN_STRENGTH.fullmatch(text, drug.end, following.begin):
+            details[id(drug)] += (part for part in details[id(following)] if part.kind != "strength")
 
 
 def _overlooked_parts(document: Document, reading: Reading, mentions: list[Mention], details: _ById) -> _ById:

@@ -180,6 +180,8 @@ def _duration(text: str, begin: int, end: int, _: str) -> Iterable[Attribute]:
 
 def _form_or_route(text: str, begin: int, end: int, kind: str) -> Iterable[Attribute]:
     inside = Excerpt(text, begin, end)
+    # These say how it is given. "Injection" is also the name of a product's form.
+    kind = "route" if inside.text in ("infusion", "infusions", "injections") else kind
     other = "form" if kind == "route" else "route"
     found = list(find_phrases(inside, kind, is_known=True)) or list(find_phrases(inside, other))
     found = [part for part in found if part.text.lower() not in _EVERYDAY_WORDS or len(part.text) == end - begin]

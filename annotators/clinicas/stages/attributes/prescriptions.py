@@ -23,7 +23,9 @@ _HINT = re.compile(
     r"\d|[½¼¾]|da[iy]|dly|week|month|year|hour|night|morning|evening|bed|meal|dose|cycle|course|continuous|gram|unit|"
     r"(?<![a-z])(?:q|[bt]\.?[id]\.?[dsw]?\b|h\.?s\b|m?c?g\b|one\b|two\b|three\b|mane|nocte|tab|cap|pill|puff)"
 )
-_ROUTE_IN_NAME = re.compile(r"(?i)^iv(?=f?s?\b|ig\b)|^(?P<subcutaneous>s[qc](?=h?\b))|(?<= )gtt$")
+_ROUTE_IN_NAME = re.compile(
+    r"(?i)^iv(?=f?s?\b|ig\b)|^(?P<subcutaneous>s[qc](?=h?\b))|(?<= )(?:gtt|(?P<vague>in(?:fus|ject)ion)s?)$"
+)
 _LETTERS = re.compile(r"[a-z]+")
 _COUNT_BEFORE = re.compile(r"(?i)(?:\b[1-9]|\bone|\btwo|\bi{1,3})\s?\Z")
 
@@ -65,7 +67,7 @@ def route_in_name(drug: Mention, parts: list[Attribute]) -> list[Attribute]:
     match = _ROUTE_IN_NAME.search(drug.text)
     if not match or drug.allergy or any(part.kind == "route" for part in parts):
         return []
-    route = "subcutaneous" if match["subcutaneous"] else "intravenous"
+    route = "subcutaneous" if match["subcutaneous"] else (match["vague"] or "intravenous").lower()
     return [Attribute(drug.begin + match.start(), drug.begin + match.end(), match[0], "route", route)]
 
 

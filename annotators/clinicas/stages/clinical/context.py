@@ -11,7 +11,7 @@ from clinicas.terminology.groups import PROBLEMS
 
 _LIKELY = 0.5
 # The model may take these for a drug. Where they are no mention, what follows is the order of the drug before them.
-_WAYS_OF_GIVING = frozenset("inh inhaler mdi neb nebs gtt top supp susp".split())
+_WAYS_OF_GIVING = frozenset("inh inhaler mdi neb nebs gtt top supp susp tk".split())
 # "Continue" or "daily" can be said of a whole list, but an amount is one drug's.
 _UNSHARED = ("strength", "dose", "rate")
 

@@ -48,6 +48,7 @@ _IN_ORDER = re.compile(r" (?:[\d./]{1,9} ?(?:%|[A-Za-z/]{1,8})? ?)?")
 _PART_OF_ORDER = re.compile(
     r"CR|ER|(?i:m[lg] [a-z]{2}|(?:(?:ophthalmic|nasal|oral|topical) )?(?:solution|spray|powder|cream|ointment|gel))"
 )
+_SALT = re.compile(r"(?<=[A-Z] )(?:CA|NA|K) [\d.]++ ?MC?G\b(?!/D?L)")
 _LEVEL_WORDS = ("depressed", "suppressed")
 
 
@@ -179,7 +180,7 @@ def _is_false(text: str, mention: Mention, previous: Mention | None) -> bool:
     """Whether the words mean something else here, such as a receptor or a place."""
     words = mention.text.lower()
     follows_drug = previous and previous.group == "drug" and _IN_ORDER.fullmatch(text, previous.end, mention.begin)
-    if follows_drug and _PART_OF_ORDER.fullmatch(mention.text):
+    if follows_drug and (_PART_OF_ORDER.fullmatch(mention.text) or _SALT.match(text, mention.begin)):
         return True
     if mention.group == "drug":
         is_inside_brackets = previous is not None and previous.group == "drug" and mention.end <= previous.end
