@@ -12,7 +12,7 @@ _REACH = 32
 # How many characters on each side of it are its passage.
 _PASSAGE = 300
 # The start of a person's name, or of what a placeholder such as "**NAME[AAA]" holds.
-_NAMING = re.compile(r"(?:\b(?:Mrs?|Ms|Dr|Prof)\.? [A-Z]|\*\*[A-Z-]{3,9}\[\w)\Z")
+_NAMING = re.compile(r"(?:\b(?:Mrs?|Ms|Dr|Prof)\.? [A-Z]|\*\*[A-Z-]{3,9}\[.)\Z")
 _UNCODED_DRUG = "<drug without a code>"
 
 
@@ -33,7 +33,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 def is_false(text: str, mention: Mention) -> bool:
     """Whether a mention is a name, or `not-mentions.tsv` rules it out."""
-    if _NAMING.search(text, max(0, mention.begin - 12), mention.begin + 1):
+    if mention.text[:1].isupper() and _NAMING.search(text, max(0, mention.begin - 12), mention.begin + 1):
         return True
     patterns = _patterns().get(mention.text.lower(), [])
     if mention.group == "drug" and not mention.concepts:
