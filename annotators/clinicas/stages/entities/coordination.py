@@ -1,5 +1,6 @@
 """Finds the terms that a list shortens: "neck and back pain", "hepatitis B and C", "n/v/d"."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -14,6 +15,8 @@ from clinicas.text_files import read_rules
 _CONJUNCTIONS = frozenset(["and", "or", "nor", "/", "&", "AND", "OR"])
 _SLASHES = frozenset("/&")
 _MAX_CONJUNCTS = 4
+# The results of an "H&H" may come in either order, as in "H&H was 37.4/12.1".
+_HEMATOCRIT_FIRST = re.compile(r"(?:[A-Za-z:]+ ){0,3}[2-5]\d(?:\.\d)? ?(?:% )?(?:/|and) ?1?\d(?!\d)")
 _MAX_RUN = 5
 # A word that ends one of these is a mention in its own right, and so shares no head.
 _WHOLE = frozenset(["disorder", "finding", "procedure", "device", "lab", "drug", NO_GROUP])
@@ -96,5 +99,7 @@ def slash_lists(dictionaries: Dictionaries, tokens: Tokens) -> Iterator[Hit]:
         known = (run for size in range(len(items), 1, -1) if (run := _runs().get(tuple(items[:size]))))
         if terms := next(known, None):
             done = start + 2 * len(terms)
+            if items[:2] == ["h", "h"] and _HEMATOCRIT_FIRST.match(" ".join(words[done - 1 : done + 9])):
+                terms = terms[::-1]
             for index, term in zip(range(start, done, 2), terms, strict=True):
                 yield Hit(index, index + 1, meaning_of(dictionaries, term) or Entry(NO_GROUP, ()), 0)
