@@ -230,6 +230,22 @@ def test_queries_of_notes(tmp_path, term, patients):
     assert cohort(tmp_path / "notes.csv", term, pipeline="fast", workers=1).patients == patients
 
 
+@pytest.mark.parametrize(
+    ("term", "report", "is_member"),
+    [
+        ("appendicitis", "INDICATION: Appendicitis\n\nIMPRESSION: No appendicitis.", False),
+        ("appendicitis", "INDICATION: Appendicitis\n\nIMPRESSION: No abscess.", True),
+        ("lung nodule", "FINDINGS: A 6 mm nodule is seen in the right lower lobe.", True),
+        ("lung nodule", "FINDINGS: A 6 mm nodule is seen in the right lobe of the thyroid.", False),
+        ("hemoglobin < 9", "H&H was 37.4/12.1.", False),
+        ("hemoglobin < 9", "H&H was 25/8.1.", True),
+    ],
+)
+def test_reports(tmp_path, term, report, is_member):
+    (tmp_path / "report.txt").write_text(report)
+    assert bool(cohort(tmp_path / "report.txt", term, workers=1).members) == is_member
+
+
 def test_a_drug_that_its_note_stops_is_left_out_as_stopped(tmp_path):
     note = tmp_path / "note.txt"
     note.write_text("She takes Coumadin 5 mg daily.\n\nWarfarin was discontinued.")

@@ -75,6 +75,10 @@ _SCREENING_AFTER = re.compile(
     r"(?i) (?:screen(?:ing)?|check|prevention|prophylaxis|risk)\b(?![:,]? (?:was |is )?positive)"
 )
 _SCREENING_BEFORE = re.compile(r"(?i)\bscreen(?:ing|ed)? for $")
+# A report's indication is often only a question, which its findings answer.
+_QUESTION_SECTIONS = ("Indications", "Clinical History", "History of Present Illness", "Reason for Consult")
+_ANSWER_SECTIONS = ("Findings", "Impression")
+_LONGEST_QUESTION = 30
 
 
 def settle_statuses(records: Records, hierarchy: Hierarchy) -> None:
@@ -82,7 +86,7 @@ def settle_statuses(records: Records, hierarchy: Hierarchy) -> None:
 
     A drug is not `current` if its note later stops it, only recommends it, or only puts it in a line. Nor is a stopped
     drug that is only named again, a class whose members the patient does not take, or a problem that is only screened
-    for. A problem that has not recurred is `past`.
+    for, or that a report's indication names and its findings deny. A problem that has not recurred is `past`.
     """
 
     @cache
@@ -96,11 +100,15 @@ def settle_statuses(records: Records, hierarchy: Hierarchy) -> None:
         return not own.isdisjoint(others_above) or not other.isdisjoint(above)
 
     by_note, only_named, drugs = defaultdict(list), defaultdict(list), defaultdict(list)
+    answers = (m for m in records.mentions if m.section in _ANSWER_SECTIONS and m.status == "negated")
+    denied = {(m.document, m.cui, m.codes) for m in answers if m.group == "disorder"}
     for index, mention in enumerate(records.mentions):
         before, after = _surroundings(mention, records)
         if mention.group != "drug":
             if mention.group in PROBLEMS and (status := _problem_status(mention, before, after)) != mention.status:
                 records.mentions[index] = mention._replace(status=status)
+            elif _is_question(mention, before, after) and (mention.document, mention.cui, mention.codes) in denied:
+                records.mentions[index] = mention._replace(status="negated")
             continue
         if (status := _drug_status(mention, before, after)) != mention.status:
             records.mentions[index] = mention._replace(status=status)
@@ -140,6 +148,12 @@ def _problem_status(mention: MentionRow, before: str, after: str) -> str:
         return "past" if has_recurrence else "negated"
     is_screened_for = _SCREENING_AFTER.match(after) or ("screen" in before.lower() and _SCREENING_BEFORE.search(before))
     return "hypothetical" if mention.status == "current" and is_screened_for else mention.status
+
+
+def _is_question(mention: MentionRow, before: str, after: str) -> bool:
+    """Whether a problem is all, or nearly all, of a report's indication."""
+    is_indication = mention.section in _QUESTION_SECTIONS and mention.status == "current"
+    return is_indication and len(before) + len(after) <= _LONGEST_QUESTION
 
 
 def _is_only_named(mention: MentionRow, before: str, after: str) -> bool:
