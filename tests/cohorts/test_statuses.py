@@ -96,7 +96,7 @@ def test_the_status_of_a_notes_first_drug(note, status):
 @pytest.mark.parametrize(
     ("note", "status"),
     [
-        ("[Heparin] was then injected.", LOCAL_USE),
+        ("[Heparin] was then infused.", "current"),
         ("The vein was dilated with [heparin].", LOCAL_USE),
         ("[Heparin] 3000 units was injected through the sheath.", "current"),
         ("The patient was fully [heparinized].", "current"),

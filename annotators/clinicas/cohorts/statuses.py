@@ -39,8 +39,6 @@ _SYSTEMIC = re.compile(
     r"|subcu\w*(?= hep)|subcutaneously|prophyla\w+|on heparin|heparin infusion|anticoagulat\w+|protamine|reversed"
     r"|(?:patient|he|she) (?:was (?:\w+ )?heparinized|received)|heparinized the patient)\b"
 )
-# In an operation, heparin is as often a rinse, so there it needs one of these or a word above.
-_HEPARIN_DOSE = re.compile(r"(?i)\d ?(?:units?|u|mg)\b|\d{4}|\d,000|heparinization|\bact\b|\b(?:iv|subq?)\b")
 _OPERATION_SECTIONS = ("Technique", "Principal Procedures")
 # A drug that is told only as part of an old event may have ended since.
 _LONG_AGO = re.compile(
@@ -169,9 +167,9 @@ def _is_local_heparin(mention: MentionRow, before: str, after: str) -> bool:
         return True
     if _SYSTEMIC.search(words):
         return False
-    return bool(_LOCAL_USE.search(words)) or (
-        mention.section in _OPERATION_SECTIONS and not _HEPARIN_DOSE.search(words)
-    )
+    # In an operation, what is done "with heparin" and no dose is done to a vessel or a line.
+    is_instrument = mention.section in _OPERATION_SECTIONS and before.endswith(" with ") and "unit" not in after
+    return is_instrument or bool(_LOCAL_USE.search(words))
 
 
 def _drug_status(mention: MentionRow, before: str, after: str) -> str:
