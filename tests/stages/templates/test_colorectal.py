@@ -221,9 +221,37 @@ def test_another_number_is_no_count_of_nodes(abstract, text):
     assert abstract(f"Adenocarcinoma. {text}").case["nodes_examined"].value is None
 
 
-def test_one_clear_node_does_not_outweigh_a_stated_metastasis(abstract):
-    case = abstract("Metastatic adenocarcinoma is present in regional lymph nodes. Apical node: 0/1.").case
-    assert (case["nodes_positive"].basis, case["pN"].value) == ("contradictory", None)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Metastatic adenocarcinoma is present in regional lymph nodes. Apical node: 0/1.",
+        "Fifteen nodes have no metastatic carcinoma and two have micrometastases.",
+        "Fourteen benign lymph nodes; a further node contains metastatic adenocarcinoma.",
+        "Lymph nodes: 18 examined, all negative except the apical node, which is involved.",
+        "No metastasis in 16 pericolic lymph nodes. Apical lymph node: metastatic carcinoma.",
+        "Nine lymph nodes show no tumor. Four lymph nodes are replaced by tumor.",
+    ],
+)
+def test_clear_nodes_do_not_outweigh_a_stated_metastasis(abstract, text):
+    case = abstract(f"Adenocarcinoma. {text}").case
+    assert case["nodes_positive"].basis == "contradictory"
+    assert case["pN"].value is case["nodes_examined"].value is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Thirteen lymph nodes, negative for metastatic carcinoma. Liver biopsy: metastatic adenocarcinoma.",
+        "Lymph nodes with metastases: 0. Nodes examined: 13.",
+        "Thirteen lymph nodes are negative. One node contains isolated tumor cells.",
+    ],
+)
+def test_tumour_that_is_no_nodal_metastasis_leaves_the_nodes_clear(abstract, text):
+    assert abstract(f"Adenocarcinoma. {text}").case["pN"].value == "pN0"
+
+
+def test_clear_nodes_are_not_counted_as_positive(abstract):
+    assert abstract("Adenocarcinoma. Of 22 lymph nodes, 19 are free of tumor.").case["nodes_positive"].value is None
 
 
 @pytest.mark.parametrize(

@@ -52,8 +52,11 @@ def _case(document: Document, template: Template, claims: Claims) -> dict[str, F
         own, limit = stated[field.column], stated.get(field.at_most or "", Finding())
         if own.value and limit.value and limit.value.isdecimal() and int(own.value) > int(limit.value):
             stated[field.column] = Finding(None, "contradictory", own.evidence + limit.evidence)
-        elif field.choose == "sum":
-            stated[field.column] = _excepted(own, field, stated)
+        elif field.choose == "sum" and (excepted := _excepted(own, field, stated)) is not own:
+            stated[field.column] = excepted
+            # The count left some things out, and so did a whole that was read from the same words.
+            if field.at_most and {item.begin for item in limit.evidence} <= {item.begin for item in own.evidence}:
+                stated[field.at_most] = excepted
     corrected = {column for column, own in claims.items() if any(claim.revision for claim in own)}
     return {field.column: _excepted(_derived(field, stated, corrected), field, stated) for field in template.fields}
 
