@@ -40,6 +40,7 @@ def results(document):
         ("PSA 0.1 in 2021, 0.4 in 2022 and 1.3 in 2023.", ["PSA 1.3 2023", "PSA 0.1 2021", "PSA 0.4 2022"]),
         ("A1c: 8.0 (6/2023), 9.1 (1/2023)", ["A1c 8.0 2023-06", "A1c 9.1 2023-01"]),
         ("CEA 4 in 2019, 9 in 2020, now 22.", ["CEA 22 ?", "CEA 4 2019", "CEA 9 2020"]),
+        ("CEA: 18 (1/2025) > 96 (5/2025)", ["CEA 96 2025-05", "CEA 18 2025-01"]),
         # These may be months and years, so neither the dates nor the latest is known.
         ("Test  10/21  10/22  09/23\nTSH  0.08  0.05  0.02", []),
     ],

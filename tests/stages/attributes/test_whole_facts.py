@@ -45,6 +45,8 @@ def facts(pipeline, text):
         ("SACUBITRIL 49MG/VALSARTAN 51MG TAB TAKE 1 TABLET DAILY", {"SACUBITRIL": "49 mg; 1; 1 per day"}),
         ("CLOZAPINE 100MG TAB  TK 5 TS PO QHS", {"CLOZAPINE": "100 mg; 5; oral; 1 per day"}),
         ("Flushing developed after adenosine infusion.", {"adenosine": "infusion"}),
+        ("PT-13.0 PTT-28.2 INR(PT)-1.1", {"PT": "13.0", "PTT": "28.2"}),
+        ("BLOOD Digoxin-0.9 Phenytoin-11.0 Ethanol-NEG", {"Digoxin": "0.9", "Ethanol": "neg"}),
         ("toradol 15 mg q6 day 3 of 5", {"toradol": "15 mg; 1 per 6 hours"}),
         ("Misoprostol 400 mcg vaginally the night before.", {"Misoprostol": "400 mcg; vaginal"}),
         ("Had vitamin K 1 mg IM at birth.", {"vitamin K": "1 mg; intramuscular"}),
@@ -70,6 +72,7 @@ def test_each_has_its_own_values(pipeline, text, expected):
         ("Continue Crestor and Zetia at 20 and 10 mg respectively.", "Zetia", "20"),
         ("Can add midodrine later if needed.", "midodrine", "as needed"),
         ("      1300     1320\nBP   122/68   138/74", "BP", "122/68"),
+        ("URINE WBC->50 Bacteri-MANY Yeast-NONE Epi-0-2", "Yeast", "0-2"),
         ("Lactate N/A.", "Lactate", "n"),
         ("Temp Pulse Resp BP SpO2\n37.2 88 16 120/70 97%", "Temp", "120/70"),
         ("Assessment:1)Pneumonia2)AKI-Cr 2.13)Anemia", "Cr", "2.13"),
@@ -99,3 +102,17 @@ def test_an_element_that_is_given_is_a_drug(pipeline, text):
 def test_a_glued_label_is_no_part_of_the_word_before_it(pipeline):
     mentions = pipeline("Lungs: no wheezingHeart: no murmurAbdomen: soft").mentions
     assert [m.text for m in mentions if m.concepts and m.group != "anatomy"] == ["wheezing", "murmur"]
+
+
+@pytest.mark.parametrize(
+    "text", ["VS: 98.6 88 132/76 18 97%RA", "In the ED, initial vitals were 98.6, 132/76, 88, 18, 97% on 2L."]
+)
+def test_vital_signs_are_known_by_their_order(pipeline, text):
+    labs = [mention for mention in pipeline(text).mentions if mention.group == "lab" and mention.attribute("value")]
+    names = {"98.6": "temperature", "88": "heart rate", "132/76": "blood pressure", "18": "respiratory", "97": "oxygen"}
+    assert {mention.attribute("value").value for mention in labs} == names.keys()
+    assert all(names[mention.attribute("value").value] in mention.concepts[0].name.lower() for mention in labs)
+
+
+def test_a_run_that_lacks_a_vital_sign_names_none(pipeline):
+    assert not any(mention.attributes for mention in pipeline("VS: 98.6 132/76 18 97").mentions)

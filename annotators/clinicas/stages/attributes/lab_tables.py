@@ -59,6 +59,8 @@ _LINE = re.compile(r"(?:\r\n|\r|\n)?([^\r\n]{1,300}+)")
 _COLUMN, _WORD = re.compile(r"\S++(?: \S++)*+"), re.compile(r"\S++")
 # The rest of a line of names whose tabs have become spaces, above a line of numbers.
 _PLAIN_HEADER = re.compile(r"(?: [A-Za-z][\w/]{0,9}+){0,12}+ ?\r?\n(?:[\d./]{1,10}+[%*]? ){2}\d")
+# A vital sign that only its place in a run names is its own result.
+_BARE_VITAL = re.compile(r"[\d./]+(?:RA)?")
 _RULE = re.compile(r"\r?\n[ \t:+]*+[-=_]{3}[-=_ \t:+]*+(?=[\r\n])")
 _HAS_NUMBER = re.compile(r"(?<![A-Za-z\d])(?<![A-Z]-)\d(?!\d?h )")
 _MAX_TABLE, _MAX_CELLS, _MAX_LINE = 1500, 30, 200
@@ -88,7 +90,9 @@ def results_in_tables(text: str, labs: Sequence[Mention]) -> dict[int, Tabled]:
     for index, lab in enumerate(labs):
         if index in found:
             continue
-        if result := _dated_series(text, lab.end) or _row(text, lab.end):
+        if lab.text[:1].isdigit() and _BARE_VITAL.fullmatch(lab.text):
+            found[index] = Tabled(read_attributes(text, lab.begin, lab.end, "value"))
+        elif result := _dated_series(text, lab.end) or _row(text, lab.end):
             found[index] = result
         elif rest := _REST_OF_NAME.match(text, lab.end):
             # Only the dates above show that more words, as in "HCG Quant", are the rest of a row's name.

@@ -40,7 +40,7 @@ _EXPOSURE_LABEL = re.compile(
     r"(?i)(?:(?P<per_day>packs?(?:/| per )day|ppd)|(?P<total>pack[ -]years?)|(?P<years>years))[:\s]{1,20}\Z"
 )
 _AMOUNT_BEFORE = re.compile(r"(?<![\w./])(?:\d[\d.,]{0,9}[-/]){1,3}\Z")
-_COMPARATOR_BEFORE = re.compile(r"(?<![-=<>])(?<!\d)(?<!\d )(?:[<>]=?|[≤≥]) ?\Z")
+_COMPARATOR_BEFORE = re.compile(r"(?<![-=<>])(?<!\d)(?<!\d )(?<!\d\) )(?:[<>]=?|[≤≥]) ?\Z")
 _PRESSURE_BEFORE = re.compile(r"(?i)(?:\b(?:n?i?bp|b/p)|blood pressure)[^\d/]{0,12}(\d{2,3}/)?\Z")
 _RANGE_FROM = re.compile(rf"(?i)\brang(?:e[sd]?|ing) (?:from |of )?({DIGITS}) to \Z")
 _RANGE_OF_PERCENT = re.compile(r"\d{1,3}% ?(?:-|to) ?\d{1,3}%")

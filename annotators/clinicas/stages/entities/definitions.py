@@ -10,7 +10,7 @@ from clinicas.terminology.normalization import STOP_WORDS, places_of, plain_form
 Definitions = Iterable[tuple[range, range]]
 _MAX_LENGTH = 10
 _MAX_TOKENS = 3
-_BARRIERS = frozenset("()[];:.")
+_BARRIERS = frozenset("()[];:.*")
 
 
 def find_definitions(words: list[str]) -> Iterator[tuple[range, range]]:
@@ -41,7 +41,8 @@ def _long_form(words: list[str], short: range, window: range) -> range | None:
     n_letters = len(letters)
     for index in reversed(window):
         word = words[index].lower()
-        if word in _BARRIERS or not letters:
+        # No name holds a result, so "PTT-28.2 INR(PT)" defines nothing.
+        if word in _BARRIERS or not letters or (word[0].isdigit() and "." in word):
             return None
         for position in reversed(range(len(word))):
             if len(letters) > 1 and word[position] == letters[-1]:

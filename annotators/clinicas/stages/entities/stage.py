@@ -11,6 +11,7 @@ from clinicas.stages.clinical.context import link_mentions
 from clinicas.stages.clinical.labels import group_of
 from clinicas.stages.clinical.lexicon import Lexicon
 from clinicas.stages.clinical.model import Reading, read_note
+from clinicas.stages.entities.bare_vitals import bare_vitals
 from clinicas.stages.entities.composition import EVENT_GROUPS, with_sites
 from clinicas.stages.entities.coordination import shortened_terms, slash_lists
 from clinicas.stages.entities.definitions import Definitions, apply_definitions, find_definitions
@@ -137,6 +138,7 @@ def _chosen_terms(
         by_span.pop((hit.start, hit.start + 3), None)
     for find in (disorders_in_shorthand, cased_disorders, counted_procedures, supplements):
         by_span.update((hit[:2], [hit]) for hit in find(dictionaries, tokens.words))
+    by_span.update((hit[:2], [hit]) for hit in bare_vitals(dictionaries, document))
     settle_substances(tokens.words, by_span)
     settle_vaccines(dictionaries, tokens.words, by_span)
     if predicted:

@@ -8,7 +8,7 @@ from clinicas.terminology.lookup import BySpan
 
 _MEASURED = re.compile(
     r"(?:levels?|concentrations?|trough|titers?|assay)\b|(?:(?:was|is|of|:) )?[\d.]+ ?\w{1,4} / (?:dl|l)\b|(?:was|"
-    r"is) (?:low|high|elevated|normal)\b"
+    r"is) (?:low|high|elevated|normal)\b|- (?:neg|pos)\b|- [\d.]++ (?:\* )?[a-z]++ - (?:neg|pos|[\d<>])"
 )
 # For a substance that is a test too, a number with no unit of a dose is a result.
 _RESULT = re.compile(
