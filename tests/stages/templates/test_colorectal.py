@@ -250,8 +250,44 @@ def test_tumour_that_is_no_nodal_metastasis_leaves_the_nodes_clear(abstract, tex
     assert abstract(f"Adenocarcinoma. {text}").case["pN"].value == "pN0"
 
 
-def test_clear_nodes_are_not_counted_as_positive(abstract):
-    assert abstract("Adenocarcinoma. Of 22 lymph nodes, 19 are free of tumor.").case["nodes_positive"].value is None
+@pytest.mark.parametrize(
+    ("text", "positive"),
+    [
+        ("15 of 15 lymph nodes are negative.", "0"),
+        ("No metastasis in 15 of 15 lymph nodes.", "0"),
+        ("Lymph nodes negative (12/12).", "0"),
+        ("Lymph nodes: 14 of 14 without metastasis.", "0"),
+        ("Eighteen out of eighteen lymph nodes, negative for carcinoma.", "0"),
+        ("2 of 17 lymph nodes show isolated tumor cells.", "0"),
+        ("4 of 20 lymph nodes show acellular mucin only.", "0"),
+        ("3 of 17 nodes contain metastases. 2 of 17 nodes show granulomas.", "3"),
+        ("12 of 14 lymph nodes are uninvolved.", None),
+        ("Of 22 lymph nodes, 19 are free of tumor.", None),
+    ],
+)
+def test_clear_nodes_are_not_counted_as_positive(abstract, text, positive):
+    assert abstract(f"Adenocarcinoma. {text}").case["nodes_positive"].value == positive
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "value"),
+    [
+        ("Margins are negative except for the radial margin, which is involved.", "margins", "positive"),
+        ("Perineural invasion is present but lymphovascular invasion is not.", "lymphovascular_invasion", "absent"),
+        ("No lymphatic, venous or perineural invasion is seen.", "lymphovascular_invasion", "absent"),
+        ("No budding, venous invasion, or perineural invasion identified.", "perineural_invasion", "absent"),
+        ("Lymphovascular invasion (LVI): Not definitely identified.", "lymphovascular_invasion", "absent"),
+        ("Perforation: no Lymphovascular invasion: present", "lymphovascular_invasion", "present"),
+        ("No budding, lymphovascular invasion present.", "lymphovascular_invasion", "present"),
+        ("Margins: proximal negative, distal negative, radial positive.", "margins", "positive"),
+        ("Distal margin negative; carcinoma is seen at the inked radial margin.", "margins", "positive"),
+        ("None of the margins are involved.", "margins", None),
+        ("Neither lymphatic nor perineural invasion is seen.", "perineural_invasion", "absent"),
+        ("No budding but perineural invasion is present.", "perineural_invasion", "present"),
+    ],
+)
+def test_a_denial_reaches_as_far_as_its_words(abstract, text, column, value):
+    assert abstract(f"Adenocarcinoma. {text}").case[column].value == value
 
 
 @pytest.mark.parametrize(
