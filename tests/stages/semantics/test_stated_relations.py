@@ -67,6 +67,7 @@ def test_shorthand_and_layout_state_relations(nlp, text, expected):
         "He has diabetes and takes metformin.",
         "Fever, cough and amoxicillin.",
         "PMH: hypertension, asthma.\n\nMeds: lisinopril, albuterol.",
+        "The patient understood major risks and complications such as stroke and paralysis.",
         "Warfarin was continued despite the epistaxis.",
         "Already on oxycodone, so no more opioids.",
     ],

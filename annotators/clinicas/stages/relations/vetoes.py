@@ -15,17 +15,20 @@ _BLAME = re.compile(r"\b(?:(?:due|secondary|attribute|put down) to|(?:cause|prec
 
 
 def is_misread(layout: Layout, proposal: Proposal) -> bool:
-    """Tells whether the wording gives one of the two another partner, or blames what would be the treatment."""
+    """Tells whether the wording gives one of the two another partner, lists examples, or blames the treatment."""
     left, right = sorted((proposal.first, proposal.second))
     places, symbols = layout.places, layout.symbols
     lefts, rights = places[left].members, places[right].members
     end = places[rights[-1]].symbol
     if len(lefts) == len(rights) and "respectively" in symbols[end + 1 : end + 3]:
         return lefts.index(left) != rights.index(right)
-    if proposal.category not in ("treats", "prevents"):
-        return False
     last = places[lefts[-1]]
     gap = " ".join(symbols[last.symbol + 1 : places[rights[0]].symbol])
+    if proposal.category == "causes":
+        # In "complications such as stroke", neither is the cause of the other.
+        return places[left].name.startswith("complication") and gap.endswith(("such as", "include"))
+    if proposal.category not in ("treats", "prevents"):
+        return False
     if left != lefts[-1] and _OWN_PURPOSE.fullmatch(gap):
         # After a bare comma, as in "aspirin, statin, omeprazole for reflux", the purpose is the last member's alone.
         join = symbols[places[lefts[-2]].symbol : last.symbol]
