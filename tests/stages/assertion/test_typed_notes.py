@@ -187,3 +187,9 @@ def test_each_marked_mention_has_its_status(nlp, fast, case):
         statuses = {mention.status for mention in found if mention.group != "anatomy"}
         assert statuses, mark[1]
         assert statuses <= set(mark[2].split("/")), mark[1]
+
+
+def test_a_relative_far_back_in_a_long_sentence_is_not_looked_for(fast):
+    """Each later sentence would search it again."""
+    mentions = fast(f"Seen {'again and ' * 30}with her father. He has gout.").mentions
+    assert [mention.status for mention in mentions] == ["current"]

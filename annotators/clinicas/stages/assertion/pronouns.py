@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from clinicas.document.annotations import Evidence, Mention
 
@@ -19,6 +18,10 @@ _PRONOUN = re.compile(
 _PRONOUNS = {True: re.compile(r"(?i)\b(?:he|him|his)\b"), False: re.compile(r"(?i)\b(?:she|her)\b")}
 # A relative who does one of these is speaking of the patient.
 _WITNESS = re.compile(r"(?i)\b(?:concern|worr|notic|noted|observ|giv|told|ask|report|aware|question|unable|able)")
+# How far into a sentence a relative is looked for. Many sentences can refer to one, so this keeps time linear.
+_REACH = 150
+# How many anatomical sites may be named inside a mention.
+_MAX_SITES = 3
 _PARTNERS = ("husband", "wife", "boyfriend", "girlfriend")
 # What joins two things that are said of one relative: "with breast cancer, s/p lumpectomy".
 _SAME_PERSON = re.compile(
@@ -35,7 +38,7 @@ def relative_meant(text: str, previous: tuple[int, int], begin: int, end: int) -
     The second result is where the sentence turns to the patient, or else its `end`.
     """
     pronoun = _PRONOUN.match(text, begin)
-    relative = pronoun and _RELATIVE.search(text, *previous)
+    relative = pronoun and _RELATIVE.search(text, previous[0], min(previous[1], previous[0] + _REACH))
     if not (pronoun and relative) or bool(relative["male"]) != bool(pronoun["male"]):
         return None
     is_other_sex = (relative["owner"] or "").lower() == ("her" if relative["male"] else "his")
@@ -59,11 +62,13 @@ def same_person(
         mentions: Its mentions, in text order.
         found: Each one's evidence so far. Only those are yielded whose evidence names no other person.
     """
-    numbers = (number for number, mention in enumerate(mentions) if mention.group != "anatomy")
-    for previous, number in pairwise(numbers):
+    for previous, evidence in enumerate(found):
+        if not evidence or not (person := _other_person(evidence)):
+            continue
+        later = range(previous + 1, min(len(mentions), previous + _MAX_SITES + 2))
+        number = next((number for number in later if mentions[number].group != "anatomy"), None)
         if (
-            found[previous]
-            and (person := _other_person(found[previous]))
+            number is not None
             and not _other_person(found[number])
             and (link := _SAME_PERSON.fullmatch(text, mentions[previous].end, mentions[number].begin))
             and (not link["owner"] or _is_theirs(text, person, link["owner"].lower()))
@@ -79,4 +84,7 @@ def _is_theirs(text: str, person: Evidence, owner: str) -> bool:
 
 
 def _other_person(evidence: list[Evidence]) -> Evidence | None:
-    return next((item for item in evidence if item.effect in ("family", "other")), None)
+    for item in evidence:
+        if item.effect in ("family", "other"):
+            return item
+    return None

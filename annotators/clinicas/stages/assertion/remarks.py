@@ -52,9 +52,9 @@ def find_remarks(text: str, mentions: Sequence[Mention]) -> Iterator[tuple[int, 
 
 def _last_verdict(text: str, begin: int, end: int) -> Evidence | None:
     """Returns the last remark on whether a drug is taken that starts between two offsets, in their first paragraph."""
-    entry = _PARAGRAPH_END.split(text[begin:end], 1)[0].lower()
-    if not _VERB.search(entry):
+    if not _VERB.search(text[begin:end].lower()):
         return None
+    entry = _PARAGRAPH_END.split(text[begin:end], 1)[0]
     # A pattern must see what follows the entry, which may be the verb's own drug.
     matches = [m for m in _VERDICT.finditer(text, begin, end + _MAX_ENTRY) if m.start() < begin + len(entry)]
     if not matches:

@@ -96,8 +96,9 @@ class Scopes:
 
         A sure cue is one even there, as "screening" is after "colon cancer".
         """
-        if any(rule.reach == "state" for rule in rules) and described_from(self._words, start, stop) is None:
-            rules = [rule for rule in rules if rule.reach != "state"]
+        for rule in rules:
+            if rule.reach == "state" and described_from(self._words, start, stop) is None:
+                rules = [other for other in rules if other is not rule]
         if start in self._in_mention and self._in_mention.issuperset(range(start, stop)):
             return [rule for rule in rules if rule.reach == "self" or rule.is_sure]
         # "Hold ... for" is a cue for lab tests. Where there are none, it must not hide the "hold" of a drug.
