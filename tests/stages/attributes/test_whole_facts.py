@@ -73,6 +73,7 @@ def test_each_has_its_own_values(pipeline, text, expected):
         ("Can add midodrine later if needed.", "midodrine", "as needed"),
         ("      1300     1320\nBP   122/68   138/74", "BP", "122/68"),
         ("URINE WBC->50 Bacteri-MANY Yeast-NONE Epi-0-2", "Yeast", "0-2"),
+        ("She received etoposide 80 mg/m2x3.", "etoposide", "80 mg"),
         ("Lactate N/A.", "Lactate", "n"),
         ("Temp Pulse Resp BP SpO2\n37.2 88 16 120/70 97%", "Temp", "120/70"),
         ("Assessment:1)Pneumonia2)AKI-Cr 2.13)Anemia", "Cr", "2.13"),

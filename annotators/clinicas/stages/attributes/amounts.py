@@ -48,7 +48,7 @@ _DIVISOR = "|".join([_VOLUMES["mL"], "l", rf"(?:{_MASSES['g']})(?![ -]?tube)", *
 # "Per day" after a plain amount is its frequency, unless the amount is to be divided.
 _PER = (
     r"(?:\.? ?/ ?| per (?!(?:day|week)\b(?!,? (?:in )?(?:\w+ )?divided))|"
-    rf" (?=an hour)an )(?:{DIGITS} ?)?(?:{_DIVISOR})(?!\w)"
+    rf" (?=an hour)an )(?:{DIGITS} ?)?(?:{_DIVISOR})(?!(?!x\d)\w)"
 )
 _PER_WEIGHT_AND_DAY = r"(?:(?<=kg)|(?<=m2)) per day"
 # Journals write "mg kg-1".

@@ -97,8 +97,8 @@ def results_in_tables(text: str, labs: Sequence[Mention]) -> dict[int, Tabled]:
         elif rest := _REST_OF_NAME.match(text, lab.end):
             # Only the dates above show that more words, as in "HCG Quant", are the rest of a row's name.
             is_last = index + 1 == len(labs) or labs[index + 1].begin > rest.end()
-            if is_last and (result := _row(text, rest.end())) and result.latest:
-                found[index] = result if result.dated else Tabled([])
+            if (result := _row(text, rest.end())) and result.latest:
+                found[index] = result if result.dated and is_last else Tabled([])
     return found
 
 

@@ -11,8 +11,8 @@ from clinicas.terminology.normalization import places_of
 # The probability that such a mention needs. The model takes any strange word, such as a device's brand, for a drug, and
 # a finding of several words is often only a description.
 _LEAST, _LEAST_FOR_DRUG, _LEAST_FOR_DESCRIPTION = 0.9, 0.97, 0.98
-# A drug needs less if it has a dose, or a name that is made as those of drugs and of compounds in trials are.
-_LEAST_FOR_PLAIN_DRUG = 0.75
+# A drug needs less if it has a dose, is named often nearby, or has a name like those of drugs and of trials' compounds.
+_LEAST_FOR_PLAIN_DRUG, _MANY_USES, _PASSAGE = 0.75, 3, 1500
 _DOSE = re.compile(r"(?i) (?:to |\()?\d[\d.,/-]*+ ?(?:mc?g|g|ml|u(?:nits?)?|tabs?|puffs?|po|iv|daily|[bt]id|q\w+)\b")
 _DRUG_NAME = re.compile(
     r"[A-Z]{1,4}[- ]?\d{3,7}|[A-Za-z\d,'() -]{5,80}(?:[aeiou]n|ine|[io]de|ole?|ate|[im][ai]b|vir|one)s?"
@@ -26,7 +26,8 @@ def is_sure(mention: Predicted, text: str) -> bool:
     found = mention.found
     if mention.group == "drug":
         is_plain = _DOSE.match(text, found.end) or _DRUG_NAME.fullmatch(text, found.begin, found.end)
-        return found.probability > (_LEAST_FOR_PLAIN_DRUG if is_plain else _LEAST_FOR_DRUG)
+        n_uses = text.count(text[found.begin : found.end], max(0, found.begin - _PASSAGE), found.end + _PASSAGE)
+        return found.probability > (_LEAST_FOR_PLAIN_DRUG if is_plain or n_uses >= _MANY_USES else _LEAST_FOR_DRUG)
     is_description = mention.group == "finding" and mention.stop - mention.start > 1
     return found.probability > (_LEAST_FOR_DESCRIPTION if is_description else _LEAST)
 
