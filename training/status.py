@@ -65,7 +65,10 @@ def fit(examples: list[Example]) -> tuple[list[str], NDArray[np.float32]]:
 
 
 def _descend(matrix: csr_matrix, right: NDArray[np.float32], seed: int) -> NDArray[np.float32]:
-    """Raises the summed probability of each example's right statuses, by AdaGrad with dropout."""
+    """Raises the summed probability of each example's right statuses, by AdaGrad with dropout.
+
+    scikit-learn's logistic regression has no dropout and takes one right answer, and left more errors.
+    """
     random = np.random.default_rng(seed)
     weights = np.zeros((matrix.shape[1], len(STATUSES)), np.float32)
     squares = np.full_like(weights, 0.1)
