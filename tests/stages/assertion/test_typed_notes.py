@@ -172,6 +172,18 @@ Denies [nausea|negated], [cold sore|negated], [rash|negated].
 Denies [nausea|negated] or [vomiting|negated], [diarrhea|negated], [constipation|negated].
 His daughter is here. She has noticed [tremor|current].
 Hold [Eliquis|stopped] pending [EGD|planned].
+She ruled in for [NSTEMI|current].
+Like his father, he has [gout|current].
+He no longer denies [chest pain|current].
+Was wrongly diagnosed with [bipolar disorder|negated].
+[Pneumonia|negated] was considered but excluded.
+Worried she has [cancer|uncertain].
+Genetic predisposition to [breast cancer|hypothetical].
+Recent exposure to [influenza|other_person].
+[Measles|other_person] exposure at school, now with [fever|current].
+[Eliquis|current] was chosen over [warfarin|negated].
+Weaning off [Levophed|current].
+Missed her [mammogram|negated].
 """.strip().splitlines()
 MARK = re.compile(r"\[([^]|]+)\|([\w/]+)\]")
 

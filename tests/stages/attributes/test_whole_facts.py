@@ -36,6 +36,7 @@ def facts(pipeline, text):
         ("     3/14    3/20\nMCV  89  74 fL  (80 - 100)", {"MCV": "74 fL; 80-100"}),
         ("Na K Cl BUN\n138 4.1 102 18", {"Na": "138", "BUN": "18"}),
         ("INR was 1.2 on Monday and 2.6 on Thursday.", {"INR": "2.6"}),
+        ("INR goal 2.5-3.5, today 3.8.", {"INR": "3.8"}),
         ("Iron 22, TIBC 410", {"Iron": "22"}),
         ("Was taking sertraline 50, now 100.", {"sertraline": "100"}),
         ("Tacrolimus 2 mg AM/1.5 mg PM", {"Tacrolimus": "2 mg; 2 per day; 1.5 mg"}),
@@ -84,6 +85,9 @@ def test_each_has_its_own_values(pipeline, text, expected):
         ("amoxicillin 125 per 5 mL, 1 teaspoon t.i.d.", "amoxicillin", "5 mL"),
         ("Taper morphine to a target of 120 mg.", "morphine", "120 mg"),
         ("Got 2L NS, 3u pRBC.", "NS", "3 units"),
+        ("Takes ibuprofen 200 mg, up to 12 pills a day.", "ibuprofen", "12"),
+        ("Lantus 30 units BID (60 units total).", "Lantus", "60 units"),
+        ("PSA doubling time 6 months.", "PSA", "6"),
     ],
 )
 def test_another_number_is_not_taken(pipeline, text, name, wrong):

@@ -141,7 +141,7 @@ def _follow(node: dict[str, Any], words: list[str], start: int, stop: int, found
         word = words[stop]
         stop += 1
         if _OPEN in node:
-            if "*" in node and word.isalnum():
+            if "*" in node and (word.isalnum() or word[:1].isdigit()):
                 _follow(node["*"], words, start, stop, found)
             if "yyyy" in node and len(word) == 4 and _YEAR.fullmatch(word):
                 _follow(node["yyyy"], words, start, stop, found)

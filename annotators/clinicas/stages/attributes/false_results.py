@@ -11,6 +11,8 @@ _MOVED_BY = re.compile(
     r"los[st]|delta|(?:drop|rise|fall|gain|loss|increase|decrease|change) of)|Δ)"
     r"(?: (?:about|almost|nearly|only|just|over|another))? ~?\Z"
 )
+# These are worked out from a test's results, and are not among them.
+_OTHER_QUANTITY = re.compile(r"(?i)doubling time|half-life")
 _FROM = re.compile(r" \(?from \d")
 # A multiple, a percentile, or part of a number: "38,5" and "150 000" could each be two.
 _OTHER_MEASURE = re.compile(
@@ -59,7 +61,7 @@ def is_false_result(text: str, lab: Mention, result: Attribute) -> bool:
     if _PANEL.fullmatch(lab.text) or (lab.text.upper() in ("UA", "U/A") and result.value[-2:-1] != "."):
         is_cut = text[begin - 1 : begin] in "<>|\\" or _FISHBONE.match(text, end)
         return "/" not in result.value or bool(is_cut)
-    if _is_no_measurement(text, lab, result):
+    if _is_no_measurement(text, lab, result) or _OTHER_QUANTITY.search(text, lab.end, begin):
         return True
     is_digit = len(result.value) == 1
     if _RANGE_GOES_ON.match(text, end) or (len(result.text) > 1 and ends_in_list_number(text, end)):

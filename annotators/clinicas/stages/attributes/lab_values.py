@@ -45,6 +45,7 @@ _LINK = Pattern(
     rf"(?:o[dsu]|[lr]t?(?: arm)?)(?= \d)|(?:on|@) ?(?:ra|room air|\d\d? ?l(?:pm)?(?: nc)?)\b|"
     r"(?:at )?\d\d? (?:hours?|hrs?|min)(?: of (?:life|age))?(?=:? (?:was )?\d)|"
     rf"(?<![\d.]){_DATE}(?=:| =| (?:was|is|of) \d| \d+\.\d)|"
+    rf"(?:goal|target) [<>]?{DIGITS}(?:-{DIGITS})?%?,(?= (?:today|now|currently|most recently|last)\b)|"
     rf"from {DIGITS}(?: ?[a-z%/]+)?(?: in {_MONTH})?(?= to )|"
     rf"(?:{_LEVELS})(?=,? (?:at |to |\(?\d))|(?:{_LINK_WORDS})\b){{0,24}}+"
 )

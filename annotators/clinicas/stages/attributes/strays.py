@@ -55,7 +55,8 @@ _AS_SOON_AS = re.compile(
 )
 # "Six tablets a day" says neither how many at a time nor how often.
 _DAYS_TOTAL = re.compile(
-    r"(?i)(?<![\w./])(?:[2-9]|two|three|four|five|six|eight)(?: (?:tab|cap|pill)\w*)? (?:a|per) day\b"
+    r"(?i)(?<![\w./])(?:[2-9]|1[0-6](?= [tcp])|two|three|four|five|six|eight|ten|twelve)"
+    r"(?: (?:tab|cap|pill)\w*)? (?:a|per) day\b"
 )
 # A limit's period, or the length of a cycle that has several doses.
 _NO_INTERVAL_BEFORE = re.compile(
@@ -101,7 +102,9 @@ def _own_parts(text: str, drug: Mention, parts: Sequence[Attribute], others: Seq
         if part.kind == "frequency":
             schedule_end = part.end
         is_hour = not part.unit and part.begin < schedule_end
-        if part.kind in ("strength", "dose") and (is_hour or _is_other_amount(text, drug, part)):
+        # After the schedule, as in "30 units BID (60 units total)", a total is that of the day.
+        is_total = schedule_end >= 0 and text.startswith(" total", part.end)
+        if part.kind in ("strength", "dose") and (is_hour or is_total or _is_other_amount(text, drug, part)):
             step_end = part.end
             continue
         if part.begin > reached + 1 and _OTHER_CHANGED.search(text, max(reached, part.begin - 60), part.begin):
