@@ -95,6 +95,16 @@ def test_a_treatment_is_only_for_its_own_problem(nlp, text, expected):
     assert [(first, second) for first, category, second, _ in stated(nlp(text)) if category == "treats"] == expected
 
 
+def test_a_drug_in_a_list_is_not_for_its_neighbours_problem(nlp):
+    found = stated(nlp("HTN, HLD, DM on lisinopril, atorvastatin and metformin."))
+    assert [first for first, _, second, _ in found if second == "DM"] == ["metformin"]
+
+
+@pytest.mark.parametrize("text", ["Despite ceftriaxone he developed sepsis.", "Seizure from missing Keppra doses."])
+def test_a_drug_is_not_blamed_for_what_came_without_it_or_in_spite_of_it(nlp, text):
+    assert "causes" not in [category for _, category, _, _ in stated(nlp(text))]
+
+
 def test_known_pairs_are_counted_by_relation_and_direction(tmp_path):
     relations = [("treats", "insulin", "diabetes")] * 200 + [("causes", "insulin", "hypoglycemia")]
     KnownPairs.count([*relations, ("contraindicates", "hypoglycemia", "insulin")]).save(tmp_path / "known.npz")

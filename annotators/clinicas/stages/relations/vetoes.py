@@ -5,12 +5,14 @@ from pathlib import Path
 
 from clinicas.document.annotations import Mention, Span
 from clinicas.errors import UsageError
-from clinicas.stages.relations.layout import Layout
+from clinicas.stages.relations.layout import PROBLEM, Layout
 from clinicas.stages.relations.proposals import Proposal
 
 _CONJUNCTIONS = frozenset(["and", "or", "+", "/", "&", "plus", "then"])
 # These match a layout's symbols, with spaces between them.
 _OWN_PURPOSE = re.compile(r"(?:[,(] )?(?:status post|on|(?:prn |as need )?for|prn)")
+# Before a treatment, these say that a problem came without it, or in spite of it.
+_NOT_ITS_EFFECT = frozenset(["despite", "spite", "miss", "skip", "lack", "without"])
 _BLAME = re.compile(r"\b(?:(?:due|secondary|attribute|put down) to|(?:cause|precipitate) by|effect of|miss)(?: the)?$")
 
 
@@ -24,11 +26,21 @@ def is_misread(layout: Layout, proposal: Proposal) -> bool:
         return lefts.index(left) != rights.index(right)
     last = places[lefts[-1]]
     gap = " ".join(symbols[last.symbol + 1 : places[rights[0]].symbol])
+    first, second = places[proposal.first], places[proposal.second]
     if proposal.category == "causes":
+        if first.kind != PROBLEM and not _NOT_ITS_EFFECT.isdisjoint(symbols[max(0, first.symbol - 2) : first.symbol]):
+            return True
         # In "complications such as stroke", neither is the cause of the other.
         return places[left].name.startswith("complication") and gap.endswith(("such as", "include"))
     if proposal.category not in ("treats", "prevents"):
         return False
+    if (
+        gap == "on"
+        and not first.uses & second.uses
+        and any(first.uses & places[other].uses for other in second.members)
+    ):
+        # In "HTN, DM on lisinopril and metformin", each drug is for the problem that it usually treats.
+        return True
     if left != lefts[-1] and _OWN_PURPOSE.fullmatch(gap):
         # After a bare comma, as in "aspirin, statin, omeprazole for reflux", the purpose is the last member's alone.
         join = symbols[places[lefts[-2]].symbol : last.symbol]
