@@ -39,5 +39,6 @@ def test_pretty_text_underlines_each_mention(fast):
         "              |======|",
         "              Anatomy",
         "              C0817096",
+        "              C1527391",
         "",
     ]
