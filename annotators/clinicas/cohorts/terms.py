@@ -160,7 +160,7 @@ def _icd_range(text: str, first: str, last: str, hierarchy: Hierarchy) -> Term:
     known = [code for code in codes if first <= code <= last and hierarchy.ancestors([f"ICD10CM|{code}"])]
     if not known:
         raise UsageError(f"the dictionary has no code of ICD-10-CM in '{text}'")
-    meaning = f"any of {len(known):,} categories of ICD-10-CM, {known[0]} to {known[-1]}, or a kind of one"
+    meaning = f"ICD-10-CM {' to '.join(dict.fromkeys([known[0], known[-1]]))}, or any kind of it"
     keys = {f"ICD10CM|{code}" for code in known}
     # A vague mention is coded with a block, as "diabetes" is with E08-E13.
     blocks = {key for key in hierarchy.expand(keys) if re.fullmatch(r"ICD10CM\|\w{3}-\w{3}", key)}
