@@ -99,6 +99,7 @@ def test_shorthand(words, value):
         ("<CT:procedure> {06/11/2014}. Seen on 25/12/2023 and on 12/26/2023.", None, "2014"),
         ("<Barthel:lab> {7/20}. <CT:procedure> {12/3}", None, ""),
         ("<CT:procedure> {3/11}", None, "2024-03-11"),
+        ("<CT:procedure> {2/3}", None, ""),
     ],
 )
 def test_the_order_of_month_and_day_is_never_assumed(text, order, value):
@@ -201,6 +202,8 @@ def test_a_bound_gives_no_year(words):
         ("Labs {3/18}: <Na:lab> =131 (nadir 120 on 3/15), <K:lab> =4", ["2024-03-18", "2024-03-18"]),
         ("- <PET:procedure> {3/2019}\n- 5/2020 <lobectomy:procedure>", ["2019-03", "2020-05"]),
         ("<Keflex:drug> through 3/27", ["2024-03-27"]),
+        ("<Mammogram:procedure> was due in {June}", ["2023-06"]),
+        ("Moved here in {2012} and has <asthma:disorder>", [""]),
         ("On 3/14/24 she had a <seizure:finding>.", ["2024-03-14"]),
     ],
 )

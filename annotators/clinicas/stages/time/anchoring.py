@@ -30,7 +30,10 @@ from clinicas.stages.time.values import (
 )
 
 _WORDS_REACH = 60
-_BACKWARD = re.compile(r"(?i)\b(?:last|past|since|dob|born(?: on| in)?|birth)\W*(?:(?:early|late|mid)\W)?\Z")
+_BACKWARD = re.compile(
+    r"(?i)\b(?:last|past|since|dob|born(?: on| in)?|birth|(?:was due|overdue|last(?: one)? was)(?: in| on)?)"
+    r"\W*(?:(?:early|late|mid)\W)?\Z"
+)
 _FORWARD = re.compile(r"(?i)\b(?:next|coming)\W*\Z")
 _TO_COME = re.compile(
     r"(?i)(?:\b(?:will|due|scheduled|booked|planned|to be|rtc|f/u|recheck|repeat|starts?|begins?|resume|restart)\b"

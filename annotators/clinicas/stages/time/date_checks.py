@@ -44,6 +44,8 @@ _OTHER_SUBJECT = re.compile(
 )
 # "Gout and in 2019 a stroke": the date opens a clause of its own, unless it follows another.
 _OPENS_NEXT = re.compile(r"(?i)\A(?:(?!\b(?:in|on|since|last|ago)\b)\D)* (?:and|but) (?:in|on|since)(?: last)? \Z")
+# "Moved here in 2012 and has asthma."
+_NOW_HAS = re.compile(r"(?i),? and (?:s?he )?(?:now |also |still )?(?:has|takes|is on) (?:an? )?")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 _COUNTS_FROM = re.compile(r"(?i)\b(?:days?|weeks?|months?|years?) (?:before|after|prior to|following) [^.,;\n]*\Z")
 _SINCE_PROCEDURE = re.compile(r"(?i)(?<=[a-z]) (?:out from|s/p|(?:status )?post) ")
@@ -108,7 +110,7 @@ def dates_something_else(text: str, time: Time, mention: Mention) -> bool:
             return mention.begin - time.end > _NAME_REACH
         # Only a heading dates the items of a list below it.
         is_above = text.startswith(".", time.end) and _NEXT_ITEM.search(text, time.end, mention.begin)
-        if is_above or is_counted_from(text, time):
+        if is_above or is_counted_from(text, time) or _NOW_HAS.fullmatch(text, time.end, mention.begin):
             return True
         return bool(mention.planned) and text.startswith(". ", time.end)
     gap = text[max(mention.end, time.begin - _REACH) : time.begin]

@@ -66,8 +66,8 @@ _BLANKS = str.maketrans(
 _WORD_START = re.compile(r"(?<![\w/'’])['’]?\w")
 # Two classes of pattern: words that only look like a time, and dates that are read only where they are known to be.
 _NO_TIME, _MARKED = "none", "marked"
-# A date votes for the order that puts it within a fortnight of the note or, failing that, within a month.
-_NEAR_DAYS = 14, 31
+# A date votes for the order that puts it within a fortnight of the note, or a month if the other is a season off.
+_NEAR_DAYS = 14, 31, 100
 
 
 class _Match(NamedTuple):
@@ -158,8 +158,10 @@ def _order_shown(matches: list[_Match], note: date | None) -> str | None:
     votes = Counter(order for order, _ in plain)
     for values in numeric:
         if note and len(set(values.values())) > 1:
-            near = ([order for order, value in values.items() if near_day(value, note, days)] for days in _NEAR_DAYS)
-            votes.update(next(filter(None, near), ()))
+            fortnight, month, season = (
+                [order for order, value in values.items() if near_day(value, note, days)] for days in _NEAR_DAYS
+            )
+            votes.update(fortnight or (month if month == season else ()))
     return next((order for order, count in votes.items() if count > 2 * (votes.total() - count)), None)
 
 
