@@ -184,6 +184,43 @@ Recent exposure to [influenza|other_person].
 [Eliquis|current] was chosen over [warfarin|negated].
 Weaning off [Levophed|current].
 Missed her [mammogram|negated].
+[Morphine|current] causes constipation.
+[Nifedipine|current] is causing [flushing|current].
+Allergies: [codeine|allergy] causes constipation
+Do not take [atenolol|hypothetical] if you feel [faint|hypothetical].
+Do not take [naproxen|negated] unless told to.
+Do not take more than 4 tablets of [tramadol|current] a day.
+Avoid [ibuprofen|negated], take [acetaminophen|current] instead.
+He is not using his [tiotropium|current] regularly.
+He does not take [aspirin|negated] regularly.
+Denies missing any doses of [apixaban|current].
+No changes to [losartan|current], not on [aspirin|negated].
+No [pain|negated], [lethargic|current] and [hypotensive|current].
+Denies feeling [anxious|negated], [restless|negated].
+Not [febrile|negated], [tachycardic|negated] or [hypoxic|negated].
+No [abscess|negated], [gallstones|current] incidentally noted.
+[Prevnar|past] given 2018.
+[Ondansetron|current] given 2015.
+Hold [digoxin|current] today, then resume.
+Omit one dose of [enoxaparin|current].
+Completed [azithromycin|stopped], [prednisone|current] for 3 days then stop.
+He is reluctant to stop [lorazepam|current].
+She was able to stop [insulin|stopped].
+Held all home medications except [levothyroxine|current].
+Never had [back pain|current] this severe.
+Neither the [nausea|current] nor the [vertigo|current] has improved.
+Neither [fever|negated] nor [cough|negated] is present.
+He cannot climb stairs without [angina|current].
+Treated as [asthma|negated] but turned out to be [pulmonary embolism|current].
+It did not prove to be [lymphoma|negated].
+Allergic to [sulfa|allergy] but tolerates [furosemide|current/past].
+Allergic to [wasps|allergy], carries an [EpiPen|current].
+She carries a diagnosis of allergy to [codeine|allergy].
+Since his wife died he has had [insomnia|current].
+After her father died, her brother developed [depression|family].
+FH: father had [gout|family]¶[Headache|current] since yesterday.¶Also [nausea|current].
+FH: none¶[Cough|current] is worse.
+Family history:¶[Gout|family]¶[Diabetes|family], found today in her sister¶[Stroke|family]
 """.strip().splitlines()
 MARK = re.compile(r"\[([^]|]+)\|([\w/]+)\]")
 

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Any
 from unicodedata import normalize
 
+from clinicas.stages.assertion.vocabulary import CANCELS
 from clinicas.word_cache import word_cache
 
 # Cues have their own plain words, so that they read the same whoever tokenised the note.
@@ -32,6 +33,22 @@ class Rule:
     max_words: int | None = None
     max_mentions: int | None = None
     is_sure: bool = False
+
+    @property
+    def is_veto(self) -> bool:
+        """Whether it takes an effect away, as `not-stopped!` does, even where the clinical model gives that effect."""
+        return self.is_sure and self.effect in CANCELS
+
+    @property
+    def hides_others(self) -> bool:
+        """Whether the cues inside its phrase are passed over.
+
+        The end of a scope hides nothing: "and has no" ends one scope and opens another. Nor does "pending cultures",
+        which affirms the drug before it, hide that the cultures are pending.
+        """
+        return not (
+            self.reach in _HIDE_NOTHING or self.is_veto or (self.effect, self.reach) == ("affirmed", "backward")
+        )
 
 
 @dataclass(slots=True)
@@ -170,9 +187,7 @@ def longest_cues(matches: Matches, fitting: Callable[[int, int, list[Rule]], lis
             for rule in rules:
                 if rule.effect not in ignored or rule.reach in LIMITS:
                     cues.append(Cue(start, stop, rule))
-                # The end of a scope hides nothing: "and has no" ends one scope and opens another.
-                # Nor does "pending cultures", which affirms the drug before it, hide that the cultures are pending.
-                if rule.reach not in _HIDE_NOTHING and (rule.effect, rule.reach) != ("affirmed", "backward"):
+                if rule.hides_others:
                     reached = stop
             if ignored:
                 hidden = stop

@@ -129,7 +129,7 @@ def _effects_at_stake(matches: Matches, mentions: Sequence[Mention], implied: Se
     for rules in matches.values():
         for rule in rules:
             if rule.reach not in _REACH_NO_MENTION and not groups.isdisjoint(rule.groups):
-                if rule.reach == _LIFT or rule.effect in CANCELS:
+                if rule.reach == _LIFT or (rule.effect in CANCELS and not rule.is_sure):
                     removals.append((rule.effect, CANCELS.get(rule.effect, rule.effect)))
                 else:
                     effects.add(rule.effect)
@@ -166,3 +166,6 @@ def _in_sentence(sentence: Sentence, scopes: Scopes, cues: list[Cue]) -> Iterato
             if rule.reach != _LIFT:
                 seen.add((number, rule.effect))
             yield number, evidence
+            # What cancels is dropped with what it cancels, so this is how the model hears of it.
+            if rule.is_veto:
+                yield number, Evidence(evidence.begin, evidence.end, evidence.text, "affirmed", "cue")

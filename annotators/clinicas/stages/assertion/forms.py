@@ -13,8 +13,10 @@ _NO_SUBJECTS = frozenset(
     "bed cold canker pressure mouth open a any no not n't non never without denies - / and or nor since on if "
     "feeling being getting".split()
 )
+_DENY_ADJECTIVES = frozenset("not n't non never nor or longer feeling being appearing".split())
+_MAX_LIST = 12
 _PLACES = frozenset("on to at in over along around".split())
-_STATE_ENDS = _PLACES.union(", . ; ( - and but of with when since for x after today now again".split())
+_STATE_ENDS = _PLACES.union(", . ; ( - and but of with when since for x after today now again overnight".split())
 
 
 def is_answer(words: Sequence[str], cue: Cue, in_mention: Container[int]) -> bool:
@@ -45,9 +47,12 @@ def described_from(words: Sequence[str], start: int, stop: int) -> int | None:
     """Returns where an item opens that follows a comma and ends in these words of state, or None if there is none.
 
     Such an item is a statement, as in "no fever, knee sore". A list of denials has names: "no fever, sore knee".
+    A cue that has the comma in it needs no subject, as in "no deficits, confused", unless adjectives are being denied.
     """
     if stop < len(words) and words[stop] not in _STATE_ENDS:
         return None
+    if words[start] == ",":
+        return start + 1 if _DENY_ADJECTIVES.isdisjoint(words[max(0, start - _MAX_LIST) : stop + _MAX_LIST]) else None
     for index in range(start - 1, max(-1, start - _MAX_LABEL_WORDS - 2), -1):
         if words[index] == ",":
             has_subject_or_place = index + 1 < start or (stop < len(words) and words[stop] in _PLACES)

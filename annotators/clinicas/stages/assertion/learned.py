@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from clinicas.document.annotations import Evidence, Mention
 from clinicas.stages.assertion.cue_files import load_cues
 from clinicas.stages.assertion.spans import heads_of, is_denied_from_outside, states_absence
-from clinicas.stages.assertion.vocabulary import PROBLEM_GROUPS
+from clinicas.stages.assertion.vocabulary import CANCELS, PROBLEM_GROUPS
 from clinicas.stages.assertion.wording import Wording, load_wording_model
 from clinicas.stages.clinical.labels import MENTION_LABELS, STATUSES, group_of
 from clinicas.stages.clinical.model import Found, Reading
@@ -68,7 +68,7 @@ def model_evidence(
     numbers = [number for number, mention in enumerate(mentions) if mention.group != "anatomy"]
     if not numbers or not len(reading.words):
         return evidence
-    assessed, ruled = [mentions[number] for number in numbers], [by_rule[number] for number in numbers]
+    assessed, ruled = [mentions[number] for number in numbers], [_weighed(by_rule[n]) for n in numbers]
     heads = list(heads_of(reading, assessed))
     columns, chances = _likeliest(assessed, _chances(reading, layout, heads, ruled))
     for number, mention, head, own, column, chance in zip(
@@ -83,6 +83,8 @@ def model_evidence(
             and states_absence(reading.text, mention, head)
         ):
             status = "normal" if mention.group in PROBLEM_GROUPS else "current"
+        if any(_EFFECTS[status] in _vetoed(item) for item in by_rule[number]):
+            continue
         if own or column != _CURRENT:
             evidence[number] = _evidence_for(status, mention, own)
         if not mention.polarity:
@@ -93,6 +95,17 @@ def model_evidence(
 @word_cache
 def _sure_effects(cue: str) -> set[str]:
     return {rule.effect for rule in load_cues(()).rules_for(cue) if rule.is_sure}
+
+
+def _vetoed(evidence: Evidence) -> list[str]:
+    """Returns the effects that a cue forbids. If the model gives one of them, the rules' answer stands."""
+    effects = _sure_effects(evidence.text) if evidence.effect == "affirmed" else ()
+    return [CANCELS[effect] for effect in effects if effect in CANCELS]
+
+
+def _weighed(evidence: list[Evidence]) -> list[Evidence]:
+    """Returns the evidence without its vetoes, which say only what a status is not."""
+    return [item for item in evidence if not _vetoed(item)] if evidence else evidence
 
 
 def _weight(evidence: Evidence) -> float:

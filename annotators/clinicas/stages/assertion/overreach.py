@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from clinicas.document.annotations import Evidence, Mention
+from clinicas.stages.assertion.section_effects import end_of_family_history
 from clinicas.stages.assertion.vocabulary import PROBLEM_GROUPS
 from clinicas.stages.text.layout import Layout
 
@@ -40,6 +41,7 @@ def overreached(
     layout: Layout,
 ) -> Iterator[int]:
     """Yields the number of each mention that has no cue, and whose status by the model belongs to another."""
+    run_on = [range(end_of_family_history(text, part), part.end) for part in layout.sections if part.role == "family"]
     for number, (mention, own, decided) in enumerate(zip(mentions, by_rule, by_model, strict=True)):
         if decided and not own:
             effect = decided[-1].effect
@@ -50,6 +52,7 @@ def overreached(
                 or (effect == "uncertain" and _is_bare_impression(text, mention, layout))
                 or (effect == "history" and (_is_reason_for_study(text, mention) or _is_diagnosis(text, mention)))
                 or (effect in ("conditional", "generic") and _is_ordered(text, mention))
+                or (effect == "family" and any(mention.begin in offsets for offsets in run_on))
             ):
                 yield number
 

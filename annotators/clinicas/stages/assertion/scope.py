@@ -89,7 +89,7 @@ class Scopes:
                 if effect == "negated" and reach == "forward":
                     self._negations.add(cue.start)
                 elif effect == "affirmed":
-                    self._affirmations.add(cue.start)
+                    self._affirmations.add(cue.start + (reach == "state" and self._words[cue.start] == ","))
 
     def _fitting(self, start: int, stop: int, rules: list[Rule]) -> list[Rule]:
         """Returns the rules that fit here. A phrase inside a mention, as in "migraine without aura", is no cue.
@@ -176,7 +176,7 @@ class Scopes:
         return range(bisect_left(self._starts, start), bisect_left(self._starts, stop))
 
     def _forward_spans(self, cue: Cue) -> Iterator[tuple[int, int]]:
-        effect = cue.rule.effect
+        effect, is_veto = cue.rule.effect, cue.rule.is_veto
         max_gap = _MAX_GAP if effect in _TIGHT_EFFECTS else 2 * _MAX_GAP
         stop = min(len(self._words), cue.stop + (cue.rule.max_words or _MAX_SCOPE))
         # No mention starts beyond this.
@@ -191,6 +191,8 @@ class Scopes:
                 progress = index
             limits = self._limits_at(index, cue.rule) if index in self._limits else ()
             is_over = "end" in limits or depth < 0 or index - progress > max_gap
+            # Nothing can correct a veto, so it reaches no further than it surely holds.
+            is_over = is_over or (is_veto and (word in ",(" or index in self._negations))
             if is_over or (word in (",", ":", "and") and effect in _TIGHT_EFFECTS and self._ends_list(cue, index)):
                 stop = index
                 break

@@ -36,6 +36,19 @@ _OTHER_LINE = re.compile(
     r"|(?![^\r\n]{0,300}(?i:allerg|react|intoler|rash|hives|caus|g[ai]ve|ma[dk]e))(?:[A-Za-z']++[,.]? ){14}"
     r")"
 )
+_NO_FAMILY_HISTORY = re.compile(
+    r"(?i)\s*+(?:none|nil|negative|unknown|unremarkable|non-?contributory)\.?[ \t]*(?=[\r\n])"
+)
+_RELATIVE = re.compile(
+    r"(?i)\b(?:(?:grand)?(?:mother|father|parent|son|daughter|child)|mom|mum|dad|sister|brother|sib(?:ling)?|aunt|uncle|"
+    r"cousin|niece|nephew|twin|children|wife|husband|relative|family|[mp]aternal|[mp]g[mf]|side)s?\b"
+)
+_LINE = re.compile(r"[^\r\n]+")
+# Words that tell of today's illness, which no family history does.
+_PRESENT_ILLNESS = re.compile(
+    r"(?i)\b(?:today|yesterday|overnight|last night|this morning|since (?:mon|tues|wednes|thurs|fri|satur|sun)day|c/o|"
+    r"complains of|presents with|on exam(?:ination)?|o/e|(?:for|x) ?(?:\d\d?|two|three|four|five) (?:days|hours))\b"
+)
 
 
 def section_effects(text: str, section: FoundSection, mentions: Sequence[Mention]) -> Iterator[tuple[int, Evidence]]:
@@ -48,6 +61,8 @@ def section_effects(text: str, section: FoundSection, mentions: Sequence[Mention
         evidence = Evidence(begin, begin + len(heading.strip()), heading.strip(), "planned", "section")
         yield from ((number, evidence) for number, mention in enumerate(mentions) if _is_new_order(text, mention))
     end = _end_of_allergies(text, section, mentions) if section.role == "allergies" else section.end
+    if section.role == "family":
+        end = end_of_family_history(text, section)
     for effect, groups in _EFFECTS[section.role]:
         evidence = Evidence(begin, begin + len(heading.strip()), heading.strip(), effect, "section")
         for number, mention in enumerate(mentions):
@@ -73,4 +88,14 @@ def _end_of_allergies(text: str, section: FoundSection, mentions: Sequence[Menti
     for line in _OTHER_LINE.finditer(text, section.begin + 1, section.end):
         if line.start("label") not in allergens:
             return line.start()
+    return section.end
+
+
+def end_of_family_history(text: str, section: FoundSection) -> int:
+    """Returns where a family history ends: past its last relative, after "none" or at a line on today's illness."""
+    if none := _NO_FAMILY_HISTORY.match(text, section.begin, section.end):
+        return section.end if _RELATIVE.search(text, none.end(), section.end) else none.end()
+    for line in list(_LINE.finditer(text, section.begin, section.end))[1:]:
+        if _PRESENT_ILLNESS.search(line[0]) and not _RELATIVE.search(line[0]):
+            return section.end if _RELATIVE.search(text, line.end(), section.end) else line.start()
     return section.end
