@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from clinicas.config.settings import Settings
@@ -70,8 +70,13 @@ def _number(text: str) -> str | None:
 
 def _centimetres(text: str) -> str | None:
     """Gives the greatest of several dimensions."""
-    sizes = [float(size.translate(_DIGITS)) for size in re.findall(r"(?:\d+|l(?=\.\d))(?: ?[.,] ?[\do]\d?)?", text)]
-    return f"{max(sizes) / (10 if re.search(r'mm|millim', text) else 1):g}" if sizes else None
+    sizes = [
+        float(size.translate(_DIGITS)) / (10 if re.search("mm|millim", part) else 1)
+        # Each unit is that of the numbers before it, as in "4 cm x 8 mm".
+        for part in re.split("(?<=[cem]m)", text)
+        for size in re.findall(r"(?:\d+|l(?=\.\d))(?: ?[.,] ?[\do]\d?)?", part)
+    ]
+    return f"{max(sizes):g}" if sizes else None
 
 
 def _value(field: Field, text: str) -> str | None:
@@ -121,10 +126,10 @@ class Report:
         # Fields share rules.
         self._found: dict[re.Pattern[str], list[re.Match[str]]] = {}
 
-    def find(self, pattern: re.Pattern[str] | None) -> Iterator[tuple[int, int, str]]:
-        """Yields each match's span in the report, and what its groups hold."""
+    def find(self, pattern: re.Pattern[str] | None, not_in: Sequence[str] = ()) -> Iterator[tuple[int, int, str]]:
+        """Yields each match's span in the report, and what its groups hold, unless it ends in one of the passages."""
         for match in pattern.finditer(self._clean.text) if pattern else ():
-            if match[0]:
+            if match[0] and not any(self._is_in(name, match.end()) for name in not_in):
                 yield *self._clean.original(*match.span()), "".join(match.groups(""))
 
     def claims(self, field: Field) -> list[Claim]:

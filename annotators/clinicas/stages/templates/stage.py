@@ -62,7 +62,7 @@ def _case(document: Document, template: Template, claims: Claims) -> dict[str, F
 
 
 def _prefixed(report: Report, field: Field, finding: Finding) -> Finding:
-    if not (finding.value and field.prefix and (found := list(report.find(field.prefix)))):
+    if not (finding.value and field.prefix and (found := list(report.find(field.prefix, field.not_in)))):
         return finding
     own = [match for match in found if any(e.begin < match[1] and match[0] < e.end for e in finding.evidence)]
     begin, end, prefix = max(own or found, key=lambda match: len(match[2]))
@@ -94,10 +94,12 @@ def _chosen(field: Field, claims: list[Claim]) -> str | None:
     values = [claim.value for claim in claims]
     if field.choose == "first":
         return values[0]
-    if field.choose == "largest":
+    if field.choose in ("largest", "latest"):
+        claims = _standing(field, claims)
+        values = [claim.value for claim in claims]
         said = {(claim.specimen, claim.about, claim.value) for claim in claims if claim.about}
         if len(said) > len({key[:2] for key in said}):
-            return _corrected(field, claims)
+            return None
         if field.values:
             return max(values, key=list(field.values).index)
         return max(values) if field.read == "text" else max(values, key=float)
@@ -111,6 +113,14 @@ def _chosen(field: Field, claims: list[Claim]) -> str | None:
     if not rest or (field.choose == "vote" and count > rest[0][1]):
         return winner
     return _corrected(field, claims)
+
+
+def _standing(field: Field, claims: list[Claim]) -> list[Claim]:
+    """Leaves out what a correction overrules: any earlier claim under `latest`, or else one about the same thing."""
+    if field.choose == "latest":
+        return [claim for claim in claims if claim.revision == claims[-1].revision]
+    last = {(claim.specimen, claim.about): claim.revision for claim in claims}
+    return [claim for claim in claims if not claim.about or claim.revision == last[claim.specimen, claim.about]]
 
 
 def _corrected(field: Field, claims: list[Claim]) -> str | None:

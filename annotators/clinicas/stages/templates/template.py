@@ -16,7 +16,7 @@ from clinicas.text_files import decode
 FORMAT_VERSION = 1
 _FOLDER = RESOURCES / "templates"
 _READINGS = ("text", "number", "centimetres")
-_CHOICES = ("agree", "vote", "largest", "first", "sum")
+_CHOICES = ("agree", "vote", "largest", "latest", "first", "sum")
 _RESERVED = ("document", "flags")
 _TYPES = {
     **dict.fromkeys("value negated column read choose group source at_most rules_of".split(), str),
@@ -119,6 +119,8 @@ class Field:
 
     column: str
     rules: list[Rule]
+    # The passages that its prefix, and by default its rules, do not read.
+    not_in: Sequence[str] = ()
     # Each allowed value, and the words for it. With `largest`, a later one is larger.
     values: dict[str, re.Pattern[str]] = field(default_factory=dict)
     read: str = "text"
@@ -185,7 +187,7 @@ def load_template(name: str) -> Template:
             sources = {other.source for other in (own.derive, own.exception) if other}
             if unknown := {own.at_most, *sources} - columns - {None}:
                 raise ValueError(f"'{own.column}' refers to '{unknown.pop()}', which is no column")
-            passages = {name for rule in own.rules for name in (*rule.not_in, rule.only_in)}
+            passages = {*own.not_in, *(name for rule in own.rules for name in (*rule.not_in, rule.only_in))}
             if unknown := passages - content.get("passages", {}).keys() - {None}:
                 raise ValueError(f"'{own.column}' refers to '{unknown.pop()}', which is no passage")
         if "tumours" in content:
@@ -288,7 +290,7 @@ def _field(table: dict[str, Any], terms: dict[str, str], earlier: list[Field]) -
     table["requires"] = _compiled(table.get("requires"), terms)
     table["prefix"] = _compiled(table.get("prefix"), terms)
     rules = known[table.pop("rules_of")].rules if "rules_of" in table else []
-    defaults, group = {"not_in": table.pop("not_in", [])}, table.get("group", "value")
+    defaults, group = {"not_in": table.get("not_in", [])}, table.get("group", "value")
     rules = rules + [_rule(defaults | _checked(rule), terms, group) for rule in table.pop("rule", [])]
     _read_dependencies(table, terms)
     found = Field(
