@@ -184,7 +184,7 @@ Recent exposure to [influenza|other_person].
 [Eliquis|current] was chosen over [warfarin|negated].
 Weaning off [Levophed|current].
 Missed her [mammogram|negated].
-[Morphine|current] causes constipation.
+[Morphine|current] causes [constipation|current].
 [Nifedipine|current] is causing [flushing|current].
 Allergies: [codeine|allergy] causes constipation
 Do not take [atenolol|hypothetical] if you feel [faint|hypothetical].
@@ -219,6 +219,21 @@ She carries a diagnosis of allergy to [codeine|allergy].
 Since his wife died he has had [insomnia|current].
 After her father died, her brother developed [depression|family].
 FH: father had [gout|family]¶[Headache|current] since yesterday.¶Also [nausea|current].
+Dad has a [cold|family] and now she has a [fever|current].
+Her husband takes [Xanax|other_person] and she takes [zolpidem|current].
+Her mother has [diabetes|family] and her [neuropathy|family] is bad.
+Her father died when she was five of [lung cancer|family].
+Lives with her son, has [dementia|current].
+No [wheezing|current] except with exercise, no [fever|negated].
+She had no [palpitations|current] until last night.
+No operation is planned for the [aneurysm|current].
+No benefit from [pregabalin|current].
+He doesn't think the [buspirone|current] is helping.
+Assess for [metastases|uncertain], known [melanoma|current].
+She quit [metformin|current] but is back on it.
+Prescribed [citalopram|negated] but never picked it up.
+She has not taken her [atorvastatin|negated] in months.
+She has not taken her [amlodipine|current] this morning.
 FH: none¶[Cough|current] is worse.
 Family history:¶[Gout|family]¶[Diabetes|family], found today in her sister¶[Stroke|family]
 """.strip().splitlines()

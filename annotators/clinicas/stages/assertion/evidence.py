@@ -8,12 +8,12 @@ from itertools import chain, pairwise
 from clinicas.document.annotations import Evidence, Mention
 from clinicas.stages.assertion.cues import LIMITS, Cue, CueIndex, Matches, Sentence
 from clinicas.stages.assertion.newborns import mother_and_baby
-from clinicas.stages.assertion.pronouns import relative_meant, same_person
+from clinicas.stages.assertion.pronouns import is_of_other_sex, relative_meant, same_person
 from clinicas.stages.assertion.remarks import find_remarks, has_result
 from clinicas.stages.assertion.scope import LIST_OPENINGS, Scopes, Target
 from clinicas.stages.assertion.section_effects import section_effects
 from clinicas.stages.assertion.sequences import replaced_drugs
-from clinicas.stages.assertion.vocabulary import CANCELS
+from clinicas.stages.assertion.vocabulary import CANCELS, PERSONS
 from clinicas.stages.text.layout import Layout
 
 _LIFT = "lift"
@@ -47,7 +47,9 @@ def find_evidence(
             implied = {evidence.effect for _, evidence in from_heading}
             from_cues = _in_sentences(text, layout.sentences(section.begin, section.end), here, index, implied)
             for number, evidence in chain(from_heading, from_cues):
-                found[first + number].append(evidence)
+                is_by_cue = evidence.effect in PERSONS and evidence.source == "cue"
+                if not (is_by_cue and is_of_other_sex(text, here[number])):
+                    found[first + number].append(evidence)
     for find in (find_remarks, replaced_drugs, mother_and_baby):
         for number, evidence in find(text, mentions):
             found[number].append(evidence)

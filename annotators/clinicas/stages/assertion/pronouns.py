@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from clinicas.document.annotations import Evidence, Mention
+from clinicas.stages.assertion.vocabulary import PERSONS
 
 _RELATIVE = re.compile(
     r"(?i)\b(?:(?P<owner>his|her) |the patient's )?(?:(?:[mp]aternal|older|younger|twin) )?"
@@ -29,6 +30,21 @@ _SAME_PERSON = re.compile(
     r"(?:,? (?:s/p|status post|treated with|on)| (?:showed|found|revealed)) (?:an? )?|"
     r"(?: \w+){0,4}?(?:[,;]|,? and|,? but)\s(?P<owner>his|her)\s(?:last\s|own\s)?"
 )
+# A pronoun that has, takes or owns what follows.
+_OWNER = re.compile(
+    r"(?i)\b(?:(?P<male>he|his)|she|her)(?:(?<=e) (?:now |also )?(?:has|had|takes|is on|is taking|developed)(?: an?)?|"
+    r"(?<!e)) (?:own |recent |chronic |severe )?\Z"
+)
+_SENTENCE_END = re.compile(r"[.?!]\s|[\r\n]")
+
+
+def is_of_other_sex(text: str, mention: Mention) -> bool:
+    """Whether a pronoun shows that a mention is not the relative's, as in "Mom has flu and now he has fever"."""
+    before = _SENTENCE_END.split(text[max(0, mention.begin - _REACH) : mention.begin])[-1]
+    if not (owner := _OWNER.search(before, max(0, len(before) - 30))):
+        return False
+    relatives = list(_RELATIVE.finditer(before))
+    return len(relatives) == 1 and bool(relatives[0]["male"]) != bool(owner["male"])
 
 
 def relative_meant(text: str, previous: tuple[int, int], begin: int, end: int) -> tuple[Evidence, int] | None:
@@ -85,6 +101,6 @@ def _is_theirs(text: str, person: Evidence, owner: str) -> bool:
 
 def _other_person(evidence: list[Evidence]) -> Evidence | None:
     for item in evidence:
-        if item.effect in ("family", "other"):
+        if item.effect in PERSONS:
             return item
     return None

@@ -11,6 +11,7 @@ _STATUS_EFFECTS = (
 # Each of these takes an effect away from the mentions that it reaches, as "then restarted" does that of "held".
 CANCELS = {f"not-{effect}": effect for effect in _STATUS_EFFECTS}
 EFFECTS = [*_STATUS_EFFECTS, "affirmed", *CANCELS, "all"]
+PERSONS = ("family", "other")
 REACHES = "forward next backward last clause topic answer state self lift end pause ignore remove".split()
 # medspaCy's categories.
 CONTEXT_EFFECTS = {
