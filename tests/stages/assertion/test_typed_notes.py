@@ -184,6 +184,7 @@ Recent exposure to [influenza|other_person].
 [Eliquis|current] was chosen over [warfarin|negated].
 Weaning off [Levophed|current].
 Missed her [mammogram|negated].
+Allergies: [sulfa|allergy]. [Lisinopril|current] 10 mg daily.
 [Morphine|current] causes [constipation|current].
 [Nifedipine|current] is causing [flushing|current].
 Allergies: [codeine|allergy] causes constipation
