@@ -6,7 +6,6 @@ import json
 import lzma
 import random
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -30,7 +29,8 @@ def _seconds(work: Callable[[Sequence[Any]], Iterable[object]], items: Sequence[
     # Otherwise one task would pay for the garbage of the one before.
     gc.collect()
     started = time.process_time()
-    deque(work(items), maxlen=0)
+    for _ in work(items):
+        pass
     return time.process_time() - started
 
 

@@ -98,8 +98,7 @@ class Threshold:
         keys = list(keys)
         scales = next(filter(None, (_TESTS.get(key.removeprefix("LNC|")) for key in keys)), None)
         unit = self.unit or _likely_unit(scales, self.number)
-        pressure = next(filter(None, map(_PRESSURES.get, keys)), "")
-        return replace(self, unit=unit, scales=scales, pressure=pressure)
+        return replace(self, unit=unit, scales=scales, pressure=_pressure_of(keys))
 
     def for_units(self, term: str, written: Iterable[str | None]) -> Self:
         """Returns the threshold with the results' usual unit. Raises UsageError if it needs one, and none is usual."""
@@ -119,7 +118,7 @@ class Threshold:
 
     def applies_to(self, keys: Iterable[str], value: str | None) -> bool:
         """Whether a result with these keys is of the threshold's test. A lone systolic pressure is no diastolic."""
-        return "/" in (value or "") or next(filter(None, map(_PRESSURES.get, keys)), self.pressure) == self.pressure
+        return "/" in (value or "") or _pressure_of(keys) in ("", self.pressure)
 
     def verdict(self, value: str | None, unit: str | None) -> str | None:
         """Returns None if a result meets the threshold, and otherwise why it does not."""
@@ -184,6 +183,11 @@ def split_threshold(term: str) -> tuple[str, Threshold | None]:
         least, most = sorted([float(match["low"].replace(",", "")), number])
         return match["name"], Threshold("<=", most, unit or None, least=least)
     return match["name"], Threshold(_WORDS.get(match["sign"].lower(), match["sign"]), number, unit or None)
+
+
+def _pressure_of(keys: Iterable[str]) -> str:
+    """Returns "systolic" or "diastolic" for the keys of a blood pressure, and "" for those of any other test."""
+    return next(filter(None, map(_PRESSURES.get, keys)), "")
 
 
 def _likely_unit(scales: _Scales | None, number: float) -> str | None:

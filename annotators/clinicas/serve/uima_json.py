@@ -6,7 +6,8 @@ from typing import Any
 from clinicas.document import Document
 from clinicas.serve.ctakes_json import as_json
 from clinicas.xmi.typesystem import FS_ARRAY, FS_LIST, PRIMITIVES, SOFA, ctakes_types
-from clinicas.xmi.xmi_file import DEFAULT_VIEW, XmiFile, parse_boolean, parse_ids, type_of
+from clinicas.xmi.writing import as_xmi_file
+from clinicas.xmi.xmi_file import DEFAULT_VIEW, parse_boolean, parse_ids, type_of
 
 
 def write_uima_json(document: Document, *, has_syntax: bool) -> bytes:
@@ -14,7 +15,7 @@ def write_uima_json(document: Document, *, has_syntax: bool) -> bytes:
 
     A structure with one reference is written in its place, and any other under `_referenced_fss`.
     """
-    file, types = XmiFile(document.to_xmi()), ctakes_types()
+    file, types = as_xmi_file(document), ctakes_types()
     kinds = {i: type_of(e) for i, e in file.elements.items() if i and (has_syntax or ".syntax." not in type_of(e))}
     members = [i for i in (file.members(file.view) if file.view is not None else []) if i in kinds]
     references = Counter(members)

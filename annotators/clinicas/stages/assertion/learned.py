@@ -68,7 +68,7 @@ def model_evidence(
     numbers = [number for number, mention in enumerate(mentions) if mention.group != "anatomy"]
     if not numbers or not len(reading.words):
         return evidence
-    assessed, ruled = [mentions[number] for number in numbers], [_weighed(by_rule[n]) for n in numbers]
+    assessed, ruled = [mentions[number] for number in numbers], [_without_vetoes(by_rule[n]) for n in numbers]
     heads = list(heads_of(reading, assessed))
     columns, chances = _likeliest(assessed, _chances(reading, layout, heads, ruled))
     for number, mention, head, own, column, chance in zip(
@@ -103,7 +103,7 @@ def _vetoed(evidence: Evidence) -> list[str]:
     return [CANCELS[effect] for effect in effects if effect in CANCELS]
 
 
-def _weighed(evidence: list[Evidence]) -> list[Evidence]:
+def _without_vetoes(evidence: list[Evidence]) -> list[Evidence]:
     """Returns the evidence without its vetoes, which say only what a status is not."""
     return [item for item in evidence if not _vetoed(item)] if evidence else evidence
 

@@ -30,7 +30,6 @@ _CONDITION = re.compile(r"(?i)\b(?:if|unless|when|once|until|should|case|prn|nee
 _DOSE_AND_COMMA = re.compile(r" \d[\w ./]{0,30}[,;] ")
 # Had another drug followed, the rules would have stopped this one.
 _NEW_ROUTE = re.compile(r"(?i) (?:was |is )?(?:changed|switched|converted) to (?:po|oral|iv|q\d+h?|[bt]id|daily)\b")
-_NEW_ORDER = ("drug", "planned", "section")
 _REACH = 120
 
 
@@ -64,7 +63,8 @@ def missed_orders(
 ) -> Iterator[int]:
     """Yields the number of each drug that the model takes for current, though its heading makes it a new order."""
     for number, (mention, own, decided) in enumerate(zip(mentions, by_rule, by_model, strict=True)):
-        if len(own) == 1 and not decided and (mention.group, own[0].effect, own[0].source) == _NEW_ORDER:
+        is_planned_by_heading = len(own) == 1 and own[0].effect == "planned" and own[0].source == "section"
+        if mention.group == "drug" and is_planned_by_heading and not decided:
             yield number
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence, Set
+from functools import partial
 
 from clinicas.document.annotations import Evidence, Mention
 from clinicas.stages.assertion.vocabulary import PROBLEM_GROUPS
@@ -59,14 +60,15 @@ def section_effects(text: str, section: FoundSection, mentions: Sequence[Mention
         return
     heading = text[section.start : section.begin]
     begin = section.begin - len(heading.lstrip())
+    heading_evidence = partial(Evidence, begin, begin + len(heading.strip()), heading.strip(), source="section")
     if _NEW_ORDERS.match(heading):
-        evidence = Evidence(begin, begin + len(heading.strip()), heading.strip(), "planned", "section")
+        evidence = heading_evidence("planned")
         yield from ((number, evidence) for number, mention in enumerate(mentions) if _is_new_order(text, mention))
     end = _end_of_allergies(text, section, mentions) if section.role == "allergies" else section.end
     if section.role == "family":
         end = end_of_family_history(text, section)
     for effect, groups in _EFFECTS[section.role]:
-        evidence = Evidence(begin, begin + len(heading.strip()), heading.strip(), effect, "section")
+        evidence = heading_evidence(effect)
         for number, mention in enumerate(mentions):
             if mention.begin < end and (not groups or mention.group in groups):
                 yield number, evidence

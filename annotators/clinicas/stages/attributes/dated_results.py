@@ -7,12 +7,12 @@ from itertools import groupby
 from clinicas.config.settings import Settings
 from clinicas.document import Document
 from clinicas.document.annotations import Attribute, Mention
-from clinicas.stages.attributes.lab_tables import Tabled
+from clinicas.stages.attributes.lab_tables import TableResults
 from clinicas.stages.time.dates import read_dates
 
 
 def spread_tables(
-    document: Document, settings: Settings, tables: Iterable[tuple[Mention, Tabled]]
+    document: Document, settings: Settings, tables: Iterable[tuple[Mention, TableResults]]
 ) -> dict[int, list[Attribute]]:
     """Repeats a test's mention for each of its results whose date can be read. The latest comes first.
 
@@ -25,15 +25,15 @@ def spread_tables(
         The result and date of each of those mentions, by its `id`.
     """
     tables = list(tables)
-    dates = read_dates(document, settings, [(day, lab) for lab, tabled in tables for day, _ in tabled.dated])
+    dates = read_dates(document, settings, [(day, lab) for lab, table in tables for day, _ in table.dated])
     found: dict[int, list[Attribute]] = {}
     further: dict[int, list[Mention]] = {}
     # XMI that we wrote has the repeats already.
     for _, alike in groupby(tables, key=lambda pair: (pair[0].begin, pair[0].end, pair[0].concepts)):
         pairs = list(alike)
-        labs, tabled = [lab for lab, _ in pairs], pairs[0][1]
-        results = [[*result, dates[day.begin]] for day, result in tabled.dated if day.begin in dates]
-        latest = [result for result in results if result[:-1] == tabled.latest] or [tabled.latest]
+        labs, table = [lab for lab, _ in pairs], pairs[0][1]
+        results = [[*result, dates[day.begin]] for day, result in table.dated if day.begin in dates]
+        latest = [result for result in results if result[:-1] == table.latest] or [table.latest]
         results = [result for result in latest if result] + [result for result in results if result not in latest]
         # A result that came with the mention is kept, and may be any of these.
         if not any(lab.attribute("value") for lab in labs):
@@ -45,11 +45,11 @@ def spread_tables(
     return found
 
 
-def keep_own_dates(tables: Iterable[tuple[Mention, Tabled]]) -> None:
+def keep_own_dates(tables: Iterable[tuple[Mention, TableResults]]) -> None:
     """Takes from each test any date that was given to it, and belongs to another of its results."""
-    for lab, tabled in tables:
+    for lab, table in tables:
         if value := lab.attribute("value"):
-            others = {day.begin for day, result in tabled.dated if result and result[0].begin != value.begin}
+            others = {day.begin for day, result in table.dated if result and result[0].begin != value.begin}
             # Two hours of one day share its date.
-            others -= {day.begin for day, result in tabled.dated if result and result[0].begin == value.begin}
+            others -= {day.begin for day, result in table.dated if result and result[0].begin == value.begin}
             lab.attributes = tuple(part for part in lab.attributes if part.kind != "date" or part.begin not in others)

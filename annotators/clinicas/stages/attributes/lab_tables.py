@@ -66,7 +66,7 @@ _HAS_NUMBER = re.compile(r"(?<![A-Za-z\d])(?<![A-Z]-)\d(?!\d?h )")
 _MAX_TABLE, _MAX_CELLS, _MAX_LINE = 1500, 30, 200
 
 
-class Tabled(NamedTuple):
+class TableResults(NamedTuple):
     """What a table gives for one test."""
 
     # The latest result, with its flag and range. There are none if the order of the dates is not certain.
@@ -83,7 +83,7 @@ class _Stamp(NamedTuple):
     end: int
 
 
-def results_in_tables(text: str, labs: Sequence[Mention]) -> dict[int, Tabled]:
+def results_in_tables(text: str, labs: Sequence[Mention]) -> dict[int, TableResults]:
     """Maps the index of each test that is in a table to its results."""
     text = text.replace("|", "\t") if labs else text
     found = dict(_columns(text, labs))
@@ -91,14 +91,14 @@ def results_in_tables(text: str, labs: Sequence[Mention]) -> dict[int, Tabled]:
         if index in found:
             continue
         if lab.text[:1].isdigit() and _BARE_VITAL.fullmatch(lab.text):
-            found[index] = Tabled(read_attributes(text, lab.begin, lab.end, "value"))
+            found[index] = TableResults(read_attributes(text, lab.begin, lab.end, "value"))
         elif result := _dated_series(text, lab.end) or _row(text, lab.end):
             found[index] = result
         elif rest := _REST_OF_NAME.match(text, lab.end):
             # Only the dates above show that more words, as in "HCG Quant", are the rest of a row's name.
             is_last = index + 1 == len(labs) or labs[index + 1].begin > rest.end()
             if (result := _row(text, rest.end())) and result.latest:
-                found[index] = result if result.dated and is_last else Tabled([])
+                found[index] = result if result.dated and is_last else TableResults([])
     return found
 
 
@@ -106,16 +106,16 @@ def _stamp(date: re.Match[str], time: str = "") -> _Stamp:
     return _Stamp(f"{in_numbers(date['day'])} {time or date['time'] or ''}", Span(*date.span("day")), date.end())
 
 
-def _by_date(stamps: Sequence[_Stamp], results: Sequence[list[Attribute]]) -> Tabled:
+def _by_date(stamps: Sequence[_Stamp], results: Sequence[list[Attribute]]) -> TableResults:
     """Takes a test's cells, some of which may be empty, and the date of each."""
     filled = [(stamp, result) for stamp, result in zip(stamps, results, strict=True) if result]
     latest = latest_of([stamp.text for stamp, _ in filled])
     if latest is None:
-        return Tabled([])
-    return Tabled(filled[latest][1], [(stamp.day, result) for stamp, result in filled])
+        return TableResults([])
+    return TableResults(filled[latest][1], [(stamp.day, result) for stamp, result in filled])
 
 
-def _columns(text: str, labs: Sequence[Mention]) -> Iterator[tuple[int, Tabled]]:
+def _columns(text: str, labs: Sequence[Mention]) -> Iterator[tuple[int, TableResults]]:
     """Yields the index of each test that heads a column, with the results below it."""
     done = 0
     for index, lab in enumerate(labs):
@@ -136,7 +136,7 @@ def _columns(text: str, labs: Sequence[Mention]) -> Iterator[tuple[int, Tabled]]
             ]
             if own:
                 results = [_result_in(text, row[own[0]]) if len(own) == 1 else [] for row in rows]
-                yield number, _by_date(stamps, results) if stamps else Tabled(results[0])
+                yield number, _by_date(stamps, results) if stamps else TableResults(results[0])
 
 
 def _result_in(text: str, cell: re.Match[str]) -> list[Attribute]:
@@ -171,7 +171,7 @@ def _is_word_result(text: str, cell: re.Match[str]) -> bool:
     return any(found.text == cell[0] for found in read_attributes(text, *cell.span(), "value"))
 
 
-def _row(text: str, start: int) -> Tabled | None:
+def _row(text: str, start: int) -> TableResults | None:
     """Returns the results of a row whose name ends at `start`, or None if it is no row of a table."""
     if not (opening := _ROW_START.match(text, start)):
         return _dated_readings(text, start)
@@ -201,14 +201,14 @@ def _row(text: str, start: int) -> Tabled | None:
     elif stamps and not has_range and _opens_with_range(text, stamps, cells):
         limits = read_attributes(text, *cells.pop(0).span("value"), "range")
     if cells and len(stamps) >= len(cells):
-        tabled = _under_dates(text, stamps, cells, unit, limits)
+        table = _under_dates(text, stamps, cells, unit, limits)
         # A short row may be no row of this table.
-        if len(stamps) == len(cells) or tabled.dated or (len(cells) > 1 and not _is_apart(text, stamps, cells)):
-            return tabled
+        if len(stamps) == len(cells) or table.dated or (len(cells) > 1 and not _is_apart(text, stamps, cells)):
+            return table
     if len(cells) == 1 and has_range:
-        return Tabled([*_result(text, cells[0], unit), *limits])
+        return TableResults([*_result(text, cells[0], unit), *limits])
     # Without dates, they may be a mere list.
-    return Tabled([]) if is_row and len(cells) > 1 and not last and (stamps or has_range) else None
+    return TableResults([]) if is_row and len(cells) > 1 and not last and (stamps or has_range) else None
 
 
 def _opens_with_range(text: str, stamps: list[_Stamp], cells: list[re.Match[str]]) -> bool:
@@ -219,7 +219,7 @@ def _opens_with_range(text: str, stamps: list[_Stamp], cells: list[re.Match[str]
 
 def _under_dates(
     text: str, stamps: list[_Stamp], cells: list[re.Match[str]], unit: str | None, limits: list[Attribute]
-) -> Tabled:
+) -> TableResults:
     """Takes a row's cells, and as many dates or more. The row's unit may stand only after its last result."""
     unit = unit or next((part.unit for part in _result(text, cells[-1])), None)
     results = [result and [*result, *limits] for result in (_result(text, cell, unit) for cell in cells)]
@@ -228,7 +228,7 @@ def _under_dates(
     # With a cell left out, no result has a known date, but their order is that of the dates.
     latest = latest_of([stamp.text for stamp in stamps])
     in_order = [] if latest is None else results[::-1] if latest else results
-    return Tabled(next(filter(None, in_order), []))
+    return TableResults(next(filter(None, in_order), []))
 
 
 def _heads_of_columns(text: str, end: int, n_columns: int) -> list[_Stamp]:
@@ -270,7 +270,7 @@ def _stamps_above(text: str, stamps: list[_Stamp], cells: list[re.Match[str]]) -
     return found if len(found) == len(cells) else []
 
 
-def _dated_readings(text: str, start: int) -> Tabled | None:
+def _dated_readings(text: str, start: int) -> TableResults | None:
     """Returns the lines below a name that each give a date and a result."""
     if not (heading := _READINGS.match(text, start)):
         return None
@@ -285,7 +285,7 @@ def _dated_readings(text: str, start: int) -> Tabled | None:
     return _by_date(stamps, [_result(text, cell) for cell in cells]) if cells else None
 
 
-def _dated_series(text: str, start: int) -> Tabled | None:
+def _dated_series(text: str, start: int) -> TableResults | None:
     """Returns the results of a sentence that dates each, as in "4.1 in 2019, 5.6 (6/2021) and 8.9 in 2023"."""
     if not (opening := _SERIES_START.match(text, start)):
         return None
@@ -296,12 +296,14 @@ def _dated_series(text: str, start: int) -> Tabled | None:
         end = item.end()
     stamps = [_Stamp(in_numbers(item["day"]), Span(*item.span("day")), item.end()) for item in items]
     if items and (today := _UNDATED_ITEM.match(text, end)):
-        return Tabled(_result(text, today), [(s.day, _result(text, i)) for s, i in zip(stamps, items, strict=True)])
+        return TableResults(
+            _result(text, today), [(s.day, _result(text, i)) for s, i in zip(stamps, items, strict=True)]
+        )
     # A further result that has no date may be the latest.
     if len(items) < 2 or text[end : end + 1].isdigit():
         return None
-    tabled = _by_date(stamps, [_result(text, item) for item in items])
-    return tabled if tabled.latest else None
+    table = _by_date(stamps, [_result(text, item) for item in items])
+    return table if table.latest else None
 
 
 def _result(text: str, cell: re.Match[str], unit: str | None = None) -> list[Attribute]:

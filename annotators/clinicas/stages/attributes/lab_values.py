@@ -254,7 +254,9 @@ def _shared_out(text: str, excerpt: Excerpt, start: int, run: Sequence[Mention])
             if "and" in joint[0]:
                 break
     # The pair of "HR/BP 120/70" is the pressure's alone, but that of "SBP/DBP" or "T bili/D bili" is not.
-    is_lasts = _HAS_SLASH.search(run[-1].text) and not (_HAS_SLASH.search(run[-2].text) and text[run[-2].end] == "/")
-    if not 1 < len(values) <= len(run) or not all(values) or is_lasts:
+    belongs_to_last = _HAS_SLASH.search(run[-1].text) and not (
+        _HAS_SLASH.search(run[-2].text) and text[run[-2].end] == "/"
+    )
+    if not 1 < len(values) <= len(run) or not all(values) or belongs_to_last:
         return []
     return list(zip(run[-len(values) :], values, strict=True))

@@ -13,7 +13,7 @@ from clinicas.stages.attributes.dated_results import keep_own_dates, spread_tabl
 from clinicas.stages.attributes.diluents import is_diluent, move_order
 from clinicas.stages.attributes.false_results import is_false_result, without_false_range
 from clinicas.stages.attributes.indications import is_plausible_indication
-from clinicas.stages.attributes.lab_tables import Tabled, results_in_tables
+from clinicas.stages.attributes.lab_tables import TableResults, results_in_tables
 from clinicas.stages.attributes.lab_values import HIGHEST_READING, results_beside
 from clinicas.stages.attributes.medication import OWN_STRENGTH, attach_to_drugs
 from clinicas.stages.attributes.normal_forms import read_attributes
@@ -82,7 +82,7 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
             found = [*in_tables[id(mention)], *(part for part in found if part.kind == "relative")]
         elif mention.group == "lab":
             found = without_false_range(text, mention, _firsts(found))
-            found = [part for part in found if not _is_anothers(text, mention, part, placed)]
+            found = [part for part in found if not _belongs_to_later_test(text, mention, part, placed)]
             found = _with_checked_result(reading, mention, found, beside.get(id(mention), []))
         elif found:
             found = _firsts(found)
@@ -134,7 +134,7 @@ def _is_sure_alone(drug: Mention, part: Attribute, read: list[Attribute]) -> boo
     return part.kind in _PRESCRIBED and (is_near or (part.value[0].isdigit() and part.normal != "1 per day"))
 
 
-def _results_by_layout(reading: Reading, mentions: list[Mention]) -> tuple[list[tuple[Mention, Tabled]], _ById]:
+def _results_by_layout(reading: Reading, mentions: list[Mention]) -> tuple[list[tuple[Mention, TableResults]], _ById]:
     """Returns the results that the rules find in tables, and those that they find beside their test."""
     named = (mention for mention in mentions if mention.group == "lab" and not _REPEAT.fullmatch(mention.text))
     labs = sorted(named, key=lambda lab: lab.begin)
@@ -149,7 +149,7 @@ def _results_by_layout(reading: Reading, mentions: list[Mention]) -> tuple[list[
     return [(labs[index], in_tables[index]) for index in sorted(in_tables)], beside
 
 
-def _is_anothers(text: str, lab: Mention, part: Attribute, placed: dict[int, Mention]) -> bool:
+def _belongs_to_later_test(text: str, lab: Mention, part: Attribute, placed: dict[int, Mention]) -> bool:
     """Whether a result stands at a later test's name, and is not shared as the last word of a plain list is."""
     other = placed.get(part.begin, lab)
     # "INR (PT) 1.3" names one test twice.

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from clinicas.document.annotations import Attribute
 from clinicas.stages.attributes.excerpt import Excerpt, Pattern
 from clinicas.stages.attributes.results import result_at
-from clinicas.stages.attributes.stamps import DATE, MONTH_NAMES, latest_of
+from clinicas.stages.attributes.stamps import DATE, latest_of
+from clinicas.stages.time.readings import MONTHS
 
 _NOW = (
     r"now|today|currently|most recently|this (?:am|morning|afternoon|evening)|"
@@ -33,7 +34,7 @@ _LIMIT_TAIL = Pattern(r" - [a-z]+/")
 # After a result, "2 gm" is what was given for it.
 _REPLACEMENT = Pattern(r"\d ?(?:gm|grams)")
 _HOUR = Pattern(r" ?(?:at|@) ?(\d\d?):?([0-5]\d)\b")
-_MONTH = Pattern(rf" in ({'|'.join(MONTH_NAMES)})[a-z]*\b(?! \d)")
+_MONTH = Pattern(rf" in ({'|'.join(MONTHS)})[a-z]*\b(?! \d)")
 _WEEKDAY = Pattern(r" (?:on )?(?:mon|tues?|wed(?:nes)?|thur?s?|fri|satur|sun)(?:day)?\b")
 _JOINED = Pattern(rf"(?:[,;]|\b(?:and|but)\b){_FILLER}$")
 _LATER_TAIL = Pattern(
@@ -124,9 +125,7 @@ def _has_later_stamp(text: str, previous: _Reading, reading: _Reading) -> bool:
     if any(stamp.match(text, previous.end) and stamp.match(text, reading.end) for stamp in (_HOUR, _WEEKDAY)):
         return True
     first, second = _MONTH.match(text, previous.end), _MONTH.match(text, reading.end)
-    return bool(
-        first and second and 0 < MONTH_NAMES.index(second[1]) - MONTH_NAMES.index(first[1]) < len(MONTH_NAMES) / 2
-    )
+    return bool(first and second and 0 < MONTHS.index(second[1]) - MONTHS.index(first[1]) < len(MONTHS) / 2)
 
 
 def _is_near(previous: _Reading, reading: _Reading) -> bool:

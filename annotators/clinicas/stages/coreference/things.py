@@ -24,7 +24,7 @@ _STANDING_FOR = {
     ),
 }
 # These mean the last operation, which may have been named far back.
-_OPERATIONS = ("operation", "surgery")
+BARE_OPERATIONS = ("operation", "surgery")
 _REACH = 3
 _SURGERY = re.compile(
     r"(?i)(?:ectom|otom|ostom|plast|pex|rrhaph)(?:y|ies)\b|surg|operat|repair|resect|excis|replace|transplant|bypass|"
@@ -70,7 +70,7 @@ def is_same_sort(tokens: Tokens, later: Phrase, earlier: Phrase) -> bool:
     if mention:
         names += [mention.text, *(concept.name or "" for concept in mention.concepts)]
     words = " ".join(names)
-    if head in _OPERATIONS:
+    if head in BARE_OPERATIONS:
         return bool(_SURGERY.search(words))
     if head == "scan":
         return bool(_IMAGING.search(words))
@@ -122,7 +122,7 @@ def link_things(tokens: Tokens, phrases: list[Phrase], sites: set[int]) -> Itera
             kinds = _STANDING_FOR.get(head, frozenset()) | {head}
             near = (other for other in reversed(recent) if phrase.sentence - other.sentence <= _REACH and other.mention)
             is_bare = len(phrase.tokens) <= 3 and (not mention or " " not in mention.text)
-            if head in _OPERATIONS:
+            if head in BARE_OPERATIONS:
                 near = (other for other in reversed(operations) if _is_still_in_mind(tokens, phrase, other))
             candidates += (
                 o

@@ -40,6 +40,7 @@ _TESTED = frozenset(_TEST_NAMES).union(
 _POSITIVE = frozenset(["pos", "positive"])
 _RESULTS = _POSITIVE | frozenset("neg negative pending nonreactive".split())
 _TEST_WORDS = frozenset("test tests testing screen swab swabs pcr".split())
+_LIST_ENDS = _RESULTS | _TEST_WORDS
 # What may stand in a list of tests, before its result.
 _IN_LIST = _TESTED | _TEST_WORDS | frozenset("/ , & + : and a b c all both was were".split())
 _MAX_LIST = 16
@@ -84,7 +85,7 @@ def listed_tests(dictionaries: Dictionaries, words: list[str], groups: list[str]
 
     One who is "HIV positive" has the disease, so such a result counts only if the model sees a lab in its list.
     """
-    for end in places_of({word for word in set(words) if word.lower() in _RESULTS | _TEST_WORDS}, words):
+    for end in places_of({word for word in set(words) if word.lower() in _LIST_ENDS}, words):
         start, last = end, words[end].lower()
         while start > max(0, end - _MAX_LIST) and words[start - 1].lower() in _IN_LIST:
             start -= 1

@@ -32,7 +32,9 @@ def can_pair(left: Place, right: Place) -> bool:
 
 def find_candidates(places: list[Place], chances: Mapping[Key, float]) -> Candidates:
     """Returns the pairs to which the clinical model gives a chance, and those that stand as related ones often do."""
-    found: Candidates = {pair: {} for pair in (*_neighbours(places), *_usual(places), *_aftermaths(places))}
+    found: Candidates = {
+        pair: {} for pair in (*_neighbours(places), *_usual(places), *_problems_after_treatments(places))
+    }
     indexes = {place.number: index for index, place in enumerate(places)}
     for (category, first, second), chance in chances.items():
         if category in GROUPS and first in indexes and second in indexes:
@@ -57,7 +59,7 @@ def _neighbours(places: list[Place]) -> Iterator[tuple[int, int]]:
             yield from ((left, right) for left in places[before].members[-_MAX_LISTED:])
 
 
-def _aftermaths(places: list[Place]) -> Iterator[tuple[int, int]]:
+def _problems_after_treatments(places: list[Place]) -> Iterator[tuple[int, int]]:
     """Pairs each problem with the last treatment before it, which it may be a risk or a result of."""
     last = None
     for index, place in enumerate(places):

@@ -21,6 +21,7 @@ from clinicas.stages.time.values import (
     PAST,
     REFERENCE,
     VAGUE,
+    WHOLE_DAYS,
     counted_from,
     earliest_date,
     exact_date,
@@ -55,7 +56,6 @@ _TO_OPERATION = re.compile(
 )
 _IS_NOW = re.compile(r"(?i)\b(?:is|are|now|today|here|seen|presents|returns),? (?:(?:about|almost|nearly) )?\Z")
 _TO_ORIGIN = re.compile(r"(?i) (?:(?P<after>after|following)|before|prior to) (?:\[\*\*)?")
-_WHOLE_DAYS = re.compile(r"P\d+[DWMY]")
 _BOUNDED = re.compile(r"(?i)\b(?:for|within|than|least|up to|over) \Z")
 _WAIT = re.compile(r"(?i)\bin (?:about |~ ?)?\Z")
 OPERATION_WORD = re.compile(r"(?i:ectomy|otomy|ostomy|plasty|surgery|operation|repair(?:ed)?|resection|replacement)")
@@ -216,7 +216,7 @@ def _count_from_dates(text: str, times: list[Time], owners: dict[int, list[Menti
     """In "5 days before 5/28/96" the days are a date, and take over the mentions of the one that they count from."""
     for length, origin in pairwise(times):
         words = _TO_ORIGIN.fullmatch(text, length.end, origin.begin)
-        if words and _WHOLE_DAYS.fullmatch(length.value or "") and origin.kind == "DATE":
+        if words and WHOLE_DAYS.fullmatch(length.value or "") and origin.kind == "DATE":
             own = owners.pop(origin.begin, [])
             value = counted_from(origin.value, f"{REFERENCE}{'+' if words['after'] else '-'}{length.value}")
             if value and not words_before(text, length, _BOUNDED):

@@ -66,7 +66,8 @@ _BLANKS = str.maketrans(
 _WORD_START = re.compile(r"(?<![\w/'’])['’]?\w")
 # Two classes of pattern: words that only look like a time, and dates that are read only where they are known to be.
 _NO_TIME, _MARKED = "none", "marked"
-# A date votes for the order that puts it within a fortnight of the note, or a month if the other is a season off.
+# A date votes for the order of month and day that puts it within 14 days of the note. Within 31 days is enough if the
+# other order puts it over 100 days away.
 _NEAR_DAYS = 14, 31, 100
 
 

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 
 from clinicas.document import Document
 from clinicas.document.annotations import Event, Mention, Time
-from clinicas.stages.coreference.things import is_surgery
+from clinicas.stages.coreference.things import BARE_OPERATIONS, is_surgery
 from clinicas.stages.time.date_layout import DateLayout
 from clinicas.stages.time.events import OVERLAP, UNTIL_NOW, tense
 from clinicas.stages.time.parse import Parse
-from clinicas.stages.time.values import ADMISSION, NOTE, REFERENCE, START
+from clinicas.stages.time.values import ADMISSION, NOTE, REFERENCE, START, WHOLE_DAYS
 from clinicas.terminology.groups import PROBLEMS
 
-_WHOLE_DAYS = re.compile(r"P\d+[DWMY]")
 _UP_TO_NOW = re.compile(r"(?i)(?:the )?(?:past|last) ")
 _LASTED = re.compile(r"(?i)\b(?:for|x) (?:about |approximately |~)?\Z")
 _HISTORY_OF = re.compile(r"(?i)(?: history| hx)? of | h/o ")
@@ -32,7 +31,6 @@ _UNDER_WAY = re.compile(r"(?i)improv|better|wors|unchanged|stable|increas|decrea
 _CLAUSE_END = re.compile(r"[.;:]\s|\n(?![a-z])")
 _DAY_OF_COURSE = re.compile(rf"{START}\+P\d+D")
 _OTHER_DAY = re.compile(r"(?i)\b(?:on|by|until|through|after|from|cycle \d+,?|c\d+) \Z")
-BARE_OPERATIONS = ("operation", "surgery")
 _REACH, _CLAUSE = 20, 100
 
 
@@ -40,7 +38,7 @@ def onset(parse: Parse, mention: Mention, length: Time, *, is_stay: bool) -> str
     """Returns when a problem began, if it has lasted until now or, in the summary of a stay, until the admission."""
     document, text = parse.document, parse.document.text
     is_current = not (mention.negated or mention.resolved or mention.conditional or mention.planned)
-    if mention.group not in PROBLEMS or not is_current or not _WHOLE_DAYS.fullmatch(length.value or ""):
+    if mention.group not in PROBLEMS or not is_current or not WHOLE_DAYS.fullmatch(length.value or ""):
         return None
     if (head := parse.tokens.head_in(length)) is None:
         return None
@@ -109,7 +107,7 @@ def shifts(parse: Parse) -> Iterator[tuple[Event, Mention, str]]:
     starting_at = {mention.begin: mention for mention in document.mentions if mention.group != "anatomy"}
     for link in document.time_links:
         event, length = link.first, link.second
-        if not (isinstance(event, Event) and isinstance(length, Time) and _WHOLE_DAYS.fullmatch(length.value or "")):
+        if not (isinstance(event, Event) and isinstance(length, Time) and WHOLE_DAYS.fullmatch(length.value or "")):
             continue
         words = _COUNTED.match(document.text, length.end)
         # "Within a week after" is no shift, and a drug or an illness has no one day to count from.

@@ -8,12 +8,12 @@ from operator import itemgetter
 
 from clinicas.document import Document
 from clinicas.document.annotations import Event, Happening, Mention, Relation, Time
+from clinicas.stages.coreference.things import BARE_OPERATIONS
 from clinicas.stages.time.anchoring import OPERATION_WORD
 from clinicas.stages.time.encounters import stands_undated, timed_encounters
 from clinicas.stages.time.events import AFTER, mention_event
 from clinicas.stages.time.happenings import asides, is_background, make_happening, purpose_of, schedule_of
 from clinicas.stages.time.inferring import Found, Points, date_by_context, date_by_shift, date_onsets, set_time
-from clinicas.stages.time.lengths import BARE_OPERATIONS
 from clinicas.stages.time.ordering import ordered
 from clinicas.stages.time.own_dates import ENDS, STARTS, own_dates
 from clinicas.stages.time.parse import SUBJECTS, Parse

@@ -31,6 +31,8 @@ _SEASON = re.compile(r"([1-9]\d{3}|XXXX)-(SP|SU|FA|WI)")
 _SEASON_DAYS = 91
 _WEEKDAY = re.compile(r"XXXX-WXX-(\d)")
 _MONTH = re.compile(r"XXXX-\d\d")
+# A length of time in days, weeks, months or years.
+WHOLE_DAYS = re.compile(r"P\d+[DWMY]")
 _CLOCK = re.compile(r"T(\d\d:\d\d)$")
 _SHORT_YEAR = re.compile(r"XX\d\d")
 # Two-digit years are compared as those from 1940 to 2039.
