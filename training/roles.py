@@ -37,7 +37,9 @@ def train(data: Path, settings: Settings) -> None:
 
     trials = [SequenceModel(unique=fitted.unique, threshold=threshold, weight=0) for threshold in _THRESHOLDS]
     ours = decoded(best := max(trials, key=lambda model: f1(gold, decoded(model))))
-    curve = IsotonicRegression(out_of_bounds="clip").fit(list(ours.values()), [item in gold for item in ours])
+    # With both ends given, there is a curve even for the encoder of a short trial run, which finds no roles.
+    probabilities, are_right = [0, 1, *ours.values()], [False, True, *(item in gold for item in ours)]
+    curve = IsotonicRegression().fit(probabilities, are_right)
     content = {"sequence": asdict(best), "calibration": curve.predict(np.linspace(0, 1, 21)).round(3).tolist()}
     (settings.encoder / DECODER_FILE).write_text(json.dumps(content, separators=(",", ":")) + "\n")
     print(f"dev F1 {f1(gold, ours):.4f} at threshold {best.threshold}")
