@@ -5,23 +5,11 @@ import gc
 import sys
 import traceback
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.metadata import version
 
-from clinicas.cli import (
-    abstract,
-    annotate,
-    bridge,
-    cohort,
-    dictionary,
-    evaluate,
-    parse,
-    piper,
-    review,
-    serve,
-    train,
-    validate,
-)
 from clinicas.errors import ClinicasError, OutputError, describe_fault, is_out_of_memory
+from clinicas.garbage import collector_paused
 
 _EPILOG = """\
 start here:
@@ -31,25 +19,18 @@ start here:
   clinicas validate out              check that cTAKES can read the XMI
 
 Run `clinicas COMMAND --help` for a command's options and examples. Nothing uses the network."""
-_COMMANDS = {
-    "annotate": annotate,
-    "cohort": cohort,
-    "abstract": abstract,
-    "parse": parse,
-    "piper": piper,
-    "bridge": bridge,
-    "serve": serve,
-    "review": review,
-    "dictionary": dictionary,
-    "train": train,
-    "evaluate": evaluate,
-    "validate": validate,
-}
+# Each has a module of its name.
+_COMMANDS = "annotate cohort abstract parse piper bridge serve review dictionary train evaluate validate".split()
 _RESUME = "run the same command again to resume"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs the command with these arguments, or the program's, and returns its exit status."""
+    first = (sys.argv[1:] if arguments is None else arguments)[:1]
+    # Importing the other commands would slow the start of the chosen one.
+    names = first if first and first[0] in _COMMANDS else _COMMANDS
+    with collector_paused():
+        modules = {name: import_module(f"clinicas.cli.{name}") for name in names}
     if arguments is None:
         # What was imported lasts as long as the program, so no collection need walk it, during the run or at its end.
         gc.freeze()
@@ -61,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"clinicas {version('clinicas')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, module in _COMMANDS.items():
+    for name, module in modules.items():
         command = commands.add_parser(
             name,
             help=module.SUMMARY,
@@ -71,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             allow_abbrev=False,
         )
         module.add_arguments(command)
-        command.set_defaults(can_resume=module in (annotate, piper))
+        command.set_defaults(can_resume=name in ("annotate", "piper"))
         command.set_defaults(run=module.run, takes_any_flag=hasattr(module, "TAKES_ANY_FLAG"))
     options, others = parser.parse_known_args(arguments)
     options.others = others

@@ -1,45 +1,42 @@
 """Every stage, in the order they run, with the engines that can do it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
 
 from clinicas.config.settings import Settings
 from clinicas.document import Document
 from clinicas.errors import UsageError, require
 from clinicas.models.folders import kind_of
 from clinicas.pipeline.plugins import load_plugin, plugin_names
-from clinicas.stages.assertion import stage as assertion
-from clinicas.stages.attributes.learned import add_learned_attributes
-from clinicas.stages.attributes.rule_stage import add_rule_attributes
-from clinicas.stages.attributes.smoking import add_smoking
 from clinicas.stages.contract import Stage
-from clinicas.stages.coreference.stage import add_coreference, complete_coreference
-from clinicas.stages.entities import corpus_engines, target_rules
-from clinicas.stages.entities import scispacy_engines as scispacy
-from clinicas.stages.entities import stage as concepts
-from clinicas.stages.frames.stage import add_frames
-from clinicas.stages.frames.trained.stage import labeller_stage
-from clinicas.stages.relations.facts import add_facts
-from clinicas.stages.relations.stage import add_relations
-from clinicas.stages.roles.stage import add_roles, complete_roles
-from clinicas.stages.syntax.constituents import add_constituents
-from clinicas.stages.syntax.stages import add_adjusted_chunks, add_chunks, add_dependencies, add_lemmas, add_pos
-from clinicas.stages.templates.stage import fill_template, reload_template
-from clinicas.stages.text.marks import add_lists, add_paragraphs, add_quantities
-from clinicas.stages.text.spacy_engines import pyrush_sentences
-from clinicas.stages.text.stages import (
-    add_medspacy_sections,
-    add_sections,
-    add_sentences,
-    add_single_section,
-    add_tokens,
-)
-from clinicas.stages.time.stage import add_time, complete_time
 
 DEFAULT_ENGINE = "default"
 _WORDS = ("sentences", "tokens")
 _PARSE = (*_WORDS, "pos", "lemmas", "dependencies")
+
+
+class LazyFunction:
+    """A function of `clinicas.stages`, named as `module:function`, that is imported when it is first called.
+
+    Importing every stage would slow the start of each process, though few run them all.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.name = f"clinicas.stages.{name}"
+
+    def __call__(self, *arguments: object, **options: object) -> Any:
+        """Imports the function if need be, and calls it."""
+        return resolve_name(self.name)(*arguments, **options)
+
+
+def _stage(name: str, reads: tuple[str, ...], run: str, *, requires: str | None = None, **others: str) -> Stage:
+    """Returns a stage whose `run`, and any `prepare` and `complete`, are given by name."""
+    functions = {role: LazyFunction(function) for role, function in others.items()}
+    return Stage(name, reads, LazyFunction(run), requires, **functions)
 
 
 def _add_nothing(*_: object) -> None:
@@ -48,80 +45,102 @@ def _add_nothing(*_: object) -> None:
 
 def _with_smoking(add_attributes: Callable[[Document, Settings], None], document: Document, settings: Settings) -> None:
     add_attributes(document, settings)
-    add_smoking(document, settings)
+    LazyFunction(_SMOKING)(document, settings)
 
 
-def _attributes_stage(add_attributes: Callable[[Document, Settings], None]) -> Stage:
+def _attributes_stage(add_attributes: str) -> Stage:
     """Returns the `attributes` stage for one engine. Every engine also gives the note's smoking status."""
-    return Stage("attributes", ("entities", "assertion"), partial(_with_smoking, add_attributes), complete=add_smoking)
+    run = partial(_with_smoking, LazyFunction(add_attributes))
+    return Stage("attributes", ("entities", "assertion"), run, complete=LazyFunction(_SMOKING))
 
 
+def _corpus_stage(corpus: str) -> Stage:
+    run = partial(LazyFunction("entities.corpus_engines:add_corpus_entities"), corpus=corpus)
+    return Stage("entities", _WORDS, run)
+
+
+def _scispacy_stage(reads: tuple[str, ...], run: str, **others: str) -> Stage:
+    functions = {role: f"entities.scispacy_engines:{name}" for role, name in {"run": run, **others}.items()}
+    return _stage("entities", reads, requires="scispacy", **functions)
+
+
+_SMOKING = "attributes.smoking:add_smoking"
 _DEFAULTS = [
-    Stage("sections", (), add_sections),
-    Stage("sentences", ("sections",), add_sentences),
-    Stage("tokens", ("sections", "sentences"), add_tokens),
-    Stage("pos", _WORDS, add_pos),
-    Stage("lemmas", _WORDS, add_lemmas),
-    Stage("norms", (*_WORDS, "pos", "lemmas"), concepts.add_norms),
-    Stage("chunks", (*_WORDS, "pos"), add_chunks),
-    Stage("dependencies", (*_WORDS, "pos", "lemmas"), add_dependencies),
-    Stage("constituents", (*_WORDS, "pos"), add_constituents),
+    _stage("sections", (), "text.stages:add_sections"),
+    _stage("sentences", ("sections",), "text.stages:add_sentences"),
+    _stage("tokens", ("sections", "sentences"), "text.stages:add_tokens"),
+    _stage("pos", _WORDS, "syntax.stages:add_pos"),
+    _stage("lemmas", _WORDS, "syntax.stages:add_lemmas"),
+    _stage("norms", (*_WORDS, "pos", "lemmas"), "entities.stage:add_norms"),
+    _stage("chunks", (*_WORDS, "pos"), "syntax.stages:add_chunks"),
+    _stage("dependencies", (*_WORDS, "pos", "lemmas"), "syntax.stages:add_dependencies"),
+    _stage("constituents", (*_WORDS, "pos"), "syntax.constituents:add_constituents"),
     # XMI whose mentions have no attributes lacks that layer, and may still give a smoking status.
-    Stage("entities", _WORDS, concepts.add_entities, complete=add_smoking),
-    Stage("assertion", ("entities",), assertion.add_assertion),
-    _attributes_stage(add_learned_attributes),
-    Stage("roles", _PARSE, add_roles, complete=complete_roles),
-    Stage("relations", (*_PARSE, "entities", "assertion", "roles"), add_relations, complete=add_facts),
-    Stage(
+    _stage("entities", _WORDS, "entities.stage:add_entities", complete=_SMOKING),
+    _stage("assertion", ("entities",), "assertion.stage:add_assertion"),
+    _attributes_stage("attributes.learned:add_learned_attributes"),
+    _stage("roles", _PARSE, "roles.stage:add_roles", complete="roles.stage:complete_roles"),
+    _stage(
+        "relations",
+        (*_PARSE, "entities", "assertion", "roles"),
+        "relations.stage:add_relations",
+        complete="relations.facts:add_facts",
+    ),
+    _stage(
         "coreference",
         (*_PARSE, "constituents", "entities", "assertion"),
-        add_coreference,
-        complete=complete_coreference,
+        "coreference.stage:add_coreference",
+        complete="coreference.stage:complete_coreference",
     ),
-    Stage(
+    _stage(
         "time",
         (*_PARSE, "entities", "assertion", "attributes", "roles"),
-        add_time,
-        complete=complete_time,
+        "time.stage:add_time",
+        complete="time.stage:complete_time",
     ),
-    Stage("frames", (*_WORDS, "pos", "lemmas", "entities"), add_frames),
-    Stage(
+    _stage("frames", (*_WORDS, "pos", "lemmas", "entities"), "frames.stage:add_frames"),
+    _stage(
         "template",
         (*_PARSE, "entities", "assertion", "attributes", "relations"),
-        fill_template,
-        prepare=reload_template,
+        "templates.stage:fill_template",
+        prepare="templates.stage:reload_template",
     ),
     # No pipeline of ours needs these, but cTAKES' pipers ask for them.
-    Stage("paragraphs", ("sections",), add_paragraphs),
-    Stage("lists", ("sections",), add_lists),
-    Stage("quantities", (), add_quantities),
+    _stage("paragraphs", ("sections",), "text.marks:add_paragraphs"),
+    _stage("lists", ("sections",), "text.marks:add_lists"),
+    _stage("quantities", (), "text.marks:add_quantities"),
 ]
 _ENGINES = {stage.name: {DEFAULT_ENGINE: stage} for stage in _DEFAULTS}
-_ENGINES["sections"]["single"] = Stage("sections", (), add_single_section)
-_ENGINES["sections"]["medspacy"] = Stage("sections", (), add_medspacy_sections, "medspacy")
-_ENGINES["sentences"]["pyrush"] = Stage(
-    "sentences", ("sections",), partial(add_sentences, split=pyrush_sentences), "medspacy"
+_ENGINES["sections"] |= {
+    "single": _stage("sections", (), "text.stages:add_single_section"),
+    "medspacy": _stage("sections", (), "text.stages:add_medspacy_sections", requires="medspacy"),
+}
+_ENGINES["sentences"]["pyrush"] = _stage(
+    "sentences", ("sections",), "text.stages:add_pyrush_sentences", requires="medspacy"
 )
-_ENGINES["chunks"]["adjusted"] = Stage("chunks", (*_WORDS, "pos"), add_adjusted_chunks)
+_ENGINES["chunks"]["adjusted"] = _stage("chunks", (*_WORDS, "pos"), "syntax.stages:add_adjusted_chunks")
 _ENGINES["entities"] |= {
-    "dictionary": Stage("entities", _WORDS, concepts.add_dictionary_entities),
-    "ctakes": Stage("entities", _WORDS, concepts.add_ctakes_entities),
-    **{
-        corpus: Stage("entities", _WORDS, partial(corpus_engines.add_corpus_entities, corpus=corpus))
-        for corpus in corpus_engines.STYLES
-    },
-    "target-rules": Stage("entities", (), target_rules.add_target_rule_entities, "medspacy", target_rules.reload),
-    "scispacy-abbreviations": Stage("entities", _WORDS, scispacy.add_entities_with_detector, "scispacy"),
-    "scispacy-linker": Stage("entities", _WORDS, scispacy.add_linked_entities, "scispacy", scispacy.reload_linker),
-    "scispacy-model": Stage("entities", (), scispacy.add_model_entities, "scispacy", scispacy.reload_model),
+    "dictionary": _stage("entities", _WORDS, "entities.stage:add_dictionary_entities"),
+    "ctakes": _stage("entities", _WORDS, "entities.stage:add_ctakes_entities"),
+    **{corpus: _corpus_stage(corpus) for corpus in ("maccrobat", "bc5cdr", "ncbi-disease")},
+    "target-rules": _stage(
+        "entities",
+        (),
+        "entities.target_rules:add_target_rule_entities",
+        requires="medspacy",
+        prepare="entities.target_rules:reload",
+    ),
+    "scispacy-abbreviations": _scispacy_stage(_WORDS, "add_entities_with_detector"),
+    "scispacy-linker": _scispacy_stage(_WORDS, "add_linked_entities", prepare="reload_linker"),
+    "scispacy-model": _scispacy_stage((), "add_model_entities", prepare="reload_model"),
     "none": Stage("entities", (), _add_nothing),
 }
 _ENGINES["assertion"] |= {
-    "rules": Stage("assertion", ("entities",), assertion.add_rule_assertion),
-    "negex": Stage("assertion", ("entities",), assertion.add_negex_assertion, requires="negspacy"),
-    "context": Stage("assertion", ("entities",), assertion.add_context_assertion, requires="medspacy"),
+    "rules": _stage("assertion", ("entities",), "assertion.stage:add_rule_assertion"),
+    "negex": _stage("assertion", ("entities",), "assertion.stage:add_negex_assertion", requires="negspacy"),
+    "context": _stage("assertion", ("entities",), "assertion.stage:add_context_assertion", requires="medspacy"),
 }
-_ENGINES["attributes"]["rules"] = _attributes_stage(add_rule_attributes)
+_ENGINES["attributes"]["rules"] = _attributes_stage("attributes.rule_stage:add_rule_attributes")
 STAGE_NAMES = tuple(_ENGINES)
 
 
@@ -151,11 +170,15 @@ def trained_stage(folder: Path) -> Stage | None:
     """Returns the stage that applies the model in a folder, or None if the pipeline's own stage always does."""
     if kind_of(folder) == "entities":
         # It corrects the default engine, whichever the pipeline has.
-        return Stage("entities", _WORDS, concepts.add_entities, prepare=concepts.load_site_models, complete=add_smoking)
+        return replace(find_stage("entities"), prepare=LazyFunction("entities.stage:load_site_models"))
     if kind_of(folder) == "assertion":
         # Its classifiers read the parse.
-        return Stage("assertion", (*_PARSE, "entities"), assertion.add_assertion)
-    return labeller_stage(folder) if kind_of(folder) in ("frames", "roles") else None
+        return replace(find_stage("assertion"), reads=(*_PARSE, "entities"))
+    if kind_of(folder) in ("frames", "roles"):
+        from clinicas.stages.frames.trained.stage import labeller_stage
+
+        return labeller_stage(folder)
+    return None
 
 
 def ordered_stages(chosen: dict[str, Stage]) -> list[Stage]:

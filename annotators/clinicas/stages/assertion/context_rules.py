@@ -46,7 +46,7 @@ def _add_rule(index: CueIndex, entry: dict[str, Any]) -> None:
     for reach in _REACHES[entry.get("direction", "BIDIRECTIONAL").upper()]:
         rule = Rule(effect, reach, groups, entry.get("max_scope"), entry.get("max_targets"))
         if not pattern:
-            index.rules_of(entry["literal"]).append(rule)
+            index.add_phrase(entry["literal"], rule)
         else:
             source = pattern if isinstance(pattern, str) else _EDGE + "".join(map(_token_regex, pattern))
             index.add_pattern(re.compile(source, re.IGNORECASE), rule)

@@ -64,13 +64,18 @@ def _add_line(index: CueIndex, cells: list[str]) -> None:
     rule = Rule(effect, reach, groups_named(groups.replace(",", " ").split()), is_sure=is_sure)
     patterns = re.split(r"(?<=\S)\s*;\s+", cells[3])
     for phrase in (phrase for pattern in patterns for phrase in _expand(pattern) if phrase.strip()):
-        rules = index.rules_of(phrase)
-        if reach != "remove":
-            rules.append(rule)
-        elif (kept := [old for old in rules if old.effect not in (effect, *_FINER_EFFECTS.get(effect, ()))]) != rules:
-            rules[:] = kept
+        if reach == "remove":
+            _remove(index, phrase, effect)
         else:
-            raise ValueError(f"'{phrase}' is not a cue for {effect}, so it cannot be removed")
+            index.add_phrase(phrase, rule)
+
+
+def _remove(index: CueIndex, phrase: str, effect: str) -> None:
+    rules = index.rules_of(phrase)
+    kept = [rule for rule in rules if rule.effect not in (effect, *_FINER_EFFECTS.get(effect, ()))]
+    if kept == rules:
+        raise ValueError(f"'{phrase}' is not a cue for {effect}, so it cannot be removed")
+    rules[:] = kept
 
 
 def _expand(pattern: str) -> list[str]:

@@ -112,18 +112,32 @@ class CueIndex:
     def __init__(self) -> None:
         # Maps a word to the words that can follow it.
         self._trie: dict[str, Any] = {}
+        # By their first word, the phrases that no text has needed yet. Putting them all in the trie is slow.
+        self._waiting: dict[str, list[tuple[str, Rule]]] = {}
         self._patterns: list[tuple[re.Pattern[str], Rule]] = []
 
+    def add_phrase(self, phrase: str, rule: Rule) -> None:
+        """Adds a rule that applies wherever the words of a phrase stand together."""
+        words = _words_of(phrase.lstrip().partition(" ")[0])
+        if words and words[0] in self._trie:
+            _own_rules(self._trie, phrase).append(rule)
+        elif words:
+            self._waiting.setdefault(words[0], []).append((phrase, rule))
+
     def rules_of(self, phrase: str) -> list[Rule]:
-        """Returns the phrase's own list of rules, to add to or remove from."""
-        node = self._trie
-        for piece in phrase.split(" "):
-            for word in _words_of(piece):
-                if word in ("*", "yyyy"):
-                    node[_OPEN] = True
-                node = node.setdefault(word, {})
-        rules: list[Rule] = node.setdefault(_RULES, [])
-        return rules
+        """Returns the phrase's own list of rules, to remove from."""
+        self._add_branches(Sentence(phrase, 0, len(phrase)).words[:1])
+        return _own_rules(self._trie, phrase)
+
+    def _add_branches(self, words: list[str]) -> None:
+        """Moves the phrases that start with any of these words into the trie."""
+        for word in self._waiting.keys() & words:
+            # Another thread must never see half a branch.
+            trie: dict[str, Any] = {}
+            for phrase, rule in self._waiting.get(word, ()):
+                _own_rules(trie, phrase).append(rule)
+            self._trie.update(trie)
+            self._waiting.pop(word, None)
 
     def add_pattern(self, pattern: re.Pattern[str], rule: Rule) -> None:
         """Adds a rule that applies wherever a regular expression matches a sentence's text."""
@@ -137,6 +151,7 @@ class CueIndex:
     def matches(self, sentence: Sentence) -> Matches:
         """Returns the rules of every phrase and pattern in the sentence, by the span of words."""
         found: Matches = {}
+        self._add_branches(sentence.words)
         words, trie = [*sentence.words, _END], self._trie
         for start, word in enumerate(words):
             # Most words that can open a phrase are common ones, which the next word does not bear out.
@@ -148,6 +163,18 @@ class CueIndex:
                     span = sentence.overlapping(*match.span())
                     found[span] = [*found.get(span, ()), rule]
         return found
+
+
+def _own_rules(trie: dict[str, Any], phrase: str) -> list[Rule]:
+    """Returns the list of rules at the end of a phrase's path, which it makes if need be."""
+    node = trie
+    for piece in phrase.split(" "):
+        for word in _words_of(piece):
+            if word in ("*", "yyyy"):
+                node[_OPEN] = True
+            node = node.setdefault(word, {})
+    rules: list[Rule] = node.setdefault(_RULES, [])
+    return rules
 
 
 def _follow(node: dict[str, Any], words: list[str], start: int, stop: int, found: Matches) -> None:

@@ -14,7 +14,7 @@ from clinicas.document.tokens import Tokens
 from clinicas.stages.text.layout import layout_of
 from clinicas.stages.text.section_patterns import find_by_patterns
 from clinicas.stages.text.sectionizer import UNTITLED, FoundSection
-from clinicas.stages.text.spacy_engines import medspacy_sections
+from clinicas.stages.text.spacy_engines import medspacy_sections, pyrush_sentences
 
 _Splitter = Callable[[str, int, int], Iterable[tuple[int, int]]]
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
@@ -82,6 +82,11 @@ def add_sentences(document: Document, _: Settings, split: _Splitter | None = Non
     starts.update(bisect_left(tokens.begins, section.begin) for section in document.sections)
     ranges = pairwise(sorted(starts | {0, len(tokens)}))
     document.sentences = [Span(tokens.begins[start], max(tokens.ends[start:stop])) for start, stop in ranges]
+
+
+def add_pyrush_sentences(document: Document, settings: Settings) -> None:
+    """Sets a document's `sentences` with medspaCy's splitter, PyRuSH."""
+    add_sentences(document, settings, pyrush_sentences)
 
 
 def add_tokens(document: Document, _: Settings) -> None:
