@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -28,9 +28,13 @@ class LazyFunction:
     def __init__(self, name: str) -> None:
         self.name = f"clinicas.stages.{name}"
 
-    def __call__(self, *arguments: object, **options: object) -> Any:
+    @cached_property
+    def _function(self) -> Any:
+        return resolve_name(self.name)
+
+    def __call__(self, *arguments: object, **options: object) -> None:
         """Imports the function if need be, and calls it."""
-        return resolve_name(self.name)(*arguments, **options)
+        self._function(*arguments, **options)
 
 
 def _stage(name: str, reads: tuple[str, ...], run: str, *, requires: str | None = None, **others: str) -> Stage:
