@@ -41,6 +41,16 @@ _MIN_MARGIN = 0.4
 _MOST_OVERRULED = 3.0
 # With this margin from its context alone, a sense needs no support from the model.
 _CLEAR_MARGIN = 1.5
+# In a list of diagnoses, each of these has several common senses, and only what the note is about can choose one.
+_DOUBTFUL_DIAGNOSES = frozenset(
+    "ai ap arf cd chd cp dd et gbs hd hh hl hp hydro ln mac me mf mr ns om pa pf pi psa rp sca scd st ta ts".split()
+)
+_DIAGNOSIS_LISTS = ("Past Medical History", "Problem List", "Family Medical History")
+_HISTORY_WORDS = frozenset(["pmh", "pmhx"])
+_HISTORY_OF = re.compile(r"(?<!\bno )(?<!day )(?<!week )(?<!month )(?<!hour )\b(?:h / o|hx of|history of)\Z")
+_ITEM_EDGES = frozenset("and for in including of with".split())
+# The lead that such a sense needs from the note's subject. One of its cues gives as much.
+_SUBJECT_MARGIN = 1.6
 
 
 @dataclass(frozen=True)
@@ -133,6 +143,18 @@ class Contexts:
             features.add("^name")
         return features
 
+    def is_listed_diagnosis(self, index: int, sections: list[str]) -> bool:
+        """Whether a token is a whole item of a history or a problem list. `sections` has each token's section."""
+        before = self.lowered[max(0, index - _WINDOW) : index]
+        if _HISTORY_OF.search(" ".join(before)):
+            neighbours = [index + 1]
+        elif sections[index] in _DIAGNOSIS_LISTS or not _HISTORY_WORDS.isdisjoint(before):
+            neighbours = [index - 1, index + 1]
+        else:
+            return False
+        words = (self.words[n] for n in neighbours if 0 <= n < len(sections) and sections[n] == sections[index])
+        return all(not word.isalpha() or word in _ITEM_EDGES or (word.isupper() and word != "NO") for word in words)
+
 
 class _Choice(NamedTuple):
     """A sense, with what it means in some dictionaries."""
@@ -199,7 +221,20 @@ def disambiguate(
             agreement = _agreement(dictionaries, choice, predicted[index]) if predicted else 0
             ranked.append(_Scored(score + agreement, score, choice))
         if hits := _verdict(span, sorted(ranked, key=lambda scored: -scored.total), own):
+            if key in _DOUBTFUL_DIAGNOSES and contexts.is_listed_diagnosis(index, sections):
+                hits = [_by_subject(hits[0], _choices(dictionaries, key), features)]
             by_span[span] = hits
+
+
+def _by_subject(hit: Hit, choices: list[_Choice], features: set[str]) -> Hit:
+    """Returns the hit with the sense that the words nearby and the specialties favour, or with no codes."""
+    subject = [feature for feature in features - _HISTORY_WORDS if feature[0].isalpha() or feature[0] in "~@"]
+    scored = [((c.sense.model.score(subject) - c.sense.model.bias) / SCALE, c.entry) for c in choices if c.entry]
+    scored.sort(key=lambda pair: -pair[0])
+    if len(scored) < 2:
+        return hit
+    (best, entry), (second, _) = scored[:2]
+    return hit._replace(entry=entry if best - second >= _SUBJECT_MARGIN else Entry(hit.entry.group, ()))
 
 
 def _is_whole_mention(predicted: list[str] | None, index: int) -> bool:

@@ -11,6 +11,7 @@ from clinicas.stages.clinical.context import link_mentions
 from clinicas.stages.clinical.labels import group_of
 from clinicas.stages.clinical.lexicon import Lexicon
 from clinicas.stages.clinical.model import Reading, read_note
+from clinicas.stages.entities.allergens import settle_allergens
 from clinicas.stages.entities.bare_vitals import bare_vitals
 from clinicas.stages.entities.composition import EVENT_GROUPS, with_sites
 from clinicas.stages.entities.coordination import shortened_terms, slash_lists
@@ -50,12 +51,10 @@ def add_shipped_entities(document: Document, settings: Settings, definitions: De
     """Adds the mentions as they are without a site's models, and returns the terms that lookup found."""
     dictionaries, tokens = open_dictionaries(settings.dictionaries), document.tokens
     # The model's input needs a search too. That is much quicker straight after this one, from the processor's cache.
-    matches = lookup.search(dictionaries, document)
+    matches = _search(document, settings)
     reading = read_note(document, settings)
     predicted = predicted_mentions(reading, tokens)
     terms = _chosen_terms(dictionaries, document, matches, groups_by_token(reading, predicted, tokens))
-    if settings.dictionaries != (EMBEDDED,):
-        terms = _with_users_terms_marked(settings, matches, terms)
     hits = Merger(reading, tokens, predicted, _linker(dictionaries, reading.model.lexicon)).merge(terms)
     add_mentions(document, _composed(document, reading, dictionaries, lookup.in_text_order(hits)), definitions)
     return terms
@@ -72,10 +71,13 @@ def _linker(dictionaries: Dictionaries, lexicon: Lexicon) -> Linker:
     return Linker(dictionaries, lexicon)
 
 
-def _with_users_terms_marked(settings: Settings, matches: lookup.Matches, terms: list[Hit]) -> list[Hit]:
-    own = (hits for path, hits in zip(settings.dictionaries, matches.hits, strict=True) if path != EMBEDDED)
-    spans = {hit[:2] for hits in own for hit in hits}
-    return [term._replace(flags=term.flags | USERS_TERM) if term[:2] in spans else term for term in terms]
+def _search(document: Document, settings: Settings) -> lookup.Matches:
+    """Returns all that the dictionaries have in a note, with the terms of the user's own flagged."""
+    matches = lookup.search(open_dictionaries(settings.dictionaries), document)
+    for path, hits in zip(settings.dictionaries, matches.hits, strict=True):
+        if path != EMBEDDED:
+            hits[:] = (hit._replace(flags=hit.flags | USERS_TERM) for hit in hits)
+    return matches
 
 
 def _composed(document: Document, reading: Reading, dictionaries: Dictionaries, hits: list[Hit]) -> list[Hit]:
@@ -122,7 +124,7 @@ def add_ctakes_entities(document: Document, settings: Settings) -> None:
 def dictionary_hits(document: Document, settings: Settings, predicted: list[str] | None) -> list[Hit]:
     """Returns the terms that lookup chooses. `predicted` is each token's group, if a model ran."""
     dictionaries = open_dictionaries(settings.dictionaries)
-    return _chosen_terms(dictionaries, document, lookup.search(dictionaries, document), predicted)
+    return _chosen_terms(dictionaries, document, _search(document, settings), predicted)
 
 
 def _chosen_terms(
@@ -141,6 +143,7 @@ def _chosen_terms(
     by_span.update((hit[:2], [hit]) for hit in bare_vitals(dictionaries, document))
     settle_substances(tokens.words, by_span)
     settle_vaccines(dictionaries, tokens.words, by_span)
+    settle_allergens(dictionaries, document, by_span, sections)
     if predicted:
         by_span.update((hit[:2], [hit]) for hit in past_infections(dictionaries, tokens.words, groups, sections))
         by_span.update((hit[:2], [hit]) for hit in listed_tests(dictionaries, tokens.words, groups))

@@ -30,9 +30,7 @@ _ALLERGEN = re.compile(
     r"(?:cat|dog|pet) dander|cats|dogs)\b"
 )
 _MAX_ALLERGY_LIST = 400
-_ALLERGY = re.compile(r"(?:llerg|LLERG)(?i:ic|y|ies)")
-_WORD_BEFORE = re.compile(r"\b\w+(?= [aA]\Z)")
-_ALLERGIC_TO = re.compile(r"(?i) to [\w ,/()-]{1,120}")
+_ALLERGIC_TO = re.compile(r"(?:llerg|LLERG)(?i:(?:ic|y|ies) to )[\w ,/()-]{1,120}")
 _PLACEHOLDER = re.compile(r"\[\*\*[^\]]{0,80}+\]")
 _PLACES = (" ER", " ED", " Hospital", " Medical Center")
 _PLACE_BEFORE = re.compile(r"(?i)\b(?:to|at|from) (?:the )?\Z")
@@ -150,14 +148,7 @@ def _allergens(text: str, mentions: list[Mention], dictionaries: Dictionaries, l
     """Foods and materials are mentions only as allergens."""
     spans = [(section.begin, section.end) for section in layout.sections if section.role == "allergies"]
     spans = [(begin, min(end, begin + _MAX_ALLERGY_LIST)) for begin, end in spans]
-    for word in _ALLERGY.finditer(text):
-        allergens = _ALLERGIC_TO.match(text, word.end())
-        if allergens:
-            spans.append(allergens.span())
-        elif text[word.end() : word.end() + 1] != ":" and (
-            before := _WORD_BEFORE.search(text, max(0, word.start() - 16), word.start())
-        ):
-            spans.append(before.span())
+    spans += (match.span() for match in _ALLERGIC_TO.finditer(text))
     found = {match.span(): match[0] for span in spans for match in _ALLERGEN.finditer(text, *span)}
     known = [m for m in mentions if m.group == "drug" or "allerg" in m.text.lower()] if found else []
     taken = {offset for mention in known for offset in range(mention.begin, mention.end)}
