@@ -135,7 +135,8 @@ def find_reasons(text: str, mentions: Sequence[Mention]) -> Iterator[tuple[Menti
 def _leads_to_reason(text: str, drug: Mention, begin: int, end: int, *, is_listing: bool) -> bool:
     if drug.allergy:
         # "Penicillin, hay fever" are two entries.
-        return bool(_REACTION_GAP.fullmatch(text, begin, end)) and (is_listing or text[begin] != ",")
+        is_next_entry = not is_listing and text.startswith((",", " allergy,"), begin)
+        return bool(_REACTION_GAP.fullmatch(text, begin, end)) and not is_next_entry
     if is_listing:
         return bool(_LIST_GAP.fullmatch(text, begin, end))
     if drug.stopped or drug.negated or end - begin > _MAX_INDICATION_GAP:

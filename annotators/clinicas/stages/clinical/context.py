@@ -78,5 +78,11 @@ def _other_spans(reading: Reading, mentions: list[Found]) -> Iterator[Found]:
     for span in reading.spans:
         n_before = bisect_left(begins, span.end)
         is_apart = not n_before or mentions[n_before - 1].end <= span.begin
-        if span.label in OWNERS or (is_apart and reading.text[span.begin : span.end].lower() not in _WAYS_OF_GIVING):
+        if span.label in OWNERS or (is_apart and not _is_part_of_order(reading.text, span)):
             yield span
+
+
+def _is_part_of_order(text: str, span: Found) -> bool:
+    """Whether a span is a way of giving the drug before it, or that drug's other name, in brackets."""
+    is_bracketed = "(" in text[span.begin - 1 : span.begin + 1] and ")" in text[span.end - 1 : span.end + 1]
+    return (span.label == "drug" and is_bracketed) or text[span.begin : span.end].lower() in _WAYS_OF_GIVING

@@ -16,7 +16,8 @@ _JOINTS = frozenset(["/", "&", "and", "or"])
 # Some of these are drugs' abbreviations too.
 _PLAIN_WORDS = frozenset([*STOP_WORDS, "no", "not", "new", "has", "had", "any", "all", "mom", "dad"])
 _MAX_WORDS, _MAX_LISTED = 4, 5
-_GAP = re.compile(r"[ -]")
+# An allergen's last letter, a space or hyphen, and then no heading.
+_JOINED = re.compile(r"(?i)(?<=\w)[ -](?!allergies:)[a-z]")
 # What follows "Allergy" in the name of a product.
 _OF_PRODUCT = re.compile(r"(?i) (?:\d[\d.]*+ ?(?:mc?g|ml|hour|hr)|tab(?:let)?s?|cap(?:sule)?s?|relief|spray|liquid)\b")
 
@@ -39,7 +40,7 @@ def settle_allergens(dictionaries: Dictionaries, document: Document, by_span: By
         ]
         # A longer term says something else: "cow's milk protein allergy", "allergy testing", "allergic rhinitis".
         is_in_term = any((first < start and last > index) or last > index + 1 for first, last in spans)
-        if is_in_term or any(by_span[span][0].flags & USERS_TERM for span in spans):
+        if is_in_term or any(span[1] > index and by_span[span][0].flags & USERS_TERM for span in spans):
             continue
         is_in_drug_list = sections[index] == "Medications" and tokens.words[index] == "Allergy"
         if is_in_drug_list or _OF_PRODUCT.match(document.text, tokens.ends[index]):
@@ -56,7 +57,7 @@ def _allergens_before(dictionaries: Dictionaries, document: Document, index: int
     """Returns the allergens of a list such as "PCN and sulfa" that stands just before a token, the last first."""
     tokens = document.tokens
     stop = index - 1 if tokens.words[index - 1] == "-" else index
-    if stop <= 0 or not _GAP.fullmatch(document.text, tokens.ends[stop - 1], tokens.begins[index]):
+    if stop <= 0 or not _JOINED.match(document.text, tokens.ends[stop - 1]):
         return []
     allergens: list[Hit] = []
     while len(allergens) < _MAX_LISTED and (hit := _drug_ending_at(dictionaries, document, stop)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from clinicas.terminology.dictionary import NO_GROUP, Entry, Hit
+from clinicas.terminology.dictionary import LISTED, NO_GROUP, Entry, Hit
 from clinicas.terminology.lookup import in_text_order
 from clinicas.terminology.normalization import STOP_WORDS, places_of, plain_form
 
@@ -78,8 +78,8 @@ def apply_definitions(words: list[str], hits: list[Hit], found: Definitions) -> 
             if stop <= len(words) and (entry := current.get(_form(words, range(start, stop)))):
                 uses.update(dict.fromkeys(range(start, stop), Hit(start, stop, entry, 0)))
                 break
-    # A longer term that holds the abbreviation stands, and hides it.
-    kept = [hit for hit in hits if hit.start not in uses or hit.stop > uses[hit.start].stop]
+    # A longer term that holds the abbreviation stands, and hides it. So does a term that the user listed.
+    kept = [hit for hit in hits if hit.start not in uses or hit.stop > uses[hit.start].stop or hit.flags & LISTED]
     hidden = {index for hit in kept for index in range(hit.start, hit.stop)}
     return kept + [use for index, use in uses.items() if index == use.start and index not in hidden]
 

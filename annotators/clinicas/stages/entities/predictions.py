@@ -19,6 +19,8 @@ _CAUSED = frozenset(["induced", "associated", "related"])
 _CUTS = _CAUSED | {"(", ")"}
 # A result that the model ran into its mention, as in "weak 3/5", and one that has no space before it.
 _VALUE, _GLUED_NUMBER = re.compile(r" \d+[./]\d+\Z"), re.compile(r"\d+(?:[./]\d+)?")
+# A placeholder, or what leads to another name, that the model ran into its mention.
+_TRAILER = re.compile(r" (?:XXX+|aka)\Z")
 # A compound in a trial, such as "MK-3475".
 _COMPOUND = re.compile(r"[A-Z]{1,3}-\d{3,7}\b(?<!00)(?<!25)(?<!50)(?! ?m)")
 
@@ -40,6 +42,8 @@ def predicted_mentions(reading: Reading, tokens: Tokens) -> list[Predicted]:
         if not phrase[0].isalnum() or not phrase[-1].isalnum():
             end = found.begin + len(phrase.rstrip(_STRAY_MARKS + "("))
             found = found._replace(begin=found.end - len(phrase.lstrip(_STRAY_MARKS + ")")), end=end)
+        if trailer := _TRAILER.search(reading.text, found.begin, found.end):
+            found = found._replace(end=trailer.start())
         if phrase[-1].isdigit() and group != "drug" and (value := _VALUE.search(phrase)):
             found = found._replace(end=found.end - len(value[0]))
         # The tokens of "T37.8" are "T37" and ".8". The mention must take in the first, so it takes the whole number.
@@ -68,8 +72,8 @@ def _parts(words: list[str], indices: range, group: str) -> Iterator[range]:
         start = causes[-1] + 1 if is_joined else start
     if ")" in own[:-1] and "(" not in own:
         start = max(start, indices.start + own.index(")") + 1)
-    elif own[-1] == ")" and "(" not in own:
-        stop -= 1
+    elif own[-1] == ")" and "(" not in own[1:]:
+        start, stop = start + (own[0] == "("), stop - 1
     # A definition is two mentions. But "hemoglobin (Hb) 9" has one result, and "isoniazid (INH) 300 mg" is one order.
     is_one = group in ("drug", "lab") and any(word[:1].isdigit() for word in words[stop : stop + 2])
     defined = [] if is_one else list(find_definitions([*words[start:stop], ")"]))

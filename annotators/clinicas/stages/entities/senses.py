@@ -11,7 +11,7 @@ from clinicas.config.settings import RESOURCES
 from clinicas.errors import ResourceError
 from clinicas.models.linear import LinearModel
 from clinicas.stages.entities.matches import CLEAR
-from clinicas.terminology.dictionary import LISTED, NO_GROUP, Entry, Hit
+from clinicas.terminology.dictionary import NO_GROUP, Entry, Hit
 from clinicas.terminology.groups import broad_group
 from clinicas.terminology.lookup import BySpan, is_among_capitals, is_in_capitals, meaning_in_group, meaning_of
 from clinicas.terminology.normalization import places_of
@@ -199,7 +199,7 @@ def disambiguate(
     for index in places_of(_spellings(), contexts.lowered):
         span, key = (index, index + 1), ambiguous_key(words[index])
         own = by_span.get(span)
-        if not key or (own and own[0].flags & LISTED):
+        if not key:
             continue
         by_span.pop(span, None)
         needs_capitals = senses_of(key)[0]

@@ -16,6 +16,7 @@ from clinicas.stages.entities.bare_vitals import bare_vitals
 from clinicas.stages.entities.composition import EVENT_GROUPS, with_sites
 from clinicas.stages.entities.coordination import shortened_terms, slash_lists
 from clinicas.stages.entities.definitions import Definitions, apply_definitions, find_definitions
+from clinicas.stages.entities.drug_names import with_names_joined
 from clinicas.stages.entities.false_mentions import is_false
 from clinicas.stages.entities.infections import listed_tests, past_infections, settle_vaccines
 from clinicas.stages.entities.learned import Merger
@@ -57,6 +58,7 @@ def add_shipped_entities(document: Document, settings: Settings, definitions: De
     terms = _chosen_terms(dictionaries, document, matches, groups_by_token(reading, predicted, tokens))
     hits = Merger(reading, tokens, predicted, _linker(dictionaries, reading.model.lexicon)).merge(terms)
     add_mentions(document, _composed(document, reading, dictionaries, lookup.in_text_order(hits)), definitions)
+    document.mentions = with_names_joined(document.text, document.mentions)
     return terms
 
 
@@ -96,15 +98,13 @@ def _composed(document: Document, reading: Reading, dictionaries: Dictionaries, 
 
 def add_dictionary_entities(document: Document, settings: Settings) -> None:
     """Sets the mentions from the dictionaries alone, with no network."""
-    add_mentions(document, dictionary_hits(document, settings, None))
-    _correct_for_typed_notes(document, settings)
-
-
-def _correct_for_typed_notes(document: Document, settings: Settings) -> None:
-    """A site that uses only its own dictionary gets only its own terms."""
+    hits = dictionary_hits(document, settings, None)
+    add_mentions(document, hits)
+    # A site that uses only its own dictionary gets only its own terms.
     if EMBEDDED in settings.dictionaries:
-        dictionaries = open_dictionaries(settings.dictionaries)
-        document.mentions = correct_mentions(document.text, document.mentions, dictionaries, layout_of(document))
+        listed = {document.tokens.begins[hit.start] for hit in hits if hit.flags & LISTED}
+        corrected = correct_mentions(document, open_dictionaries(settings.dictionaries), listed)
+        document.mentions = with_names_joined(document.text, corrected)
 
 
 def add_ctakes_entities(document: Document, settings: Settings) -> None:
@@ -133,6 +133,7 @@ def _chosen_terms(
     tokens, sections = document.tokens, _section_names(document)
     groups = predicted or [""] * len(tokens)
     by_span = lookup.meant_hits(matches, tokens.words, groups)
+    listed = {span: hits for span, hits in by_span.items() if hits[0].flags & LISTED}
     disambiguate(dictionaries, tokens.words, by_span, predicted, sections)
     for hit in slash_lists(dictionaries, tokens):
         by_span[hit[:2]] = [hit._replace(flags=CERTAIN)]
@@ -147,7 +148,8 @@ def _chosen_terms(
     if predicted:
         by_span.update((hit[:2], [hit]) for hit in past_infections(dictionaries, tokens.words, groups, sections))
         by_span.update((hit[:2], [hit]) for hit in listed_tests(dictionaries, tokens.words, groups))
-    hits = lookup.choose(by_span, groups)
+    # A term that the user listed means that, whatever these rules made of it.
+    hits = lookup.choose(by_span | listed, groups)
     shortened = shortened_terms(dictionaries, tokens.words, hits, {sentence.start for sentence in matches.sentences})
     return hits + [hit._replace(flags=COORDINATED) for hit in shortened]
 

@@ -5,12 +5,13 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from clinicas.config.settings import RESOURCES
+from clinicas.document import Document
 from clinicas.document.annotations import DICTIONARY_LOOKUP, Concept, Mention
-from clinicas.stages.text.layout import Layout
+from clinicas.stages.text.layout import Layout, layout_of
 from clinicas.terminology.groups import PROBLEMS
 from clinicas.terminology.lookup import meaning_of
 from clinicas.terminology.opening import Dictionaries
@@ -68,24 +69,27 @@ def _short_names() -> dict[str, _ShortName]:
     }
 
 
-def correct_mentions(text: str, mentions: list[Mention], dictionaries: Dictionaries, layout: Layout) -> list[Mention]:
-    """Takes and returns mentions in text order.
+def correct_mentions(document: Document, dictionaries: Dictionaries, listed: set[int]) -> list[Mention]:
+    """Returns a document's mentions in text order, corrected but for the user's, which begin at `listed` offsets.
 
     It adds the measurements and allergens that only their context shows, drops words that are no mention where they
     stand, and joins the names of one drug.
     """
-    added = [*_measurements(text, mentions, dictionaries), *_allergens(text, mentions, dictionaries, layout)]
-    added += _denied_by_prefix(text, mentions, dictionaries)
+    text, mentions = document.text, document.mentions
+    added = [*_measurements(text, mentions, dictionaries), *_denied_by_prefix(text, mentions, dictionaries)]
+    added += _allergens(text, mentions, dictionaries, layout_of(document))
+    added = [mention for mention in added if mention.begin not in listed]
     covered = sorted([(m.begin, m.end) for m in added] + [match.span() for match in _PLACEHOLDER.finditer(text)])
     if covered:
         begins, reach = [begin for begin, _ in covered], [0, *accumulate((end for _, end in covered), max)]
         mentions = [m for m in mentions if reach[bisect_left(begins, m.end)] <= m.begin]
         mentions = sorted(mentions + added, key=lambda mention: (mention.begin, -mention.end))
     kept: list[Mention] = []
-    for mention in (own for term in mentions for own in _as_typed(text, term, dictionaries)):
+    typed = ([term] if term.begin in listed else _as_typed(text, term, dictionaries) for term in mentions)
+    for mention in chain.from_iterable(typed):
         if mention.group == "drug" and kept and (joined := _joined(text, kept[-1], mention, dictionaries)):
             kept[-1] = joined
-        elif not _is_false(text, mention, kept[-1] if kept else None):
+        elif mention.begin in listed or not _is_false(text, mention, kept[-1] if kept else None):
             kept.append(mention)
     return kept
 
