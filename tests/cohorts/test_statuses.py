@@ -35,7 +35,13 @@ def settled(*notes, group="drug", section=None):
 @pytest.mark.parametrize(
     ("note", "status"),
     [
-        ("Meds: [Coumadin] 5 mg.\nHold [warfarin|stopped].", "stopped"),
+        ("Meds: [Coumadin] 5 mg.\nStop [warfarin|stopped].", "stopped"),
+        ("Meds: [Coumadin] 5 mg.\nHold [warfarin|stopped] for two days.", "current"),
+        ("AF on [Pradaxa].\nThe morning [dabigatran|stopped] was withheld.", "current"),
+        ("Meds: [warfarin].\nHold [warfarin|stopped] indefinitely.", "stopped"),
+        ("Meds: [warfarin].\nHold aspirin and stop [warfarin|stopped].", "stopped"),
+        ("Meds: [warfarin].\n[Warfarin|stopped] was stopped and aspirin held.", "stopped"),
+        ("[Warfarin|stopped] is on hold.", "stopped"),
         ("Meds: [Lipitor].\nStop the [statin|stopped].", "stopped"),
         ("On [anticoagulation].\nStop [Eliquis|stopped].", "stopped"),
         ("Meds: [warfarin].\nHeld [warfarin|stopped].\nResumed [warfarin].", "current"),

@@ -10,9 +10,14 @@ from typing import Any, NamedTuple
 from clinicas.document import Document
 from clinicas.terminology.hierarchy import concept_keys, open_hierarchy
 from clinicas.writers.csv_text import exact_csv
-from clinicas.writers.rows import TABLES, keys_of
+from clinicas.writers.rows import TABLES, keys_of, locator
 
 TABLE_NAMES = ("documents", "mentions", "sentences")
+# The lists of diagnoses before and after an operation or a stay. One is read against the other, so a query keeps all
+# their mentions, whatever its terms.
+FIRST_SECTIONS = ("Preoperative Diagnosis", "Diagnosis")
+FINAL_SECTIONS = ("Post Procedure Diagnosis", "Final Diagnosis")
+WHOLE_SECTIONS = FIRST_SECTIONS + FINAL_SECTIONS
 # Takes a table's name and some of its columns, and yields Arrow tables or record batches of them.
 TableReader = Callable[[str, Sequence[str]], Iterable[Any]]
 
@@ -61,8 +66,13 @@ class Selection:
         return cache(lambda key: hierarchy.expand([key]) & self.keys if self.keys else self.keys)
 
     def table_parts(self, document: Document) -> dict[str, bytes]:
-        """Returns a document's rows of each table, leaving out the other concepts' mentions and sentences."""
-        mentions = [mention for mention in document.mentions if self.matching_keys(concept_keys(mention.concepts))]
+        """Returns a document's rows of each table, leaving out the mentions and sentences that are not needed."""
+        section_of = locator([section for section in document.sections if section.name in WHOLE_SECTIONS])
+        mentions = [
+            mention
+            for mention in document.mentions
+            if self.matching_keys(concept_keys(mention.concepts)) or section_of(mention) is not None
+        ]
         return {name: exact_csv(TABLES[name].rows(replace(document, mentions=mentions))) for name in TABLE_NAMES}
 
 
@@ -76,9 +86,13 @@ class Records:
     sentences: dict[tuple[str, int | None], tuple[int, str]] = field(default_factory=dict)
     n_failed: int = 0
 
+    def sentence_of(self, mention: MentionRow) -> tuple[int, str]:
+        """Returns the offset and text of a mention's sentence, or its own if the run has no sentences."""
+        return self.sentences.get((mention.document, mention.sentence), (mention.begin, mention.text))
+
 
 def load_records(read: TableReader, selection: Selection, restore: Callable[[str], str] | None = None) -> Records:
-    """Reads every note's row, and the selected mentions with their sentences.
+    """Reads every note's row, and the mentions that are selected or in `WHOLE_SECTIONS`, with their sentences.
 
     Args:
         read: Gives the tables.
@@ -112,7 +126,9 @@ def load_records(read: TableReader, selection: Selection, restore: Callable[[str
         records.notes.update((row[0], NoteRow._make(row)) for row in rows(batch))
     wanted_ids: set[str | None] = set()
     for batch in read("mentions", MentionRow._fields) if selection.keys else ():
-        selected = batch.filter(compute.or_(is_selected(batch["cui"]), is_selected(batch["codes"])))
+        is_wanted = compute.or_(is_selected(batch["cui"]), is_selected(batch["codes"]))
+        is_listed = compute.is_in(batch["section"].cast(pyarrow.string()), pyarrow.array(WHOLE_SECTIONS))
+        selected = batch.filter(compute.or_(is_wanted, is_listed))
         records.mentions += map(MentionRow._make, rows(selected))
         wanted_ids.update(sentence_ids(selected).to_pylist())
     wanted = pyarrow.array(wanted_ids - {None}, pyarrow.string())

@@ -9,9 +9,10 @@ from typing import Any
 
 from clinicas.batch.record import JOB_FILE, finished_run
 from clinicas.cohorts.notes import records_of_notes, records_of_parts
-from clinicas.cohorts.records import Records, Selection, load_records
+from clinicas.cohorts.records import WHOLE_SECTIONS, Records, Selection, load_records
 from clinicas.config.settings import Settings
 from clinicas.document import Document
+from clinicas.document.annotations import Concept
 from clinicas.document.json_reading import JSON_FILE, read_json_line
 from clinicas.errors import InputError, UsageError
 from clinicas.pipeline.job import Job
@@ -122,9 +123,11 @@ def _read_table(folder: Path, kind: str, optional: set[str], table: str, columns
 
 
 def _documents(path: Path, selection: Selection) -> Iterator[Document]:
+    def is_wanted(concepts: tuple[Concept, ...]) -> bool:
+        return bool(selection.matching_keys(concept_keys(concepts)))
+
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
-            place = f"{path}, line {number}"
-            document = read_json_line(line, place, lambda concepts: selection.matching_keys(concept_keys(concepts)))
+            document = read_json_line(line, f"{path}, line {number}", is_wanted, WHOLE_SECTIONS)
             add_smoking(document, Settings())
             yield document

@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
 
+from clinicas.cohorts.diagnoses import SUPERSEDED, superseded
+from clinicas.cohorts.kinds import Kinds
 from clinicas.cohorts.records import MentionRow, Records
 from clinicas.terminology.groups import PROBLEMS
 from clinicas.terminology.hierarchy import Hierarchy
-from clinicas.writers.rows import keys_of
 
 LOCAL_USE = "used only in a line or as a rinse"
 # How many characters on each side of a mention are searched for a cue.
@@ -67,64 +67,59 @@ _DISCHARGED_ON = re.compile(r"(?i)\b(?:discharged|sent home|go home)(?: (?:to )?
 _END_OF_PROCEDURE = re.compile(
     r"(?i)\b(?:protamine|reversed)\b|\b(?:end|conclusion|completion) of the (?:procedure|case)\b"
 )
+# Someone whose doses are only held is still on the drug.
+_PAUSE = r"\b(?:(?:with)?h[oe]ld(?:ing)?|omit(?:ted)?|skip(?:ped)?|missed|paused?|suspend(?:ed)?|tonight)\b"
+_PAUSED_BEFORE = re.compile(rf"(?i){_PAUSE}(?:(?!stop|d/?c\b|discontinu)[^;:]){{0,40}}$")
+_PAUSED_AFTER = re.compile(rf"(?i)(?:(?!stop|d/?c\b|discontinu)[^;,]){{0,40}}{_PAUSE}")
+_FOR_GOOD = re.compile(
+    r"(?i)\b(?:indefinite\w*|permanent\w*|for good|never|discontinu\w+|not (?:be )?(?:re(?:start|sum)))"
+)
 # Only what the patient has had can recur, so "no recurrence of his melanoma" tells of one.
 _RECURRENCE = re.compile(r"(?i)(?:(?:recurrence|relapse) of (?:his|her|the)|evidence of (?:recurrent|residual)) ")
 _SCREENING_AFTER = re.compile(
     r"(?i) (?:screen(?:ing)?|check|prevention|prophylaxis|risk)\b(?![:,]? (?:was |is )?positive)"
 )
 _SCREENING_BEFORE = re.compile(r"(?i)\bscreen(?:ing|ed)? for $")
-# A report's indication is often only a question, which its findings answer.
-_QUESTION_SECTIONS = ("Indications", "Clinical History", "History of Present Illness", "Reason for Consult")
-_ANSWER_SECTIONS = ("Findings", "Impression")
-_LONGEST_QUESTION = 30
+_FIRST_THOUGHT = re.compile(r"(?i)\b(?:initially|originally|first) (?:diagnosed|treated|labell?ed) (?:with|as|for) $")
+_THEN_FOUND = re.compile(r"(?i),? (?:but|until|however)\b.*\b(?:show|reveal|prove|turned out|found)")
 
 
 def settle_statuses(records: Records, hierarchy: Hierarchy) -> None:
     """Changes in place the status of each mention that says less than that status does, or more.
 
-    A drug is not `current` if its note later stops it, only recommends it, or only puts it in a line. Nor is a stopped
-    drug that is only named again, a class whose members the patient does not take, or a problem that is only screened
-    for, or that a report's indication names and its findings deny. A problem that has not recurred is `past`.
+    A drug is not `current` if its note later stops it for good, only recommends it, or only puts it in a line. Nor is a
+    stopped drug that is only named again, a class whose members the patient does not take, or a problem that is only
+    screened for, or that the rest of its note overturns. A problem that has not recurred is `past`.
     """
-
-    @cache
-    def keys(cui: str | None, codes: str | None) -> tuple[frozenset[str], frozenset[str]]:
-        own = frozenset(keys_of(cui, codes))
-        return own, hierarchy.expand(own)
-
-    def is_same_drug(first: MentionRow, second: MentionRow) -> bool:
-        """A brand is the same as its ingredient, and a drug as its class."""
-        (own, above), (other, others_above) = keys(first.cui, first.codes), keys(second.cui, second.codes)
-        return not own.isdisjoint(others_above) or not other.isdisjoint(above)
-
+    kinds = Kinds(hierarchy)
+    for index in list(superseded(records, kinds)):
+        records.mentions[index] = records.mentions[index]._replace(status=SUPERSEDED)
     by_note, only_named, drugs = defaultdict(list), defaultdict(list), defaultdict(list)
-    answers = (m for m in records.mentions if m.section in _ANSWER_SECTIONS and m.status == "negated")
-    denied = {(m.document, m.cui, m.codes) for m in answers if m.group == "disorder"}
     for index, mention in enumerate(records.mentions):
         before, after = _surroundings(mention, records)
         if mention.group != "drug":
             if mention.group in PROBLEMS and (status := _problem_status(mention, before, after)) != mention.status:
                 records.mentions[index] = mention._replace(status=status)
-            elif _is_question(mention, before, after) and (mention.document, mention.cui, mention.codes) in denied:
-                records.mentions[index] = mention._replace(status="negated")
             continue
         if (status := _drug_status(mention, before, after)) != mention.status:
             records.mentions[index] = mention._replace(status=status)
         if status == "current" and _is_only_named(mention, before, after):
             only_named[mention.document].append(index)
             continue
+        if status == "stopped" and _is_paused(before, after):
+            continue
         drugs[mention.document].append(index)
         # A drug that ends with the procedure was given in it, and so counts.
         if status == "current" or (status == "stopped" and not _END_OF_PROCEDURE.search(f"{before} {after}")):
             by_note[mention.document].append(index)
     for indices in by_note.values():
-        for index in list(_stopped_later(records.mentions, indices, is_same_drug)):
+        for index in list(_stopped_later(records.mentions, indices, kinds)):
             records.mentions[index] = records.mentions[index]._replace(status="stopped")
     for document, indices in only_named.items():
         others = {(m.cui, m.codes, m.status): m for m in map(records.mentions.__getitem__, drugs[document])}
         for index in indices:
             mention = records.mentions[index]
-            statuses = {other.status for other in others.values() if is_same_drug(mention, other)}
+            statuses = {other.status for other in others.values() if kinds.are_related(mention, other)}
             # Someone may well take one drug of a class, and have an allergy to another.
             is_class = "RXNORM|" not in (mention.codes or "")
             if "current" not in statuses and (reasons := statuses & (_NOT_TAKEN if is_class else _ENDED)):
@@ -133,7 +128,7 @@ def settle_statuses(records: Records, hierarchy: Hierarchy) -> None:
 
 def _surroundings(mention: MentionRow, records: Records) -> tuple[str, str]:
     """Returns the nearest text of a mention's sentence, before it and after it."""
-    start, sentence = records.sentences.get((mention.document, mention.sentence), (mention.begin, mention.text))
+    start, sentence = records.sentence_of(mention)
     begin = mention.begin - start
     end = begin + len(mention.text)
     return sentence[max(0, begin - _REACH) : begin], sentence[end : end + _REACH]
@@ -144,14 +139,15 @@ def _problem_status(mention: MentionRow, before: str, after: str) -> str:
     if mention.status == "negated":
         has_recurrence = any(found.end() >= len(before) for found in _RECURRENCE.finditer(before + mention.text))
         return "past" if has_recurrence else "negated"
+    if _THEN_FOUND.match(after) and _FIRST_THOUGHT.search(before):
+        return SUPERSEDED
     is_screened_for = _SCREENING_AFTER.match(after) or ("screen" in before.lower() and _SCREENING_BEFORE.search(before))
     return "hypothetical" if mention.status == "current" and is_screened_for else mention.status
 
 
-def _is_question(mention: MentionRow, before: str, after: str) -> bool:
-    """Whether a problem is all, or nearly all, of a report's indication."""
-    is_indication = mention.section in _QUESTION_SECTIONS and mention.status == "current"
-    return is_indication and len(before) + len(after) <= _LONGEST_QUESTION
+def _is_paused(before: str, after: str) -> bool:
+    """Whether a stopped drug is only held, for a dose or some days."""
+    return bool(_PAUSED_BEFORE.search(before) or _PAUSED_AFTER.match(after)) and not _FOR_GOOD.search(after)
 
 
 def _is_only_named(mention: MentionRow, before: str, after: str) -> bool:
@@ -191,16 +187,14 @@ def _drug_status(mention: MentionRow, before: str, after: str) -> str:
     return "planned" if cues and not _TAKING.search(before, cues[-1].end()) else "current"
 
 
-def _stopped_later(
-    mentions: list[MentionRow], indices: list[int], is_same_drug: Callable[[MentionRow, MentionRow], bool]
-) -> Iterator[int]:
+def _stopped_later(mentions: list[MentionRow], indices: list[int], kinds: Kinds) -> Iterator[int]:
     """Takes the places of one note's drugs, and yields those of the current ones whose drug is last seen stopped."""
     # The last mention of each drug, the latest first.
     latest: dict[tuple[str | None, str | None], MentionRow] = {}
     for index in sorted(indices, key=lambda index: -mentions[index].begin):
         mention = mentions[index]
         if mention.status == "current":
-            last = next((other for other in latest.values() if is_same_drug(mention, other)), mention)
+            last = next((other for other in latest.values() if kinds.are_related(mention, other)), mention)
             is_within_operation = mention.section in _OPERATION_SECTIONS and last.section == mention.section
             if last.status == "stopped" and not is_within_operation:
                 yield index
