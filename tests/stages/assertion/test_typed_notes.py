@@ -237,6 +237,106 @@ She has not taken her [atorvastatin|negated] in months.
 She has not taken her [amlodipine|current] this morning.
 FH: none¶[Cough|current] is worse.
 Family history:¶[Gout|family]¶[Diabetes|family], found today in her sister¶[Stroke|family]
+No acute [fracture|negated], [degenerative changes|current] throughout.
+XR L knee: no [fracture|negated], [osteoarthritis|current] in all three compartments.
+CXR: no [pneumothorax|negated], [atelectasis|current] at both bases.
+CT head: no acute [hemorrhage|negated], chronic [microvascular changes|current].
+No [consolidation|negated], [emphysema|current] as before.
+No [hydronephrosis|negated], 4 mm [stone|current] in the left kidney.
+Abd: no [guarding|negated], [tenderness|current] over the RLQ.
+No [effusion|negated], bibasilar [atelectasis|current].
+No [obstruction|negated], [diverticulosis|current] without [diverticulitis|negated].
+Pt resting. [Chest pain|negated/resolved] now 0/10 after [nitro|current].
+[Nausea|negated] 0/10, [pain|current] 4/10.
+0/10 [pain|negated] at rest.
+[Headache|negated] is a zero out of ten today.
+Her daughter is managing her [warfarin|current].
+Son has been setting up her [metformin|current] and [lisinopril|current] in a pillbox.
+Daughter is in charge of the [Eliquis|current].
+Mom has been applying [hydrocortisone|current] to his [rash|current].
+Wife was taught how to give [enoxaparin|current/planned].
+Daughter is caring for her since her [stroke|current/past].
+Stop all meds but not [prednisone|current].
+Hold everything except [levothyroxine|current].
+Hold [lisinopril|stopped] but not [amlodipine|current].
+Continue all home meds except [metformin|stopped/negated].
+Alg: [morphine|allergy]/[Demerol|allergy]
+[Beta blocker|negated] is a no-go with his [asthma|current/past].
+Rec'd [rituximab|past] x4 in 2016, now on [prednisone|current] 5.
+We initially held his [metformin|current]; it was added back on HD3.
+Prescribed [Flomax|negated/stopped] but pt says he isn't taking it.
+[Gabapentin|negated/stopped] on med list, pt states she does not use this.
+Wound cx MSSA ([oxacillin|generic] S, [clinda|generic] R). On [cefazolin|current].
+Klebsiella, sensitive only to [meropenem|generic] and [amikacin|generic].
+Her [diarrhea|resolved] has completely stopped but the [nausea|current] lingers.
+Drug allergies incl [Bactrim|allergy] + [Keflex|allergy].
+[Penicillin|negated/past] allergy was de-labeled after negative skin testing.
+Shoot for [A1c|hypothetical] under 7.
+Contraindications to [anticoagulation|negated]: recent [GI bleed|past/current].
+Had a course of [Accutane|past] as a teen.
+[Heparin|current] gtt paused for the line, now running again.
+[Losartan|stopped] restarted on 3/2, then held again for [hyperkalemia|current].
+Admits he hasn't been using his [Advair|negated/stopped].
+[Jardiance|negated/stopped] - never picked up, too expensive.
+Mom is here with him today. She has a history of [asthma|family] herself.
+Father passed at 54. He'd had two [heart attacks|family].
+Taking: [levothyroxine|current], [aspirin|current]¶Not taking: [omeprazole|negated/stopped]
+[Trazodone|negated/stopped] 50 qhs -- doesn't use it.
+He was supposed to be on [Plavix|negated/stopped] but hasn't been taking it for months.
+[Spironolactone|current] held 2/3 for K 5.9 and reintroduced 2/6 at half dose.
+Hospital course: [Xarelto|current] was stopped for the biopsy. We put her back on it the next morning.
+[Tacrolimus|current] held x2 doses, then re-started at 1 mg bid.
+[Amlodipine|stopped] was resumed but had to be stopped again due to [edema|current/past].
+Allergy list reviewed: [sulfa|allergy] (hives), [lisinopril|allergy] (cough).
+No known allergies except [codeine|allergy].
+We want his [TSH|hypothetical] suppressed below 0.1.
+[Thrombocytopenia|resolved], now recovered.
+No [free air|negated], [constipation|current] throughout the colon.
+Impression: No [DVT|negated], [Baker's cyst|current] in the popliteal fossa.
+Without [infiltrate|negated], [scarring|current] at the right apex.
+No [ICH|negated], diffuse cerebral [atrophy|current].
+Post-op [pain|negated/resolved] is currently 0/10.
+[Back pain|current] 6/10, [leg pain|negated] 0/10.
+Reports 0/10 [chest pain|negated].
+Parents have been alternating [Tylenol|current] and [Motrin|current] for the [fever|current].
+Wife has been crushing the [Sinemet|current] into applesauce.
+All meds except [Synthroid|current] and [insulin|current] were held.
+OK to restart everything other than [Eliquis|stopped/negated], [Plavix|stopped/negated] and [ibuprofen|stopped/negated].
+Do not stop any meds except [HCTZ|stopped].
+Off all pressors except [vasopressin|current].
+We stopped [vancomycin|stopped] but not [Zosyn|current], and added [azithromycin|current].
+She stopped taking all but the [Prozac|current].
+72M, CKD3. Allergy: [ACEi|allergy] - angioedema. Home meds [amlodipine|current], [Lasix|current].
+My recommendation is [cholecystectomy|planned] this admission.
+No contraindication to [Lovenox|current/planned/hypothetical].
+[Heparin|current] is not contraindicated, continue.
+[ASA|current] held -> resumed POD1.
+Organism is [fluconazole|generic] resistant so on [micafungin|current].
+Her dad was here earlier. He's on [dialysis|family] for [ESRD|family].
+Allergies: see chart. [Ancef|current] 2 g given preop.
+Allergies: none. [Motrin|current] prn.
+Allergic rxn to [Augmentin|allergy] last yr.
+Not known to be allergic to [contrast|negated].
+Due to [QT prolongation|current], [Zofran|negated] is contra-indicated.
+Starting [Keytruda|planned] in two weeks.
+Told to hold [Farxiga|current] on sick days.
+[Pain|current] 0/10 at rest, 7/10 with movement.
+D/c all antihypertensives other than [metoprolol|current].
+All home meds held, with the exception of [Keppra|current].
+No [CP|negated], [SOB|negated] at rest.
+No [fevers|negated], [chills|negated] in the last week.
+c/o [pain|current] 0-2/10.
+Her mother is managing her own [diabetes|family] with [insulin|family].
+She is caring for her husband with [dementia|other_person].
+Her sister was helped by [Lexapro|family].
+Mother has been holding his [Adderall|stopped] on her own.
+Not taking anything except [Tylenol|current].
+Takes no medications other than [vitamin D|current].
+Takes [lisinopril|current] every day except when dizzy, plus [aspirin|current].
+Continue [warfarin|current] 5 mg daily except Mondays, and [digoxin|current] 0.125.
+Other than [lisinopril|current], she takes [metformin|current] and [aspirin|current].
+Home [lisinopril|current] and [HCTZ|current] were held on admission, then restarted.
+His daughter brought him in. He has had [fevers|current] for 2 days.
 """.strip().splitlines()
 MARK = re.compile(r"\[([^]|]+)\|([\w/]+)\]")
 

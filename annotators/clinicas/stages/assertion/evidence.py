@@ -8,8 +8,8 @@ from itertools import chain, pairwise
 from clinicas.document.annotations import Evidence, Mention
 from clinicas.stages.assertion.cues import LIMITS, Cue, CueIndex, Matches, Sentence
 from clinicas.stages.assertion.newborns import mother_and_baby
-from clinicas.stages.assertion.pronouns import is_of_other_sex, relative_meant, same_person
-from clinicas.stages.assertion.remarks import find_remarks, has_result
+from clinicas.stages.assertion.pronouns import is_not_relatives, relative_meant, same_person
+from clinicas.stages.assertion.remarks import has_result, sensitivities, verdicts
 from clinicas.stages.assertion.scope import LIST_OPENINGS, Scopes, Target
 from clinicas.stages.assertion.section_effects import section_effects
 from clinicas.stages.assertion.sequences import replaced_drugs
@@ -19,6 +19,8 @@ from clinicas.stages.text.layout import Layout
 _LIFT = "lift"
 _REACH_NO_MENTION = frozenset([*LIMITS, "ignore"])
 _MAY_BE_DROPPED = frozenset([*CANCELS, "planned", "negated"])
+# A later remark on whether a drug is taken replaces these.
+_ON_TAKING = ("affirmed", "stopped", "not-stopped")
 _PARAGRAPH_GAP = re.compile(r"\n\s*\n|\r[^\S\n]*\r")
 
 
@@ -48,11 +50,13 @@ def find_evidence(
             from_cues = _in_sentences(text, layout.sentences(section.begin, section.end), here, index, implied)
             for number, evidence in chain(from_heading, from_cues):
                 is_by_cue = evidence.effect in PERSONS and evidence.source == "cue"
-                if not (is_by_cue and is_of_other_sex(text, here[number])):
+                if not (is_by_cue and is_not_relatives(text, here[number])):
                     found[first + number].append(evidence)
-    for find in (find_remarks, replaced_drugs, mother_and_baby):
+    for find in (sensitivities, replaced_drugs, mother_and_baby):
         for number, evidence in find(text, mentions):
             found[number].append(evidence)
+    for number, verdict in verdicts(text, mentions):
+        found[number] = [*(item for item in found[number] if item.effect not in _ON_TAKING), verdict]
     for number, evidence in same_person(text, mentions, found):
         found[number].append(evidence)
     pairs = zip(mentions, found, strict=True)

@@ -13,8 +13,8 @@ _RELATIVE = re.compile(
     r"(?P<died> (?:died|passed (?:away|at|in)|is deceased))?",
 )
 _PRONOUN = re.compile(
-    r"(?i)(?P<male>he|his)?(?(male)|(?:she|her)) "
-    r"(?:(?<=e )(?:also )?(?:(?P<past>had|was|died|suffered|developed)|has|is|takes|suffers)\b|(?<!e ))"
+    r"(?i)(?P<male>he|his)?(?(male)|(?:she|her))(?:['’]d|['’]s(?= (?:on|had|got|been) ))? "
+    r"(?:(?<=[ed] )(?:also )?(?:(?P<past>had|was|died|suffered|developed)|has|is|takes|suffers)\b|(?<![ed] ))"
 )
 _PRONOUNS = {True: re.compile(r"(?i)\b(?:he|him|his)\b"), False: re.compile(r"(?i)\b(?:she|her)\b")}
 # A relative who does one of these is speaking of the patient.
@@ -35,12 +35,28 @@ _OWNER = re.compile(
     r"(?i)\b(?:(?P<male>he|his)|she|her)(?:(?<=e) (?:now |also )?(?:has|had|takes|is on|is taking|developed)(?: an?)?|"
     r"(?<!e)) (?:own |recent |chronic |severe )?\Z"
 )
+# A relative who does one of these is looking after the patient, unless it is to their "own" illness.
+_CARING = (
+    "manag|administer|suppl[iy]|appl[iy]|dispens|supervis|oversee|organi[sz]|handl|crush|alternat|remind|assist|helping|"
+    "(?:injecting|injected|helped) h|(?:set|setting|picking|drawing) up|(?:caring|cared) for|(?:looking|looked) after|"
+    "(?:taking|taken) (?:care|over)|in charge|responsible|taught|trained|(?:his|her|the) (?:main |primary )?care"
+)
+_CARER = re.compile(
+    r"(?i)\b(?:mother|mom|mum|father|dad|parents?|(?:grand)?(?:son|daughter)|dtr|sister|brother|niece|nephew|wife|"
+    r"husband|spouse|partner|friend|neighbou?r)(?:,? who)?(?: (?:is|are|was|were|has|have|had|been|also|now)\b)++ "
+    rf"(?:{_CARING})(?!.*\b(?:own|but|and (?:has|had|is|takes)|who)\b)"
+)
 _SENTENCE_END = re.compile(r"[.?!]\s|[\r\n]")
 
 
-def is_of_other_sex(text: str, mention: Mention) -> bool:
-    """Whether a pronoun shows that a mention is not the relative's, as in "Mom has flu and now he has fever"."""
+def is_not_relatives(text: str, mention: Mention) -> bool:
+    """Whether a mention is the patient's, though its sentence opens with someone else.
+
+    A pronoun shows it in "Mom has flu and now he has fever", and the verb in "Mom is managing the insulin".
+    """
     before = _SENTENCE_END.split(text[max(0, mention.begin - _REACH) : mention.begin])[-1]
+    if (carer := _CARER.search(before)) and not _RELATIVE.search(before, carer.end()):
+        return True
     if not (owner := _OWNER.search(before, max(0, len(before) - 30))):
         return False
     relatives = list(_RELATIVE.finditer(before))
@@ -57,7 +73,7 @@ def relative_meant(text: str, previous: tuple[int, int], begin: int, end: int) -
     relative = pronoun and _RELATIVE.search(text, previous[0], min(previous[1], previous[0] + _REACH))
     if not (pronoun and relative) or bool(relative["male"]) != bool(pronoun["male"]):
         return None
-    is_other_sex = (relative["owner"] or "").lower() == ("her" if relative["male"] else "his")
+    is_other_sex = _is_patient_of_other_sex(text, relative)
     has_died = relative["died"] and pronoun["past"] and not relative["owner"] and relative.start() == previous[0]
     if not (is_other_sex or has_died) or _WITNESS.search(text, begin, min(end, pronoun.end() + 20)):
         return None
@@ -66,6 +82,15 @@ def relative_meant(text: str, previous: tuple[int, int], begin: int, end: int) -
     return Evidence(
         *relative.span("relative"), relative["relative"], effect, "cue"
     ), patient.start() if patient else end
+
+
+def _is_patient_of_other_sex(text: str, relative: re.Match[str]) -> bool:
+    """Whether the sentence that was searched for a relative shows this, as "her father" and "Dad brought her" do."""
+    is_male, sentence = bool(relative["male"]), text[relative.pos : relative.endpos]
+    if relative["owner"]:
+        return relative["owner"].lower() == ("her" if is_male else "his")
+    is_alone = len(_RELATIVE.findall(sentence)) == 1 and not _PRONOUNS[is_male].search(sentence)
+    return is_alone and bool(_PRONOUNS[not is_male].search(sentence))
 
 
 def same_person(

@@ -11,43 +11,58 @@ _RESULT = re.compile(
 )
 _SENSITIVITY = re.compile(
     r"[ \t:.-]++(?:[<>=≤≥]{0,2} ?[\d./]++[ \t]++)?"
-    r"(?P<words>(?:[SR]|I(?![ \t]+[a-z]))(?![A-Z])(?=[ \t]*+(?:[,;\r\n(]|\.(?!\w)|\Z|[SRI]\b|[<>=\d]))|"
+    r"(?P<words>(?:[SR]|I(?![ \t]+[a-z]))(?![A-Z])(?=[ \t]*+(?:[,;\r\n()]|\.(?!\w)|\Z|[SRI]\b|[<>=\d]))|"
     r"(?i:susceptible|sensitive|resistant|intermediate)(?=[ \t]*+(?:[,;.\r\n(<>=\d]|\Z)))"
 )
 # A verb that has no drug of its own is about the last one: "patient not taking", "it was restarted on day 3".
 _NO_SUBJECT = (
-    r"(?:[,;.(-]|\b(?:and|but|then|it|this|which))"
-    r"(?: (?:was|were|is|has|have|been|since|now|then|later|subsequently|she|he|we)\b)*+ ?"
+    r"(?:[,;.(>→-]|\b(?:and|but|then|it|this|which))"
+    r"(?: (?:was|were|is|has|have|had|been|to be|since|now|then|later|subsequently|she|he|we|pt|patient)\b)*+ ?"
 )
-_NOT_TAKEN = r"(?:not (?:currently |actually )?taking|(?:does not|doesn['’]t) take|(?:has not|hasn['’]t) taken)"
+_NOT_TAKEN = (
+    r"(?:(?:not|n['’]t) (?:currently |actually |been )?taking|(?:does not|doesn['’]t) take|(?:has not|hasn['’]t) taken)"
+    r"(?: it| this| them)?|(?:does not use|doesn['’]t use|(?:not|n['’]t) (?:been )?using) (?:it|this|them)"
+)
+_RESUMED = r"re-?started|resumed|reinstated|reintroduced|recommenced|(?:put (?:him|her) )?back on|(?:added|turned) back"
 _VERDICT_END = (
     r"[ \t]*(?:[:;.,)\r\n]|\Z)|"
-    r" (?:at this|at present|any ?more|now|currently|due to|because|since|d/t|in weeks|in months)\b"
+    r" (?:at this|at present|any ?more|now|currently|due to|because|since|d/t|(?:in|for) (?:weeks|months))\b"
 )
-_TIME = r" (?:on |at |before |prior to )?(?:\d|(?:pod|hd|discharge|home dose|[a-z]{0,6}day|[a-z]{3}self)\b)"
+_TIME = (
+    r" (?:on |at |before |prior to |the )?"
+    r"(?:\d|(?:(?:pod|hd)\d*|discharge|(?:home|half|a lower) dose|next|following|[a-z]{0,6}day|[a-z]{3}self)\b)"
+)
 _VERDICT = re.compile(
-    rf"(?i)(?P<negated>{_NOT_TAKEN}(?: (?:it|this|them))?)(?={_VERDICT_END})|{_NO_SUBJECT}"
-    r"(?:(?P<affirmed>restarted|resumed|reinstated|recommenced|back on)|"
-    rf"(?P<stopped>(?:held|stopped) again|no longer taking))(?: it)?(?={_VERDICT_END}|{_TIME})"
+    rf"(?i)(?P<negated>{_NOT_TAKEN})(?={_VERDICT_END})|"
+    rf"{_NO_SUBJECT}(?:(?P<affirmed>{_RESUMED}|(?:running|infusing) again)|"
+    r"(?P<stopped>(?:held|stopped|discontinued|paused) again|no longer taking))"
+    rf"(?: it)?(?={_VERDICT_END}|{_TIME}|(?<=again) for)"
 )
 # Searching for the pattern itself would be slow.
-_VERB = re.compile(r"t taking|y taking|r taking|t take|restarted|resumed|reinstated|recommenced|back on| again")
+_VERB = re.compile(r" taking|t take|t us|n using|started|resumed|reinstated|reintroduced|recommenced| back| again")
+# What follows a verb that is the label of the next drug: "Not taking: omeprazole".
+_LABEL_END = re.compile(r":[\s•*-]*")
 _PARAGRAPH_END = re.compile(r"\n[ \t\r]*\n")
 _MAX_ENTRY = 250
 
 
-def find_remarks(text: str, mentions: Sequence[Mention]) -> Iterator[tuple[int, Evidence]]:
-    """Yields the index of each mention that has a remark, with its evidence. The mentions are in text order."""
-    drugs = [number for number, mention in enumerate(mentions) if mention.group == "drug"]
-    for number in drugs:
-        if match := _SENSITIVITY.match(text, mentions[number].end):
+def sensitivities(text: str, mentions: Sequence[Mention]) -> Iterator[tuple[int, Evidence]]:
+    """Yields the number of each drug that is followed by a culture's result for it, with that result."""
+    for number, mention in enumerate(mentions):
+        if mention.group == "drug" and (match := _SENSITIVITY.match(text, mention.end)):
             yield number, Evidence(*match.span("words"), match["words"], "generic", "cue")
+
+
+def verdicts(text: str, mentions: Sequence[Mention]) -> Iterator[tuple[int, Evidence]]:
+    """Yields the number of each drug with a remark on whether it is taken, and the last such remark.
+
+    The mentions are in text order.
+    """
+    drugs = [number for number, mention in enumerate(mentions) if mention.group == "drug"]
     for number, limit in zip(drugs, [*(mentions[later].begin for later in drugs[1:]), len(text)], strict=False):
         begin = mentions[number].end
         if verdict := _last_verdict(text, begin, min(begin + _MAX_ENTRY, limit)):
             yield number, verdict
-            if verdict.effect == "affirmed":
-                yield number, Evidence(verdict.begin, verdict.end, verdict.text, "not-stopped", "cue")
 
 
 def _last_verdict(text: str, begin: int, end: int) -> Evidence | None:
@@ -57,7 +72,7 @@ def _last_verdict(text: str, begin: int, end: int) -> Evidence | None:
     entry = _PARAGRAPH_END.split(text[begin:end], 1)[0]
     # A pattern must see what follows the entry, which may be the verb's own drug.
     matches = [m for m in _VERDICT.finditer(text, begin, end + _MAX_ENTRY) if m.start() < begin + len(entry)]
-    if not matches:
+    if not matches or _LABEL_END.fullmatch(text, matches[-1].end(), end):
         return None
     effect = str(matches[-1].lastgroup)
     return Evidence(*matches[-1].span(effect), matches[-1][effect], effect, "cue")

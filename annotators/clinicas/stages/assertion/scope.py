@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from clinicas.stages.assertion.cues import LIMITS, Cue, Matches, Rule, Sentence, longest_cues
+from clinicas.stages.assertion.exceptions import effects_of_exception
 from clinicas.stages.assertion.forms import described_from, is_answer, opens_label
 from clinicas.stages.assertion.vocabulary import CANCELS, PROBLEM_GROUPS
 
@@ -27,8 +28,8 @@ _BEFORE_MENTION = frozenset(
 )
 _NO_ADJECTIVES = frozenset("if for when".split())
 _AFTER_MENTION = frozenset(
-    "is are was were has have had been be now also still all both test tests testing screen result results status "
-    "- , : (".split()
+    "is are was were has have had been be now currently also still all both test tests testing screen result results "
+    "status - , : (".split()
 )
 # After a comma these open a new statement, unless the list goes on to an "or".
 _STATEMENT_WORDS = frozenset(
@@ -39,7 +40,11 @@ _STATEMENT_WORDS = frozenset(
 _DEGREE_WORDS = frozenset("marked severe worsening increasing increased decreased profound + is".split())
 _FORBIDDING = frozenset("no use using avoid avoiding".split())
 _CHANGES = [[verb, "to"] for verb in ("changed", "switched", "converted", "transitioned", "over")]
-_DURATION_WORDS = frozenset(["for", "x", "since"])
+# Nor is the second of two items denied if one of these says where it is or how long it has lasted.
+_BEFORE_STATEMENT = frozenset("chronic old left right bilateral bibasilar diffuse scattered patchy multilevel".split())
+_AFTER_STATEMENT = frozenset("for x since throughout at in over along as without unchanged".split())
+# With these, such a word speaks of the whole list: "at rest", "in the past".
+_OCCASIONS = frozenset("rest night present this home past last months weeks years per".split())
 _SUBJECTS = frozenset("he she they we i the patient pt there has".split())
 # A backward cue does not reach past these.
 _CLAUSE_WORDS = frozenset("; but with who which that when while because after for since present".split())
@@ -97,7 +102,7 @@ class Scopes:
         A sure cue is one even there, as "screening" is after "colon cancer".
         """
         for rule in rules:
-            if rule.reach == "state" and described_from(self._words, start, stop) is None:
+            if rule.reach in ("state", "exception") and not self._has_context(rule, start, stop):
                 rules = [other for other in rules if other is not rule]
         if start in self._in_mention and self._in_mention.issuperset(range(start, stop)):
             return [rule for rule in rules if rule.reach == "self" or rule.is_sure]
@@ -113,11 +118,17 @@ class Scopes:
                 return [other for other in rules if other.reach != "answer"]
         return rules
 
+    def _has_context(self, rule: Rule, start: int, stop: int) -> bool:
+        """Whether a word of state has something to describe, or an exception has an order that gives it its effect."""
+        if rule.reach == "state":
+            return described_from(self._words, start, stop) is not None
+        return rule.effect in effects_of_exception(self._words, start, stop, self._in_mention)
+
     def reached(self, cue: Cue) -> list[int]:
         """Returns the numbers of the mentions that a cue applies to, nearest first."""
         numbers: Iterable[int]
         match cue.rule.reach:
-            case "forward" | "lift":
+            case "forward" | "lift" | "exception":
                 numbers = [number for span in self._forward_spans(cue) for number in self._starting_in(*span)]
                 if numbers and self._forbids_drug(cue, self._targets[numbers[0]]):
                     numbers = [number for number in numbers if self._targets[number].group not in PROBLEM_GROUPS]
@@ -176,7 +187,7 @@ class Scopes:
         return range(bisect_left(self._starts, start), bisect_left(self._starts, stop))
 
     def _forward_spans(self, cue: Cue) -> Iterator[tuple[int, int]]:
-        effect, is_veto = cue.rule.effect, cue.rule.is_veto
+        effect, is_veto = cue.rule.effect, cue.rule.is_veto and cue.rule.reach != "exception"
         max_gap = _MAX_GAP if effect in _TIGHT_EFFECTS else 2 * _MAX_GAP
         stop = min(len(self._words), cue.stop + (cue.rule.max_words or _MAX_SCOPE))
         # No mention starts beyond this.
@@ -220,19 +231,22 @@ class Scopes:
             return True
         is_qualified = words[index + 1] in _STATEMENT_WORDS and index + 1 not in self._in_mention
         is_statement = is_qualified or opens_label(words, index + 1) or self._affirms(index)
-        if words[index] == "," and words[cue.start : cue.stop] == ["no"]:
-            is_statement = is_statement or words[index + 1] in _DEGREE_WORDS or self._has_duration(cue, index)
+        if words[index] == "," and words[cue.start : cue.stop] in (["no"], ["without"]):
+            is_statement = is_statement or words[index + 1] in _DEGREE_WORDS or self._is_described(cue, index)
         if not is_statement and not self._is_itemised(cue, index):
             return False
         return _ALTERNATIVE_WORDS.isdisjoint(words[index : index + _MAX_SCOPE])
 
-    def _has_duration(self, cue: Cue, comma: int) -> bool:
-        """Whether the second of two items says how long it has lasted: "no fever, cough for 3 days"."""
-        following = self._starting_in(comma + 1, comma + 2)
-        if not following or "," in self._words[cue.stop : comma]:
+    def _is_described(self, cue: Cue, comma: int) -> bool:
+        """Whether the second of just two items has a place or a duration: "no fever, cough for 3 days"."""
+        following = self._starting_in(comma + 1, comma + 1 + _MAX_NEXT_GAP)
+        problem = next((self._targets[n] for n in following if self._targets[n].group != "anatomy"), None)
+        if not problem or "," in self._words[cue.stop : comma]:
             return False
-        stop = self._targets[following[0]].stop
-        return "".join(self._words[stop : stop + 1]).rstrip("0123456789d") in _DURATION_WORDS
+        opening, after = self._words[comma + 1], self._words[problem.stop : problem.stop + _MAX_NEXT_GAP + 1]
+        if opening in _BEFORE_STATEMENT or opening[0].isdigit():
+            return after[:1] not in ([","], ["and"])
+        return "".join(after[:1]).rstrip("0123456789d") in _AFTER_STATEMENT and _OCCASIONS.isdisjoint(after[:3])
 
     def _affirms(self, separator: int) -> bool:
         """Whether the item after a separator has its own affirming cue: "no fever, cough present"."""

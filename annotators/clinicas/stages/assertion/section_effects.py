@@ -37,7 +37,8 @@ _OTHER_LINE = re.compile(
     r"|(?![^\r\n]{0,300}(?i:allerg|react|intoler|rash|hives|caus|g[ai]ve|ma[dk]e))(?:[A-Za-z']++[,.]? ){14}"
     r")"
     # Where line breaks are lost, a prescription is a sentence of its own.
-    r"|(?<=\. )[A-Z][a-z]++ [\d.]++ ?(?i:(?:m?c?g|units?) (?:po )?(?:daily|nightly|[bt]id|qhs|q\d+h))[.,]"
+    r"|(?<=\. )[A-Z][a-z]++ (?i:(?:[\d.]++ ?(?:m?c?g|units?) (?:po |iv )?)?(?:daily|nightly|[bt]id|qhs|q\d+h|prn)[.,]|"
+    r"[\d.]++ ?m?c?g (?:po |iv )?given\b)"
 )
 _NO_FAMILY_HISTORY = re.compile(
     r"(?i)\s*+(?:none|nil|negative|unknown|unremarkable|non-?contributory)\.?[ \t]*(?=[\r\n])"

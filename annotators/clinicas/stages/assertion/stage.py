@@ -14,6 +14,7 @@ from clinicas.stages.assertion.learned import model_evidence
 from clinicas.stages.assertion.newborns import mother_and_baby
 from clinicas.stages.assertion.overreach import missed_orders, overreached
 from clinicas.stages.assertion.pronouns import same_person
+from clinicas.stages.assertion.remarks import verdicts
 from clinicas.stages.assertion.site_classifiers import classifiers_for, corrected
 from clinicas.stages.clinical.model import read_note
 from clinicas.stages.text.layout import layout_of
@@ -42,6 +43,7 @@ def default_evidence(document: Document, mentions: Sequence[Mention], settings: 
     for number in [
         *_wrong_person(text, mentions, decided),
         *overreached(text, mentions, ours, decided, layout),
+        *(number for number, _ in verdicts(text, mentions)),
         *missed_orders(mentions, ours, decided),
         *(number for number, person in same_person(text, mentions, decided) if person in ours[number]),
     ]:

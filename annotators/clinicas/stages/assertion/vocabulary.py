@@ -12,7 +12,7 @@ _STATUS_EFFECTS = (
 CANCELS = {f"not-{effect}": effect for effect in _STATUS_EFFECTS}
 EFFECTS = [*_STATUS_EFFECTS, "affirmed", *CANCELS, "all"]
 PERSONS = ("family", "other")
-REACHES = "forward next backward last clause topic answer state self lift end pause ignore remove".split()
+REACHES = "forward next backward last clause topic exception answer state self lift end pause ignore remove".split()
 # medspaCy's categories.
 CONTEXT_EFFECTS = {
     "NEGATED_EXISTENCE": "negated",
