@@ -301,3 +301,69 @@ def test_a_new_range_is_no_change_from_its_low_end(pipeline, word, strength):
 
 def test_an_order_goes_on_past_a_route_that_looks_like_a_drug(pipeline):
     assert details(pipeline, "Repeat meds: salbutamol 100mcg inh 2 puffs prn, sertraline 50mg mane").endswith("needed")
+
+
+@pytest.mark.parametrize(
+    ("text", "result"),
+    [
+        ("Takes calcium carbonate 500 mg BID; calcium 10.9 today so will hold.", "10.9"),
+        ("Vitamin D 2000 units daily, vitamin D 18 in March.", "18"),
+        ("digoxin 0.125 mg daily, digoxin 2.4 on admission", "2.4"),
+        ("Vancomycin 1250 mg q12h, vancomycin 24.6 this morning.", "24.6"),
+        ("Tacrolimus 2 mg BID (tacrolimus 11.2)", "11.2"),
+        ("On lithium 600 mg qhs, lithium 1.4", "1.4"),
+    ],
+)
+def test_a_number_that_can_only_be_a_level_is_a_result(pipeline, text, result):
+    drug, level = (m for m in pipeline(text).mentions if m.group in ("drug", "lab"))
+    assert (drug.group, level.group, level.attribute("value").value) == ("drug", "lab", result)
+    assert result not in [part.value for part in drug.attributes]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Meds: calcium 600, magnesium 400, iron 325, lithium 300, digoxin 0.125",
+        "Continue vancomycin 14 days and tacrolimus 3.5 bid.",
+        "4. Zosyn 5. Vancomycin 6. Lasix",
+    ],
+)
+def test_a_dose_or_another_number_is_no_level(pipeline, text):
+    assert {m.group for m in pipeline(text).mentions} == {"drug"}
+
+
+def test_a_number_that_the_model_doubts_and_no_rule_finds_is_left_out():
+    assert details(load("clinical"), "Seen by pharmacy first 7/5 given pen V for tonsillitis, then OOH swapped.") == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("BP 181/99, recheck after 10 minutes 156/88", "156/88"),
+        ("BP 152/90, 144/86, 138/82", "138/82"),
+        ("BG 301 at HS, 188 at 0300", "188"),
+        ("Troponins 14, 52 and 118.", "118"),
+        ("Creatinine H 1.9 (JUN 11) H 2.4 (JUN 10) H 3.0 (JUN 09)", "1.9"),
+        ("Recent Labs 05/01/24 05/02/24 NA 131* 135 K 5.4* 4.6", "135"),
+        ("Labs  08/14/25  08/12/25  Sodium  139  128  Potassium  4.1  5.0", "139"),
+    ],
+)
+def test_a_series_gives_its_latest_result_in_any_layout(pipeline, text, expected):
+    assert details(pipeline, text) == expected
+
+
+def test_a_result_is_not_that_of_the_test_which_corrects_it(pipeline):
+    assert not pipeline("Na corrected for glucose is 138").mentions[-1].attribute("value")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Prescribed Lantus 30 units but only injects 20", "20"),
+        ("ALBUTEROL 90MCG INHALER INHALE 2 PUFFS BY MOUTH TWICE A DAY", "90 mcg; inhalation; 2; 2 per day"),
+        ("famotidine 20 mg oral tablet, IV, Daily", "20 mg; intravenous; 1 per day"),
+        ("Scheduled Meds: aspirin 81 mg Oral Daily PRN Meds: ondansetron", "81 mg; oral; 1 per day"),
+    ],
+)
+def test_an_order_is_read_as_it_is_meant(pipeline, text, expected):
+    assert details(pipeline, text) == expected

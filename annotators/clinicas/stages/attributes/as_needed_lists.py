@@ -9,9 +9,9 @@ from clinicas.stages.attributes.prescriptions import AS_NEEDED
 
 # The list is the rest of the heading's sentence or, if there is none, the lines below up to a blank one or a heading.
 _LIST = re.compile(
-    r"[\n.][ \t]*+(?P<words>PRN|[Pp]rn|As [Nn]eeded|AS NEEDED)"
+    r"(?:[\n.][ \t]*+| (?=PRN M\w++:))(?P<words>PRN|[Pp]rn|As [Nn]eeded|AS NEEDED)"
     r"(?i:(?:'?s| med(?:ication|icine)?s?)?(?: given| used| received)?:|s| med(?:ication|icine)?s?)"
-    r"(?:(?<=:)[ \t.]*+[^\s.](?:(?!\. +[A-Z])[^\r\n]){0,600}+|"
+    r"(?:(?<=:)[ \t.]*+[^\s.](?:(?!\. +[A-Z]|(?<!,)  |[A-Z][a-z]++:)[^\r\n]){0,600}+|"
     r"(?:[ \t.]*+\r?\n(?![A-Za-z/ ]{2,24}:|(?i:sched|continuous))[^\r\n]{1,300}+){1,40}+)"
 )
 

@@ -10,7 +10,7 @@ from typing import Any
 from clinicas.document.annotations import Attribute
 
 # The VA prints an order's status at the end of its first line, in the middle of its directions.
-_BLANKS = re.compile(r"\s{2,}+(?:(?:active|pending|hold)(?: \(s\))?+[ \t]*+\n\s{4,}+)?")
+_BLANKS = re.compile(r"\s(?:\s++(?:(?:active|pending|hold)(?: \(s\))?+[ \t]*+\n\s{4,}+)?|active[ \t]*+\n\s++)")
 # Each stands for one character, so offsets are kept. "İ" alone would become two in lower case.
 _LOOK_ALIKES = str.maketrans(
     {"İ": "i", "µ": "u", "μ": "u", "º": "°", "˚": "°", "×": "x", "’": "'", "⁄": "/", "²": "2"}

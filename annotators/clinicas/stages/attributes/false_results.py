@@ -47,13 +47,17 @@ _ENDS_PLACEHOLDER = re.compile(r"<[A-Za-z_]{2,24}\Z")
 _NOT_NORMAL = re.compile(r"(?i)\b(?:baseline|b/?l|goal|target|usual(?:ly)?|was|prev\w*)[ :]{1,2}\Z")
 # In "Yeast-NONE Epi-0-2" each name has its own.
 _NEXT_PAIR = re.compile(r"-\S{1,12}+ [A-Za-z]{2,12}+-")
+# In "sodium corrected for glucose is 138" the result is not the second test's.
+_NOT_MEASURED = re.compile(r"(?i)\b(?:correct|adjust)\w* for (?:\w+ )?\Z")
 _LOOK_BACK = 26
 
 
 def is_false_result(text: str, lab: Mention, result: Attribute) -> bool:
     """Whether a number or word that seems to be a test's result is something else, or only part of it."""
     begin, end, start = result.begin, result.end, max(0, result.begin - _LOOK_BACK)
-    if _NEXT_PAIR.fullmatch(text, lab.end, begin):
+    if _NEXT_PAIR.fullmatch(text, lab.end, begin) or _NOT_MEASURED.search(
+        text, max(0, lab.begin - _LOOK_BACK), lab.begin
+    ):
         return True
     if not any(map(str.isdigit, result.value)):
         return bool(_LIMIT_BEFORE.search(text, start, begin)) or text[begin : end + 2].lower() == "n/a"

@@ -44,17 +44,19 @@ _DATES = re.compile(
 _TIMES = re.compile(r"(?<![\d/.:])(?:[01]\d|2[0-3]):?[0-5]\d(?![\d/])")
 _READINGS = re.compile(r"(?i)(?:(?: readings|(?<=readings))[^\r\n]{0,40}+|:)?[ \t]*+(?=[\r\n])")
 _DATED_ROW = re.compile(rf"\r?\n[ \t]*+{_DATES.pattern}:?(?=[ \t])")
-_SERIES_START = re.compile(r"(?::| was| were| of| trend:?)? (?=[\d<>])")
+_SERIES_START = re.compile(r"(?::| was| were| of| trend:?)? (?=(?:[HL] )?[\d<>])")
 _DATED_ITEM = re.compile(
-    rf"{_RESULT}(?: ?(?P<flag>{_FLAG}))?+(?: \(| in | on )"
+    # Cerner puts the flag first.
+    rf"(?:[HL] )?{_RESULT}(?: ?(?P<flag>{_FLAG}))?+(?: \(| in | on )"
     rf"(?P<day>{DATE}|{WORDED_DATE}|(?:19|20)\d\d)(?![\d/]|[.-]\d)\)?"
-    r"(?:,? (?:and |then )|[,;] | ?(?:-*>|→) ?)?"
+    r"(?:,? (?:and |then )|[,;] | ?(?:-*>|→) ?|(?<=\)) +(?=(?:[HL] )?\d))?"
 )
 _UNDATED_ITEM = re.compile(
     rf"(?P<now>(?i:now|today|most recently|currently) )?{_RESULT}(?P<flag>)(?(now)| (?i:today|now))"
 )
 _COLUMN_GAP, _WIDE_GAP = re.compile(r" ?\t|  "), re.compile(r"\t *\t| {4}")
 _PROSE, _BLANK_LINE = re.compile(r"[a-z]{2} [a-z]|, | (?:and|to) "), re.compile(r"\n[ \t\r]*+\n")
+_SENTENCE = re.compile(r"[a-z] [a-z]++ [a-z]|[a-z\d]\. ")
 _LINE = re.compile(r"(?:\r\n|\r|\n)?([^\r\n]{1,300}+)")
 _COLUMN, _WORD = re.compile(r"\S++(?: \S++)*+"), re.compile(r"\S++")
 # The rest of a line of names whose tabs have become spaces, above a line of numbers.
@@ -193,7 +195,9 @@ def _row(text: str, start: int) -> TableResults | None:
     is_row = len(cells) > 1 or bool(cells and ends_line and _WIDE_GAP.search(text, start, ends_line.end()))
     # "4.1  3.5 - 5.1" is one result and its range.
     is_row &= bool(last or ends_line) and not any(cell[0].strip() == "-" for cell in cells[2:3])
-    stamps = _heads_of_columns(text, start, len(cells)) if is_row else []
+    stamps = _heads_in_line(text, start) if len(cells) > 1 else []
+    is_row |= bool(stamps)
+    stamps = stamps or (_heads_of_columns(text, start, len(cells)) if is_row else [])
     if last and last["range"]:
         limits = read_attributes(text, *last.span("range"), "range")
     elif stamps and len(stamps) == len(cells) - 1 and cells[-1][0].lstrip()[0] in "<>":
@@ -229,6 +233,17 @@ def _under_dates(
     latest = latest_of([stamp.text for stamp in stamps])
     in_order = [] if latest is None else results[::-1] if latest else results
     return TableResults(next(filter(None, in_order), []))
+
+
+def _heads_in_line(text: str, end: int) -> list[_Stamp]:
+    """Returns the last run of dates before a row and on its line, where an export has lost a table's line breaks."""
+    start = max(0, end - _MAX_TABLE)
+    dates = list(_DATES.finditer(text, max(start, text.rfind("\n", start, end)), end))
+    first = len(dates) - 1
+    while first > 0 and text[dates[first - 1].end() : dates[first].start()].isspace():
+        first -= 1
+    is_heading = len(dates) - first > 1 and dates and not _SENTENCE.search(text, dates[-1].end(), end)
+    return list(map(_stamp, dates[first:])) if is_heading else []
 
 
 def _heads_of_columns(text: str, end: int, n_columns: int) -> list[_Stamp]:

@@ -10,7 +10,14 @@ from clinicas.stages.attributes.false_results import is_false_result, without_fa
 from clinicas.stages.attributes.normal_forms import read_attributes
 from clinicas.stages.attributes.numerals import DIGITS
 from clinicas.stages.attributes.phrases import phrase_at
-from clinicas.stages.attributes.results import as_written, has_minus_sign, read_range, result_at, unit_after
+from clinicas.stages.attributes.results import (
+    BLOOD_GROUP,
+    as_written,
+    has_minus_sign,
+    read_range,
+    result_at,
+    unit_after,
+)
 from clinicas.stages.attributes.trends import latest_result
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -42,7 +49,7 @@ _LINK = Pattern(
     r"\((?=[\d<>])|"
     rf"(?:(?:on|from|in) )(?:{_DATE}|{_MONTH}\b|{_YEAR})|{_YEAR}(?=:? (?:was |of )?[<\d])|"
     rf"(?:{_FULL_DATE})(?: {_TIME})?|"
-    rf"(?:o[dsu]|[lr]t?(?: arm)?)(?= \d)|(?:on|@) ?(?:ra|room air|\d\d? ?l(?:pm)?(?: nc)?)\b|"
+    rf"(?:o[dsu]|h|[lr]t?(?: arm)?)(?= \d)|(?:on|@) ?(?:ra|room air|\d\d? ?l(?:pm)?(?: nc)?)\b|"
     r"(?:at )?\d\d? (?:hours?|hrs?|min)(?: of (?:life|age))?(?=:? (?:was )?\d)|"
     rf"(?<![\d.]){_DATE}(?=:| =| (?:was|is|of) \d| \d+\.\d)|"
     rf"(?:goal|target) [<>]?{DIGITS}(?:-{DIGITS})?%?,(?= (?:today|now|currently|most recently|last)\b)|"
@@ -88,7 +95,8 @@ _MARKER = re.compile(
 # In "Tmax 38.9, now 37.1" the later reading is not the highest.
 HIGHEST_READING = re.compile(r"(?i)t[ -]?m(?:ax)?")
 _TYPING = re.compile(r"(?i)\b(?:type|group|abo|rh|[bm]bt)\b")
-_BLOOD_GROUP = re.compile(r"(?::| is| was)? ((?:AB|[ABO]) ?(?i:pos(?:itive)?\b|neg(?:ative)?\b|[+-](?:ve)?))")
+# The capital keeps "a positive screen" from being a group.
+_GROUP_AFTER = re.compile(rf"(?::| is| was)? (?=[ABO])((?i:{BLOOD_GROUP}))")
 _THREE_NUMBERS = Pattern(r" \d+/\d+/\d{1,3}(?![\d/:]| \d)")
 _DATE_ALONE = Pattern(_DATE)
 _COMPARED = ("less than", "greater than", "more than")
@@ -145,7 +153,7 @@ def _result_before(text: str, lab: Mention, used: int) -> list[Attribute]:
 def _results_after(text: str, run: Sequence[Mention], limit: int) -> Iterator[_Found]:
     """Reads what follows a name, or a run of names such as "AST/ALT" or "sodium and potassium"."""
     lab = run[-1]
-    if group := _BLOOD_GROUP.match(text, lab.end) if _TYPING.search(lab.text) else None:
+    if group := _GROUP_AFTER.match(text, lab.end) if _TYPING.search(lab.text) else None:
         yield from ((lab, [found]) for found in read_attributes(text, *group.span(1), "value"))
         return
     excerpt = Excerpt(text, lab.end, min(limit, lab.end + _MAX_REACH))

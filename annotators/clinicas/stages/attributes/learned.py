@@ -3,25 +3,24 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
-from itertools import pairwise
 
 from clinicas.config.settings import Settings
 from clinicas.document import Document
 from clinicas.document.annotations import Attribute, Mention, Span
 from clinicas.stages.attributes.as_needed_lists import as_needed_by_heading
 from clinicas.stages.attributes.dated_results import keep_own_dates, spread_tables
-from clinicas.stages.attributes.diluents import is_diluent, move_order
 from clinicas.stages.attributes.false_results import is_false_result, without_false_range
 from clinicas.stages.attributes.indications import is_plausible_indication
 from clinicas.stages.attributes.lab_tables import TableResults, results_in_tables
 from clinicas.stages.attributes.lab_values import HIGHEST_READING, results_beside
-from clinicas.stages.attributes.medication import OWN_STRENGTH, attach_to_drugs
+from clinicas.stages.attributes.medication import attach_to_drugs
 from clinicas.stages.attributes.normal_forms import read_attributes
 from clinicas.stages.attributes.orders import combine_parts, with_as_needed, with_count_of_bags
 from clinicas.stages.attributes.prescriptions import may_hold_part, route_in_name
 from clinicas.stages.attributes.rule_stage import add_missing_kinds, drug_passages
+from clinicas.stages.attributes.shared_orders import share_orders
 from clinicas.stages.attributes.strays import without_strays
-from clinicas.stages.clinical.context import as_found, link_mentions
+from clinicas.stages.clinical.context import Linked, as_found, link_mentions
 from clinicas.stages.clinical.labels import OWNERS
 from clinicas.stages.clinical.model import Found, Reading, read_note
 from clinicas.stages.time.dates import add_dates
@@ -41,8 +40,10 @@ _PRESCRIBED = ("strength", "dose", "route", "frequency", "duration", "rate")
 # In "increase to 40 to 80 mg" the first number is no earlier dose, as it is after "from".
 _LOW_END = re.compile(r"(?i)\bto (\d[\d.]*) to \Z")
 _NO_LIST = re.compile(r"\+|(?<![\w-])\d")
+_FOR = re.compile(r"(?i)\sfor\s")
 _GAP = re.compile(r" ?[ :=] {0,3}")
-_LIKELY, _POSSIBLE = 0.5, 0.3
+_NUMBERS = ("strength", "dose", "value")
+_SURE, _LIKELY, _POSSIBLE = 0.8, 0.5, 0.3
 _NEAR = 16
 # Attributes by the `id` of their mention.
 _ById = dict[int, list[Attribute]]
@@ -54,10 +55,7 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
     if not len(reading.words):
         return
     linked = link_mentions(reading, mentions, _LINKED)
-    details: _ById = defaultdict(list)
-    for detail, number in linked.details:
-        if detail.label != "date":
-            details[id(mentions[number])] += _read(text, mentions[number], detail)
+    details, doubtful = _read_details(text, mentions, linked)
     problems: _ById = defaultdict(list)
     for name, first, second, probability in linked.relations:
         if probability > _LIKELY and (kind := _kind_of_problem(text, name, mentions[first], mentions[second])):
@@ -66,13 +64,14 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
     tables, beside = _results_by_layout(reading, mentions)
     in_tables = spread_tables(document, settings, tables)
     placed = {beside[id(lab)][0].begin: lab for lab in in_order if id(lab) in beside}
-    overlooked = _overlooked_parts(document, reading, in_order, details)
+    overlooked = _overlooked_parts(document, reading, in_order, details, doubtful)
     headings = as_needed_by_heading(text, in_order)
-    _share_orders(text, in_order, details)
+    drugs = [mention for mention in in_order if mention.group == "drug"]
+    share_orders(text, drugs, [details[id(drug)] for drug in drugs])
     for mention in document.mentions:
         found = details.get(id(mention), [])
         if mention.group == "drug":
-            found = _order(text, mention, found, in_order)
+            found = [part for part in _order(text, mention, found, in_order) if part.begin not in doubtful]
             kinds = {part.kind for part in found}
             found += (part for part in overlooked.get(id(mention), ()) if part.kind not in kinds)
             found += route_in_name(mention, found)
@@ -83,7 +82,9 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
         elif mention.group == "lab":
             found = without_false_range(text, mention, _firsts(found))
             found = [part for part in found if not _belongs_to_later_test(text, mention, part, placed)]
-            found = _with_checked_result(reading, mention, found, beside.get(id(mention), []))
+            by_layout = beside.get(id(mention), [])
+            found = _with_checked_result(reading, mention, found, by_layout)
+            found = [part for part in found if part.begin not in doubtful or part.begin in (p.begin for p in by_layout)]
         elif found:
             found = _firsts(found)
         if found or id(mention) in problems:
@@ -93,23 +94,31 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
     keep_own_dates(tables)
 
 
-def _share_orders(text: str, mentions: list[Mention], details: _ById) -> None:
-    """Gives a drug the parts that stand after its diluent, or after its product's other ingredient."""
-    for drug, following in pairwise(mention for mention in mentions if mention.group == "drug"):
-        if is_diluent(text, drug, following):
-            move_order(details[id(drug)], details[id(following)])
-        elif OWN_STRENGTH.fullmatch(text, drug.end, following.begin):
-            details[id(drug)] += (part for part in details[id(following)] if part.kind != "strength")
+def _read_details(text: str, mentions: list[Mention], linked: Linked) -> tuple[_ById, set[int]]:
+    """Returns each mention's details, and the offsets of the amounts and results that the model is not sure of.
+
+    Those are kept only if the rules find them too.
+    """
+    details: _ById = defaultdict(list)
+    doubtful: set[int] = set()
+    for detail, number in linked.details:
+        parts = _read(text, mentions[number], detail) if detail.label != "date" else []
+        details[id(mentions[number])] += parts
+        if detail.label in _NUMBERS and detail.probability < _SURE:
+            doubtful.update(part.begin for part in parts if part.value[-1].isdigit())
+    return details, doubtful
 
 
-def _overlooked_parts(document: Document, reading: Reading, mentions: list[Mention], details: _ById) -> _ById:
+def _overlooked_parts(
+    document: Document, reading: Reading, mentions: list[Mention], details: _ById, doubtful: set[int]
+) -> _ById:
     """Returns each drug's parts that the rules find in words which the model has made nothing of.
 
     Those are wordings of prose that the corpus seldom has, such as "long-term high-dose oral".
     """
     overlooked: _ById = defaultdict(list)
     named = [span for span in reading.spans if span.label in ("earlier", "date", "value", "exposure", "section")]
-    read = [part for parts in details.values() for part in parts]
+    read = [part for parts in details.values() for part in parts if part.begin not in doubtful]
     taken = bytearray(document.text, "ascii", "replace")
     spans: list[Span | Found] = [*named, *read, *(mention for mention in mentions if mention.group == "drug")]
     for span in spans:
@@ -188,7 +197,7 @@ def _with_checked_result(
     # Of several values that the layout does not settle, the latest is usually last. One in brackets is an aside.
     values = [part for part in values if reading.text[part.begin - 1 : part.begin] != "("] or values
     # In "positive for morphine and negative for cocaine" each word is said of the tests after it.
-    values = [part for part in values if part.end < lab.begin and reading.text.startswith(" for ", part.end)] or values
+    values = [part for part in values if part.end < lab.begin and _FOR.match(reading.text, part.end)] or values
     return [*values[-1:], *(part for part in found if part.kind != "value")]
 
 

@@ -5,10 +5,10 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
 from clinicas.document.annotations import Attribute, Mention
-from clinicas.stages.attributes.diluents import is_diluent, move_order
 from clinicas.stages.attributes.numerals import ends_in_list_number
 from clinicas.stages.attributes.orders import combine_parts, with_count_of_bags
 from clinicas.stages.attributes.prescriptions import find_parts
+from clinicas.stages.attributes.shared_orders import share_orders
 from clinicas.stages.attributes.strays import without_strays
 
 # What may stand between a part and the drug after it, as in "80 mg of oral propranolol".
@@ -46,7 +46,10 @@ _BARE_NUMBER = re.compile(
     r"(?i)(?: (?:[xs][lr]|[ec]r|cd|la|odt|patch|gtt|drip(?: at)?|(?:up |down )?to))? (?:[\d.]{1,5} ?(?:-+>|→) ?)?"
     r"((?:\d{1,4}(?:\.\d{1,3})?|\.\d{1,3})(?:/(?:\d{1,3}\.\d{1,2}|\d{3,4}|[2-9]0|25))?)(?![\w/]|\.\d)"
 )
-_NOW_NUMBER = re.compile(r"(?i),? (?:and |but )?now (?:on |(?:up|down) to )?(\d{1,4}+(?:\.\d++)?+)")
+_NOW_NUMBER = re.compile(
+    r"(?i),? (?:and |but )?(?:now (?:on |(?:up|down) to )?|(?:only|actually) (?:takes|uses|injects) )"
+    r"(\d{1,4}+(?:\.\d++)?+)"
+)
 _GIVEN_OF = re.compile(
     r"(?i)(?:[a-z],|\b(?:gave|given|got|received|took|chewed|with|[a-z]{3,} and)) (\d{1,4}(?:\.\d+)?) of \Z"
 )
@@ -62,8 +65,6 @@ _MEASURED = re.compile(
     r"aceta|apap|parac|salic|iron|fol|vit|b12|calc|magn|pota|sod|phos|zinc|alb|insulin|gluc|cort|testo|estr|prog|etha"
 )
 _YEAR = re.compile(r"(?:19|20)(?!00)\d\d|0\d.*|0")
-# The first ingredient of "sacubitril 49 mg/valsartan 51 mg".
-OWN_STRENGTH = re.compile(r"(?i) [\d.]{1,6} ?(?:mc?g)?/")
 # After a number, these show that it is a count: "3 x 500 mg", "3 tabs".
 _COUNTS_UNITS = re.compile(r"(?i) ?[x×] ?[\d.]+ ?mc?g|(?<=\b\d) (?:tab|cap|pill|puff|spray|drop)")
 _MAX_GAP = 60
@@ -88,15 +89,8 @@ def attach_to_drugs(
         owned[number].append(part)
     for number, change in _changes(text, drugs, changes, owned):
         owned[number].append(change)
+    share_orders(text, drugs, list(owned.values()))
     for number, drug in enumerate(drugs):
-        # XMI input may have two mentions for "Lasix (furosemide) 20 mg" or "lisinopril-HCTZ".
-        gap = text[drug.end : drugs[number + 1].begin] if number + 1 < len(drugs) else ""
-        if gap in ("(", " (", "-"):
-            owned[number] = owned[number + 1] = owned[number] + owned[number + 1]
-        elif OWN_STRENGTH.fullmatch(gap):
-            owned[number] += [part for part in owned[number + 1] if part.kind != "strength"]
-        elif gap and is_diluent(text, drug, drugs[number + 1]):
-            move_order(owned[number], owned[number + 1])
         if drug.allergy:
             continue
         stop = next((e for e in drug.evidence if e.effect == "stopped" and e.source == "cue"), None)

@@ -25,13 +25,13 @@ _IF_AFTER = re.compile(
 _EXTRA = re.compile(r"(?i)\b(?:extra|additional|another|second)\b|\bthen \Z|(?:\bplus|\+|\band) \d")
 _WAIT_BEFORE = re.compile(r"(?i)\b(?:in|after) (?:\d+|an?|one|two) (?:day|w(?:ee)?k|month)s?,? \w+(?: up)? to \Z")
 _FROM_TO = re.compile(r"[\d.]+ to (?=\d)")
-_MOVES_DOSE = re.compile(r"(?i)\b(?:inc|dec|(?:(?:in|de)cr|reduc|rais|lower)\w*)(?: (?!to\b|by\b)[a-z]+){1,3} \Z")
+_MOVES_DOSE = re.compile(r"(?i)\b(?:inc|dec|up|(?:(?:in|de)cr|reduc|rais|lower)\w*)(?: (?!to\b|by\b)[a-z]+){1,3} \Z")
 _COUNT_BEFORE = re.compile(r"(?i)(?:[,(]|\b(?:and|got|gave|given|received|transfused?|s/p)) ([1-9]) \Z")
 _BLOOD_PRODUCT = re.compile(r"(?i)ffp|p?rbcs?|plts?|platelets|cryo\w*|plasma|whole blood|wb|pcs?|packed .*")
 _LIMIT = re.compile(r"(?i)\bup to \Z")
 _CHANGED_TO = re.compile(
     r"(?i)(?:(?<!\bup)\sto|->|→|\b(?:now|currently)(?: on| taking)?|differently: take|"
-    r"(?:but|only|actually|\(pt|\(patient) tak(?:es|ing)(?: it)?(?: only)?)\s?\Z"
+    r"(?:but|only|actually|\(pt|\(patient) (?:tak|us|inject)(?:e?s|ing)(?: it)?(?: only)?)\s?\Z"
 )
 # What follows one of these is the dose, so a volume before it is what the pen or bottle holds.
 _DIRECTED = re.compile(r"(?i)\b(?:take|inject|give|inhale|administer) \Z")
@@ -39,6 +39,9 @@ _JOINED = re.compile(r"(?i)(?: scheduled| standing| atc)?\s?(?:,? ?(?:and|&|\+|/
 _ROUTE_BETWEEN = re.compile(r"(?i),? (?:orally|by mouth|po|subcutaneous(?:ly)?),? ")
 _PILLS = re.compile(r"(?i) ?(?:tab|cap)")
 _RUNS_AT = re.compile(r"(?i)(?:\b(?:gtt|drip)(?: at| @)?|@) ?\Z")
+# The name of a product says less than its directions, which may be "per tube" or "sublingual".
+_ORAL_PRODUCT = re.compile(r"(?i)oral (?:tab|cap|sol|susp|liq|inh)")
+_INHALED = re.compile(r"(?i)\b(?:inhal\w+|inhl|puffs?(?:\(s\))?)(?: [\w-]+)?,? \Z")
 _VAGUE_ROUTES = ("injection", "infusion")
 _SYSTEMIC_ROUTES = ("oral", "intravenous", "subcutaneous", "intramuscular")
 _LOOK_BACK = 24
@@ -57,7 +60,7 @@ def combine_parts(text: str, parts: Sequence[Attribute]) -> list[Attribute]:
         text: The note.
         parts: The drug's parts, in text order.
     """
-    parts = with_further_times(text, [_new_amount(text, _strength_or_rate(text, part)) for part in parts[:_MAX_PARTS]])
+    parts = with_further_times(text, [_new_amount(text, _as_meant(text, part)) for part in parts[:_MAX_PARTS]])
     kept: list[Attribute] = []
     aside_end = changed_at = -1
     for part in parts:
@@ -106,8 +109,10 @@ def with_count_of_bags(text: str, drug: Mention, parts: list[Attribute]) -> list
     return [replace(part, kind="dose") if part.kind == "strength" else part for part in parts]
 
 
-def _strength_or_rate(text: str, part: Attribute) -> Attribute:
-    """The bare number of "fentanyl gtt 50" or "LR @ 125" is a rate."""
+def _as_meant(text: str, part: Attribute) -> Attribute:
+    """The bare number of "fentanyl gtt 50" or "LR @ 125" is a rate, and "2 puffs by mouth" are not swallowed."""
+    if (part.kind, part.value) == ("route", "oral") and _INHALED.search(text, max(0, part.begin - 16), part.begin):
+        return replace(part, value="inhalation")
     is_rate = not part.unit and part.kind == "strength" and _RUNS_AT.search(text, max(0, part.begin - 8), part.begin)
     return replace(part, kind="rate") if is_rate else part
 
@@ -147,7 +152,7 @@ def _add(text: str, kept: list[Attribute], part: Attribute, *, is_changed: bool)
         kept[:] = [*(other for other in kept if other.kind != part.kind), part]
     elif part.kind == "frequency" and _is_counted_anew(text, same[-1], part):
         kept[kept.index(same[-1])] = part
-    elif _is_vaguer(same[0], part) and (part.kind != "frequency" or kept[-1] is same[0]):
+    elif _is_vaguer(text, same[0], part) and (part.kind != "frequency" or kept[-1] is same[0]):
         kept[kept.index(same[0])] = part
     elif part.kind == "dose" and kept[-1] is same[-1] and _is_restated_as_count(text, same[-1], part):
         kept[-1] = part
@@ -176,16 +181,17 @@ def _is_counted_anew(text: str, first: Attribute, frequency: Attribute) -> bool:
 
 def _is_restated_as_count(text: str, dose: Attribute, count: Attribute) -> bool:
     """Whether it is Cerner's "20 mg = 2 tab(s)". Other orders give the count beside a strength too."""
-    is_joined = text[dose.end : count.begin].strip() in ("=", ",")
+    is_joined = text[dose.end : count.begin].strip() in ("=", ",", "")
     return is_joined and not count.unit and (dose.unit or "").endswith("g") and bool(_PILLS.match(text, count.end))
 
 
-def _is_vaguer(first: Attribute, part: Attribute) -> bool:
+def _is_vaguer(text: str, first: Attribute, part: Attribute) -> bool:
     if part.kind == "frequency":
         # "Now and q6h".
         return first.text.lower() in ("now", "stat")
     if part.kind == "route":
-        return first.value in _VAGUE_ROUTES and part.value not in _VAGUE_ROUTES
+        is_vague = first.value in _VAGUE_ROUTES or bool(_ORAL_PRODUCT.match(text, first.begin) and part.value != "oral")
+        return is_vague and part.value not in _VAGUE_ROUTES
     return part.kind in ("dose", "duration") and part.value[0].isdigit() and not first.value[0].isdigit()
 
 

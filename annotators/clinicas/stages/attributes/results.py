@@ -51,11 +51,12 @@ _WEEKS_AND_DAYS = Pattern(r"([1-4]?\d) ?w(?:ee)?k?s?,? ?(?:and )?([0-6]) ?d(?:ay
 _WITH_FRACTION = Pattern(r"(\d{1,3})[ -]([13])/([24])(?= (?:in|lb|pound|cm))")
 # The two patterns of a Gleason score.
 _PATTERNS = Pattern(r"([3-5])(?:\+| \+ )([3-5])(?!\d|\.\d|/)")
-_BLOOD_GROUP = Pattern(r"(a|b|ab|o) ?(?:rh ?\(?d?\)? ?)?(pos(?:itive)?\b|neg(?:ative)?\b|[+-](?:ve)?)")
+BLOOD_GROUP = r"(a|b|ab|o) ?(?:rh ?\(?d?\)? ?)?(pos(?:itive)?\b|neg(?:ative)?\b|[+-](?:ve)?)"
+_BLOOD_GROUP = Pattern(BLOOD_GROUP)
 # No range has three numbers or runs downwards, so in "12-16-21" and "310 to 96" the last is the result.
 _CHAIN = Pattern(rf"(?!\d\d?-\d\d?-\d{{4}}|\d{{4}}-)(?:{DIGITS}-){{2,5}}(?=\d)")
 _FROM_TO = Pattern(rf"({DIGITS})(?: ?%)? to (?=({DIGITS})(?![/:]))")
-_DEGREE = re.compile(r"(?i)(?:strongly|weakly|faintly) (?=pos|reac)")
+_DEGREE = re.compile(r"(?i)(?:strongly|weakly|faintly)\s(?=pos|reac)")
 _PLUSES = Pattern(r"\+{2,4}")
 _RANGE = Pattern(
     rf"(?:(?P<comparator>{_COMPARATOR}) ?)?(?P<low>-?{DIGITS})(?:(?: ?- ?| to )(?P<high>[-+]?{DIGITS}))?(?: -)?"

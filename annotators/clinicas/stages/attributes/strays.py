@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from clinicas.document.annotations import Attribute, Mention
-from clinicas.stages.attributes.diluents import FLUID
+from clinicas.stages.attributes.shared_orders import FLUID
 
 _SHARED = ("frequency", "route", "duration")
 _LETTER = re.compile(r"[A-Za-z]")
@@ -76,6 +76,7 @@ _ITEM_END, _STATEMENT_END = (
 _WEEKDAY_BEFORE = re.compile(r"(?i)\b(?:mon|tues?|wed|thur?s?|fri|sat|sun|on|until|from) \Z")
 # One dose, at a time of day.
 _ONE_TIME = re.compile(r"(?i)(?<=the night) before|(?<=the morning) (?:of|before)|(?<=ing) dose only")
+_HEADING = re.compile(r"(?i)prn med\w*:")
 _BLOOD = re.compile(r"(?i)\s(?:of )?(?:ffp|p?rbcs?|plts?|platelets|cryo|o[ -]?(?:neg|pos))\b")
 _NEXT_DRUG = re.compile(r"(?i)\b(?:add|start|consider|switch|later|next)\b")
 _STEP_JOINT = re.compile(r" (?:\w+ )?")
@@ -153,7 +154,7 @@ def _is_no_schedule(text: str, part: Attribute) -> bool:
     if part.kind == "duration":
         is_date = "/" in part.text and _WEEKDAY_BEFORE.search(text, start, part.begin)
         return bool(is_date or _DAY_BEFORE.search(text, max(0, part.begin - 5), part.begin))
-    if _ONE_TIME.search(text, part.begin, part.end + 10):
+    if _ONE_TIME.search(text, part.begin, part.end + 10) or _HEADING.match(text, part.begin):
         return True
     if _CLOCK_TIMES.fullmatch(part.text) and _WAS_TAKEN.search(text, start, part.begin):
         return True

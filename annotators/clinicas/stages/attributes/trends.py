@@ -21,7 +21,10 @@ _MOVED = (
     r"(?:improv|fell|fall|ros|ris|drop|declin|decreas|increas|down|up|trend|came|normali[sz]|peak|settl|recover|return|"
     r"clear|climb|bump|correct|drift|nadir|come|crept|jump|went|recheck)[a-z]*(?: down| up| back)? (?:to|at)"
 )
-_FILLER = r"(?:[ :]|(?:has|had|is|was|since|it|of|at|on|a|the|manual(?:ly)?|level|value)\b)*+"
+_FILLER = (
+    r"(?:[ :]|(?:has|had|is|was|since|it|of|at|on|a|the|manual(?:ly)?|level|value|"
+    r"(?:in|after) \d\d? (?:min|h)[a-z]*)\b)*+"
+)
 # The words that end the gap before a later result. No other subject may stand between the joint and the number.
 _LATER = Pattern(
     rf"(?:^(?: [a-z]{{1,4}}| ?> ?\d ?u(?:nits?)?(?: [a-z]{{3,5}})?)?(?: \(.{{1,12}}\))? ?>|[-=]>|→|"
@@ -33,7 +36,12 @@ _LIMIT_LEAD = Pattern(r"( h| ?[(\[]?(?:ll?|low?|a|abn|abnormal|[!*↓]{1,2})[)\]
 _LIMIT_TAIL = Pattern(r" - [a-z]+/")
 # After a result, "2 gm" is what was given for it.
 _REPLACEMENT = Pattern(r"\d ?(?:gm|grams)")
-_HOUR = Pattern(r" ?(?:at|@) ?(\d\d?):?([0-5]\d)\b")
+_CLOCK = r" ?(?:at|@) ?\d\d?:?[0-5]\d\b"
+_HOUR = Pattern(_CLOCK)
+_TIME_OF_DAY = Pattern(
+    rf"{_CLOCK}| (?:at|@|before|after|with|pre-?) ?"
+    r"(?:breakfast|lunch|noon|dinner|supper|bed(?:time)?|hs|\d\d? ?[ap]m)\b"
+)
 _MONTH = Pattern(rf" in ({'|'.join(MONTHS)})[a-z]*\b(?! \d)")
 _WEEKDAY = Pattern(r" (?:on )?(?:mon|tues?|wed(?:nes)?|thur?s?|fri|satur|sun)(?:day)?\b")
 _JOINED = Pattern(rf"(?:[,;]|\b(?:and|but)\b){_FILLER}$")
@@ -42,7 +50,7 @@ _LATER_TAIL = Pattern(
 )
 _IS_NOW = Pattern(rf"\b(?:{_NOW})\b")
 _EARLIER_TAIL = Pattern(r" \(?(?:yesterday|last|prior|prev|at baseline|on admission|\d+ \w+ ago)")
-_END_OF_LIST = Pattern(r"[,.;\n)]|$| (?:over|overnight|today)\b")
+_END_OF_LIST = Pattern(r"[,.;\n)]|$| (?:over|overnight|today)\b| and \d")
 _OWN_DATE = Pattern(rf" (?:\(|on |in )(?P<date>{DATE}|(?:19|20)\d\d)(?![\d/.-]\d)")
 _TO_NUMBER = Pattern(r"(?:[^\d.\n]|\.(?=[a-z]))*?(?=<?\.?\d)")
 _PAST_NUMBER = Pattern(r"<?[\d.]*\d(?:[/:-]\d+)*")
@@ -116,21 +124,22 @@ def _is_later(text: str, previous: _Reading, reading: _Reading) -> bool:
         return True
     if not _JOINED.search(reading.lead) or _IS_NOW.search(previous.lead + reading.lead):
         return False
-    is_listed = reading.lead == ", " and _END_OF_LIST.match(text, reading.end) and _is_near(previous, reading)
+    goes_on = reading.lead == ", " and _END_OF_LIST.match(text, reading.end) and _is_near(previous, reading)
+    is_listed = goes_on or (previous.lead == ", " and reading.lead in (", ", " and ", ", and "))
     return bool(is_listed or _LATER_TAIL.match(text, reading.end) or _has_later_stamp(text, previous, reading))
 
 
 def _has_later_stamp(text: str, previous: _Reading, reading: _Reading) -> bool:
-    """Whether both have an hour or a weekday, which a note gives in order, or a month of which this one's is later."""
-    if any(stamp.match(text, previous.end) and stamp.match(text, reading.end) for stamp in (_HOUR, _WEEKDAY)):
+    """Whether both have a time or a weekday, which a note gives in order, or a month of which this one's is later."""
+    if any(stamp.match(text, previous.end) and stamp.match(text, reading.end) for stamp in (_TIME_OF_DAY, _WEEKDAY)):
         return True
     first, second = _MONTH.match(text, previous.end), _MONTH.match(text, reading.end)
     return bool(first and second and 0 < MONTHS.index(second[1]) - MONTHS.index(first[1]) < len(MONTHS) / 2)
 
 
 def _is_near(previous: _Reading, reading: _Reading) -> bool:
-    """Whether two plain numbers are alike enough to be results of one test."""
-    numbers = previous.result.value, reading.result.value
+    """Whether two numbers, or two blood pressures, are alike enough to be results of one test."""
+    numbers = [own.result.value.partition("/")[0] for own in (previous, reading)]
     # In "RR 18, 36.5 C" the unit shows that the second is another test's.
     if reading.result.unit and not previous.result.unit:
         return False

@@ -33,7 +33,7 @@ def as_found(reading: Reading, mentions: Sequence[Mention]) -> list[Found]:
 class Linked(NamedTuple):
     """What the model makes of some mentions. Each is given by its index."""
 
-    # Each detail with the mention that it belongs to, in text order.
+    # Each detail with the mention that it belongs to, in text order. Its probability is that of both span and owner.
     details: list[tuple[Found, int]]
     # The name of each relation, its first and second mention, and its probability.
     relations: list[tuple[str, int, int, float]]
@@ -65,7 +65,8 @@ def link_mentions(reading: Reading, mentions: Sequence[Mention], labels: Collect
             continue
         is_likeliest = likeliest[first] == (probability, second) and probability > _LIKELY / 2
         if is_likeliest or (probability > _LIKELY and spans[first].label not in _UNSHARED):
-            linked.details.extend((spans[first], number) for number in seconds)
+            detail = spans[first]._replace(probability=spans[first].probability * probability)
+            linked.details.extend((detail, number) for number in seconds)
     return linked
 
 

@@ -27,7 +27,7 @@ from clinicas.stages.entities.senses import disambiguate
 from clinicas.stages.entities.shorthand import cased_disorders, counted_procedures, disorders_in_shorthand, supplements
 from clinicas.stages.entities.site_candidates import ShippedView
 from clinicas.stages.entities.site_model import load_site_model
-from clinicas.stages.entities.substances import settle_substances
+from clinicas.stages.entities.substances import levels_and_doses, settle_substances
 from clinicas.stages.entities.typed_notes import correct_mentions
 from clinicas.stages.text.layout import layout_of
 from clinicas.terminology import lookup
@@ -143,6 +143,7 @@ def _chosen_terms(
         by_span.update((hit[:2], [hit]) for hit in find(dictionaries, tokens.words))
     by_span.update((hit[:2], [hit]) for hit in bare_vitals(dictionaries, document))
     settle_substances(tokens.words, by_span)
+    by_span.update({hit[:2]: [hit] for hit in levels_and_doses(dictionaries, document, by_span)})
     settle_vaccines(dictionaries, tokens.words, by_span)
     settle_allergens(dictionaries, document, by_span, sections)
     if predicted:

@@ -1,10 +1,19 @@
 """Tells a substance that is measured from one that is given: "digoxin level", "potassium 20 mEq daily"."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
 
+from clinicas.config.settings import RESOURCES
+from clinicas.document import Document
+from clinicas.stages.attributes.numerals import ends_in_list_number
+from clinicas.stages.entities.matches import CERTAIN
 from clinicas.terminology.dictionary import Entry, Hit
-from clinicas.terminology.lookup import BySpan
+from clinicas.terminology.lookup import BySpan, meaning_in_group
+from clinicas.terminology.opening import Dictionaries
+from clinicas.text_files import read_rules
 
 _MEASURED = re.compile(
     r"(?:levels?|concentrations?|trough|titers?|assay)\b|(?:(?:was|is|of|:) )?[\d.]+ ?\w{1,4} / (?:dl|l)\b|(?:was|"
@@ -21,6 +30,51 @@ _GIVEN = re.compile(
 _SAMPLES = frozenset(["serum", "plasma"])
 # Hemoglobin is measured in grams too, but these are the only tests that are named after something that is taken.
 _SUPPLEMENTS = frozenset("potassium calcium magnesium iron zinc folate phosphate bicarbonate albumin sodium".split())
+# A number with nothing after it to show that it is a dose, a time or a range. In "tacro 6.4 on 2 mg" the
+# order needs the name.
+_BARE_NUMBER = re.compile(
+    r"(?i)(?::| was| is)? (\d{1,4}+(?:\.\d++)?+)(?![\w/:%]|,\d|-\w| ?(?:[mu]?c?gm?|grams?|u|i?units?|iu|meq|mmol|ml|cc|"
+    r"tab\w*|cap\w*|pills?|dos\w+|bags?|runs?|po|iv|im|x|q\w{0,3}|[bt]i?ds?|od|[ap]m|daily|twice|every|times|to|"
+    r"h(?:ou)?rs?|d|days?|w(?:ee)?ks?|mos?|months?|y(?:ea)?rs?)\b| on \d)"
+)
+_OTHER_SAMPLES = frozenset("urine urinary ur stool fluid csf coronary".split())
+
+
+class _Substance(NamedTuple):
+    test: str
+    lowest_result: float
+    highest_result: float
+    usual_doses: frozenset[float]
+
+
+@cache
+def _substances() -> dict[str, _Substance]:
+    return {
+        name: _Substance(test, float(lowest), float(highest), frozenset(map(float, doses.split())))
+        for test, lowest, highest, doses, names in read_rules(RESOURCES / "rules/levels.tsv")
+        for name in names.split("|")
+    }
+
+
+def levels_and_doses(dictionaries: Dictionaries, document: Document, by_span: BySpan) -> Iterator[Hit]:
+    """Yields each substance whose bare number can only be a level ("calcium 10.9") or only a dose ("calcium 600")."""
+    tokens = document.tokens
+    for (start, stop), hits in by_span.items():
+        name = " ".join(tokens.words[start:stop]).lower() if hits[0].entry.group in ("drug", "lab") else ""
+        substance = _substances().get(name)
+        if not substance or not (bare := _BARE_NUMBER.match(document.text, tokens.ends[stop - 1])):
+            continue
+        is_in_longer_name = start > 0 and (
+            (start - 1, stop) in by_span or tokens.words[start - 1].lower() in _OTHER_SAMPLES
+        )
+        number = float(bare[1])
+        is_level = substance.lowest_result <= number <= substance.highest_result
+        is_dose = number in substance.usual_doses
+        if is_level == is_dose or is_in_longer_name or ends_in_list_number(document.text, bare.end()):
+            continue
+        term, group = (substance.test, "lab") if is_level else (name, "drug")
+        if entry := meaning_in_group(dictionaries, term, group):
+            yield Hit(start, stop, entry, CERTAIN)
 
 
 def settle_substances(words: list[str], by_span: BySpan) -> None:
