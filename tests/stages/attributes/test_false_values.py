@@ -345,11 +345,37 @@ def test_a_number_that_the_model_doubts_and_no_rule_finds_is_left_out():
         ("Troponins 14, 52 and 118.", "118"),
         ("Creatinine H 1.9 (JUN 11) H 2.4 (JUN 10) H 3.0 (JUN 09)", "1.9"),
         ("Recent Labs 05/01/24 05/02/24 NA 131* 135 K 5.4* 4.6", "135"),
+        ("Hgb/Hct 7.2/22.1 -> 8.4/25.6 after 1u", "8.4"),
         ("Labs  08/14/25  08/12/25  Sodium  139  128  Potassium  4.1  5.0", "139"),
     ],
 )
 def test_a_series_gives_its_latest_result_in_any_layout(pipeline, text, expected):
     assert details(pipeline, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("RF<10 CCP>340", "<10"),
+        ("Albumin 2.4/Mg 1.7", "2.4"),
+        ("HbA1c 6.5% or higher is diagnostic", ""),
+        ("No running until CRP is normal.", ""),
+        ("Needs negative hCG first.", ""),
+        ("BP 20 points lower on standing", ""),
+        ("INR 2-3 goal.", ""),
+    ],
+)
+def test_a_threshold_or_the_next_test_is_no_part_of_a_result(pipeline, text, expected):
+    assert details(pipeline, text) == expected
+
+
+def test_what_a_dose_was_reduced_for_is_no_indication(pipeline):
+    assert not pipeline("atorvastatin 40 mg nightly, reduced for myalgia").mentions[0].attribute("indication")
+
+
+def test_each_step_of_a_split_dose_is_of_one_kind(pipeline):
+    drug = pipeline("insulin lispro 4 units with breakfast, 6 with lunch, 8 with dinner").mentions[0]
+    assert [part.value for part in drug.attributes if part.kind == "strength"] == ["4", "6", "8"]
 
 
 def test_a_result_is_not_that_of_the_test_which_corrects_it(pipeline):
@@ -362,6 +388,11 @@ def test_a_result_is_not_that_of_the_test_which_corrects_it(pipeline):
         ("Prescribed Lantus 30 units but only injects 20", "20"),
         ("ALBUTEROL 90MCG INHALER INHALE 2 PUFFS BY MOUTH TWICE A DAY", "90 mcg; inhalation; 2; 2 per day"),
         ("famotidine 20 mg oral tablet, IV, Daily", "20 mg; intravenous; 1 per day"),
+        ("Coumadin 2.5 mg every day but Friday", "2.5 mg; 6 per week"),
+        ("Fentanyl 25 mcg/hr patch every 72 hours", "25 mcg/hr; 1 per 72 hours"),
+        ("Takes melatonin, sleeps 5 hours nightly", ""),
+        ("Adverse events (frequency 10%) of lacosamide", ""),
+        ("OMEPRAZOLE 20MG CAP TAKE ONE CAPSULE BY MOUTH TWICE ACTIVE\n A DAY", "20 mg; 1; oral; 2 per day"),
         ("Scheduled Meds: aspirin 81 mg Oral Daily PRN Meds: ondansetron", "81 mg; oral; 1 per day"),
     ],
 )

@@ -17,6 +17,7 @@ _FROM = re.compile(r" \(?from \d")
 # A multiple, a percentile, or part of a number: "38,5" and "150 000" could each be two.
 _OTHER_MEASURE = re.compile(
     r"(?i) ?(?:x|times|-?fold)(?: the| that)? ?(?:uln|upper|normal|nl\b|baseline)|(?:st|nd|rd|th)\b|"
+    r" points? (?:low|high)er| or (?:more|less|high|low|great|above|below|over)|"
     r" hol\b| ?u(?:nits?)? (?:p?rbc|ffp|plt)|-?ile\b| ?(?:per)?centile|,\d(?![\d.,])|,X[XY]|"
     r"\.(?:\d\d){1,2}\b| [05]00(?![\d.]| ?[a-z%])"
 )
@@ -33,7 +34,11 @@ _PANEL = re.compile(
 )
 # "2/2" counts a culture's bottles.
 _CULTURE, _BOTTLES = re.compile(r"(?i).*(?:cultures?|cxs?)"), re.compile(r"(?<![\d/])[0-4]/[1-6](?![\d/])")
-_THRESHOLD_BEFORE = re.compile(r"(?i)\b(?:for|if|when|once|unless|until|keep|maintain|replete|goal|target) (?:an? )?\Z")
+_THRESHOLD_BEFORE = re.compile(
+    r"(?i)\b(?:for|prn|if|when|once|unless|until|keep|maintain|replete|goal|target) (?:an? )?\Z"
+)
+_GOAL_AFTER = re.compile(r"(?i) \(?(?:goal|target)[,.;)]")
+_AWAITED = re.compile(r"(?i)\b(?:until|unless|needs?|requires?) (?:an? |the |his |her )?\Z")
 # Its number is part of its name.
 _ANTIBODY = re.compile(r"BP(?:180|230)(?!/)")
 _HALF_OF_PAIR = re.compile(r"\d/\Z")
@@ -60,7 +65,8 @@ def is_false_result(text: str, lab: Mention, result: Attribute) -> bool:
     ):
         return True
     if not any(map(str.isdigit, result.value)):
-        return bool(_LIMIT_BEFORE.search(text, start, begin)) or text[begin : end + 2].lower() == "n/a"
+        is_awaited = _AWAITED.search(text, max(0, min(begin, lab.begin) - _LOOK_BACK), min(begin, lab.begin))
+        return bool(is_awaited or _LIMIT_BEFORE.search(text, start, begin)) or text[begin : end + 2].lower() == "n/a"
     # With one decimal, "UA" is uric acid.
     if _PANEL.fullmatch(lab.text) or (lab.text.upper() in ("UA", "U/A") and result.value[-2:-1] != "."):
         is_cut = text[begin - 1 : begin] in "<>|\\" or _FISHBONE.match(text, end)
@@ -91,6 +97,8 @@ def _is_no_measurement(text: str, lab: Mention, result: Attribute) -> bool:
     if result.value[0] in "<>":
         in_placeholder = _ENDS_PLACEHOLDER.search(text, max(0, result.begin - _LOOK_BACK), result.begin)
         return bool(in_placeholder or _THRESHOLD_BEFORE.search(text, max(0, lab.begin - _LOOK_BACK), lab.begin))
+    if "-" in result.value[1:] and _GOAL_AFTER.match(text, result.end):
+        return True
     # "Pulse 2+" is how it feels, and "TSH 6/10" is when it was drawn.
     if result.value[-1] == "+" and _VITAL_SIGN.fullmatch(lab.text):
         return True

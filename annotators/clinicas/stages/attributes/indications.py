@@ -13,6 +13,7 @@ _TRIGGER_BEFORE = re.compile(
     r"(?: (?:an?|his|her|the|recent|likely|viral)){0,3} \Z"
 )
 _FEARED_BEFORE = re.compile(r"(?i)\b(?:(?:check|watch|monitor|look)\w* for|risk of|doesn't get)(?: \w+)? \Z")
+_CUT_BACK_FOR = re.compile(r"(?i)\b(?:reduced|decreased|lowered|halved|held|stopped|discontinued) for \Z")
 _PURPOSE = re.compile(
     r"(?i)\b(?:for|prn|p\.r\.n|needed|treat\w*|prevent\w*|ppx|prophyla\w+|against|if|cover\w*|to)\b|[(:]"
 )
@@ -24,7 +25,7 @@ _LOOK_BACK = 40
 def is_plausible_indication(text: str, drug: Mention, problem: Mention) -> bool:
     """Whether nothing shows the problem to be another item's, the drug's effect, or a neighbouring clause's."""
     start = max(0, problem.begin - _LOOK_BACK)
-    if _TRIGGER_BEFORE.search(text, start, problem.begin) or _FEARED_BEFORE.search(text, start, problem.begin):
+    if any(words.search(text, start, problem.begin) for words in (_TRIGGER_BEFORE, _FEARED_BEFORE, _CUT_BACK_FOR)):
         return False
     if problem.end <= drug.begin:
         gap = text[problem.end : drug.begin]

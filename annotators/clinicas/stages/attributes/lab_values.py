@@ -251,6 +251,7 @@ def _shared_out(text: str, excerpt: Excerpt, start: int, run: Sequence[Mention])
     if not (number := result_at(excerpt, start)):
         return []
     if "/" in number[0].value:
+        number = latest_result(excerpt, number[0], start, number[1])
         begin = number[0].begin
         n_values = number[0].value.count("/") + 1
         spans = [match.span() for match in re.finditer(rf"[<>]?{DIGITS}", number[0].text)][:n_values]

@@ -155,7 +155,7 @@ def _owners(
             if unknown and (unknown["number"] or part.kind in ("strength", "dose", "rate")):
                 break
             is_next = not any(map(str.isalpha, text[reached : part.begin]))
-            if not is_next and (part.unit == "%" or part.text.lower() == "chronic"):
+            if not is_next and (part.unit == "%" or part.text.lower().startswith("chronic")):
                 continue
             # "For pain for two days" tells how long the pain lasted.
             if (

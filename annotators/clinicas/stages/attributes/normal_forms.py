@@ -47,7 +47,7 @@ _RANGE_OF_PERCENT = re.compile(r"\d{1,3}% ?(?:-|to) ?\d{1,3}%")
 _DIASTOLIC = re.compile(r"/\d{2,3}\b")
 _DENIED = re.compile(r"(?i)\b(?:not?|never|non)\b|n['’]t\b")
 _PLACEHOLDER = re.compile(r"\[\*\*")
-_NEW_LINE = re.compile(r"[\r\n](?!\n? {4,}+[A-Z]{2})[ \t]*+(?![a-z(])")
+_NEW_LINE = re.compile(r"(?<!ACTIVE)[\r\n](?!\n? {4,}+[A-Z]{2})[ \t]*+(?![a-z(])")
 _REPEATS = re.compile(r"(?i)(?<![a-z])x ?([2-9])\b(?! ?/|\.\d| (?:an?|per|daily)\b)")
 # These are routes only when they are the whole span.
 _EVERYDAY_WORDS = ("in", "it")

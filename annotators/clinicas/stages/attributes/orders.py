@@ -31,13 +31,14 @@ _BLOOD_PRODUCT = re.compile(r"(?i)ffp|p?rbcs?|plts?|platelets|cryo\w*|plasma|who
 _LIMIT = re.compile(r"(?i)\bup to \Z")
 _CHANGED_TO = re.compile(
     r"(?i)(?:(?<!\bup)\sto|->|→|\b(?:now|currently)(?: on| taking)?|differently: take|"
-    r"(?:but|only|actually|\(pt|\(patient) (?:tak|us|inject)(?:e?s|ing)(?: it)?(?: only)?)\s?\Z"
+    r"(?:but|only|actually|\(pt|\(patient) (?:tak|us|inject)(?:e?s|ing)(?: it)?(?: only)?|takes it only)\s?\Z"
 )
 # What follows one of these is the dose, so a volume before it is what the pen or bottle holds.
 _DIRECTED = re.compile(r"(?i)\b(?:take|inject|give|inhale|administer) \Z")
 _JOINED = re.compile(r"(?i)(?: scheduled| standing| atc)?\s?(?:,? ?(?:and|&|\+|/|plus)(?: take| inject)?|,)?\s?")
 _ROUTE_BETWEEN = re.compile(r"(?i),? (?:orally|by mouth|po|subcutaneous(?:ly)?),? ")
 _PILLS = re.compile(r"(?i) ?(?:tab|cap)")
+_PATCH = re.compile(r"(?i) (?:transdermal|patch|td\b)")
 _RUNS_AT = re.compile(r"(?i)(?:\b(?:gtt|drip)(?: at| @)?|@) ?\Z")
 # The name of a product says less than its directions, which may be "per tube" or "sublingual".
 _ORAL_PRODUCT = re.compile(r"(?i)oral (?:tab|cap|sol|susp|liq|inh)")
@@ -110,9 +111,11 @@ def with_count_of_bags(text: str, drug: Mention, parts: list[Attribute]) -> list
 
 
 def _as_meant(text: str, part: Attribute) -> Attribute:
-    """The bare number of "fentanyl gtt 50" or "LR @ 125" is a rate, and "2 puffs by mouth" are not swallowed."""
+    """Reads a part by its neighbours. "LR @ 125" is a rate, a patch has none, and "puffs by mouth" are inhaled."""
     if (part.kind, part.value) == ("route", "oral") and _INHALED.search(text, max(0, part.begin - 16), part.begin):
         return replace(part, value="inhalation")
+    if (part.kind, part.unit) == ("rate", "mcg/hr") and _PATCH.match(text, part.end):
+        return replace(part, kind="strength")
     is_rate = not part.unit and part.kind == "strength" and _RUNS_AT.search(text, max(0, part.begin - 8), part.begin)
     return replace(part, kind="rate") if is_rate else part
 

@@ -47,7 +47,7 @@ _INDICATION_GAP = re.compile(
 _LIST_GAP = re.compile(r"(?i) (?:or|and) |/")
 _OTHER_CLAUSE = re.compile(
     r"(?i)[;]|\b(?:but|and (?:he|she|was|is)|admitted|seen|evaluat\w+|risk|monitor\w*|watch|"
-    r"held|hold|stopped|call|return|positive|negative|test\w*|check\w*|consult\w*|referr\w+)\b"
+    r"held|hold|stopped|(?:reduced|lowered) for|call|return|positive|negative|test\w*|check\w*|consult\w*|referr\w+)\b"
 )
 _MAX_INDICATION_GAP = 90
 

@@ -20,7 +20,8 @@ _PER = (
     r"1\.73(?: ?m\^?2)?|m\^?2)"
 )
 _UNIT = (
-    rf"%|percent\b|(?:gm?|mg)(?:%| percent)|(?!/ |/hr?\b){_AMOUNT}?(?: ?/ ?{_PER}){{1,2}}(?![a-z\d])|° ?[cf]\b|°|"
+    rf"%|percent\b|(?:gm?|mg)(?:%| percent)|"
+    rf"(?!/ |/(?:hr?|mg|k) ?\b){_AMOUNT}?(?: ?/ ?{_PER}){{1,2}}(?![a-z\d])|° ?[cf]\b|°|"
     r"deg(?:rees?)? ?(?:fahrenheit|celsius|[cf])?\b|"
     r"(?:(?:ml|cc) (?:per|an) (?:hour|day|minute)|mm ?hg|cm ?h2[o0]|bpm|fl|pg|kgs?|lbs?|pounds|grams|gms?|[cm]m|ml|cc|"
     r"inches|sec(?:ond)?s?(?:\(s\))?|ms(?:ec)?|milliseconds?|kpa|million|log|ohms|"

@@ -54,7 +54,7 @@ _EVERY = r"(?:every |each |q\.? ?)"
 _VAGUE = r"(?:several|multiple|many|some|most|(?:a )?few|(?:a )?couple(?: of)?|all other|other)"
 # How a term can start. Trying every term at every word would take three times as long.
 _TERM_START = (
-    r"[\d@qx]|a(?: |\.|[cm]\b|t\b|t\d|s |l[lt]|nn|chs|fter)|b(?:[.id]|e[df]|rea)|c(?: |ont|oup)|d(?:ai|ly|in)|"
+    r"[\d@qx]|a(?: |\.|[cm]\b|t\b|t\d|s |l[lt]|nn|par|chs|fter)|b(?:[.id]|e[df]|rea|ut)|c(?: |ont|oup)|d(?:ai|ly|in)|"
     r"e(?:ve|ach|xc|ig|le)|f(?:[eoi]|r|\b)|h(?:[.s]|our|al)|in|lun|m(?:[aouw]|ea|id|\b)|n(?:[io])|"
     r"o(?:[ntdm])|p(?:[.mc]|er )|s(?:[eaiuo]|tat)|t(?:[.idtuw]|h(?!e\b|is|at|en)|e|\b)|upon|w(?:e[de\W]|ith|ak|kl|\b)|"
     r"yea"
@@ -91,7 +91,8 @@ _TERM = Pattern(
             r"(?:[01]\d|2[0-3]):?[03]0(?! ?m|(?<!at \d{4}) (?:[bt]\.?i?\.?d|q|daily|po\b|iv\b|hs\b|nightly|twice))))",
             rf"(?P<part>(?P<lead>{_EVERY}|(?:in|at|with|w/|c(?= )|before|after|on|upon) ?(?:the |each |every )?)?"
             rf"(?P<time>{'|'.join(_TIMES_OF_DAY.values())})(?!(?<=nights) \d))",
-            rf"(?P<weekdays>(?P<but>except (?:on |for )?)?(?P<on>{_EVERY}|on )?(?P<names>weekdays|weekends|"
+            rf"(?P<weekdays>(?P<but>(?:except|(?<=day )but|apart from) (?:on |for )?)?"
+            rf"(?P<on>{_EVERY}|on )?(?P<names>weekdays|weekends|"
             rf"{_ANY_DAY}(?:(?: ?[-/,&] ?|,? and | through | thru | to ){_ANY_DAY}\b){{1,6}}|"
             rf"{_DAY}(?: {_DAY}\b){{0,6}}|mwf|t[u]?ths?a?|(?:mo|tu|we|th|fr|sa|su){{3,6}}))",
         ]

@@ -34,6 +34,9 @@ def with_further_times(text: str, parts: list[Attribute]) -> list[Attribute]:
         found += (replace(part, kind=amount.kind) for part in read_attributes(text, *step.span("amount"), amount.kind))
         found += read_attributes(text, *step.span("when"), "frequency")
         end = step.end()
+    # Every step is of the first one's kind, though the model may take a bare "6" for a count.
+    steps = {part.begin for part in found if part.kind == amount.kind}
+    parts = [replace(part, kind=amount.kind) if part.begin in steps and part.kind == "dose" else part for part in parts]
     new = [part for part in found if not any(part.begin < other.end and other.begin < part.end for other in parts)]
     return sorted([*parts, *new], key=lambda part: part.begin)
 

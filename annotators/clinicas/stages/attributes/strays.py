@@ -13,7 +13,7 @@ _LETTER = re.compile(r"[A-Za-z]")
 # Each opens a clause about something other than the drug: "and check sugars twice daily", "tolerating PO".
 _OTHER_CLAUSE = re.compile(
     r"(?i)\b(?:(?:re)?check|monitor|weigh|soak(?!s)|exercis|walk|return|follow[ -]?up|seen|tolerat|encourag|eats?\b|"
-    r"drinks?\b|wak|admits? to|changing|"
+    r"drinks?\b|wak|sleeps|smok|admits? to|changing|"
     r"go home|titrate to)(?:e|es|ed|s|ing)?\b(?!.*\b(?:take|takes|it|this|use|uses|dose)\b)"
 )
 _REASON = re.compile(r"(?i)\b(?:for|prn|p\.r\.n|needed|required|treat|prevent|if|when|before|after|at|of|in|to)\b")
@@ -177,7 +177,7 @@ def _is_other_amount(text: str, drug: Mention, amount: Attribute) -> bool:
     start = max(0, amount.begin - _LOOK_BACK)
     if text[amount.begin - 1 : amount.begin] == "," and _DECIMAL_COMMA.search(text, start, amount.begin):
         return True
-    if _RESPECTIVELY.match(text, amount.end):
+    if _RESPECTIVELY.match(text, amount.end) or text.startswith("%) of ", amount.end - 1):
         return True
     if amount.unit == "mL" and _PER_BEFORE.search(text, start, amount.begin):
         return True

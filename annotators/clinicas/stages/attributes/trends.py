@@ -27,7 +27,7 @@ _FILLER = (
 )
 # The words that end the gap before a later result. No other subject may stand between the joint and the number.
 _LATER = Pattern(
-    rf"(?:^(?: [a-z]{{1,4}}| ?> ?\d ?u(?:nits?)?(?: [a-z]{{3,5}})?)?(?: \(.{{1,12}}\))? ?>|[-=]>|→|"
+    rf"(?:^(?: [a-z]{{1,4}}(?= )| ?> ?\d ?u(?:nits?)?(?: [a-z]{{3,5}})?)?(?: \(.{{1,12}}\))? ?>|[-=]>|→|"
     rf"(?:[,;]|\b(?:and|but|before|which|with)\b|(?=\b(?:then|now|{_AGAIN})\b)){_FILLER}"
     rf"(?:(?:then|nadir|{_NOW}|{_AGAIN}|{_MOVED})\b{_FILLER}){{1,3}}|\band is) ?$"
 )
