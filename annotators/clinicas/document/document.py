@@ -1,7 +1,7 @@
 """A note and its layers."""
 
 import datetime
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, chain, islice, pairwise
@@ -170,6 +170,11 @@ class Document:
     def covered_text(self, span: Span) -> str:
         """Returns the text that a span covers."""
         return self.text[span.begin : span.end]
+
+    def section_at(self, offset: int) -> Section | None:
+        """Returns the section whose body holds an offset, or None if it is in a heading or in no section."""
+        count = bisect_right(self.sections, offset, key=lambda section: section.begin)
+        return self.sections[count - 1] if count and offset < self.sections[count - 1].end else None
 
     def sentence_ranges(self) -> list[range]:
         """Returns the token indices of each sentence. Tokens between two sentences get a range of their own."""

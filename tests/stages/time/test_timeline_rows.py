@@ -169,3 +169,62 @@ def test_a_denial_of_allergies_is_no_event(timed):
 )
 def test_a_cycle_dates_its_drug(timed, text):
     assert dict(rows(timed, text, "when"))["docetaxel"] == "2024-03-14"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Had a stroke in 2017 or 2018.", ["2017/2018"]),
+        ("Had a stroke in 2018 or maybe 2016.", ["2016/2018"]),
+        ("Appendectomy in March or April 2019.", ["2019-03/2019-04"]),
+        ("Colonoscopy will be on Thursday or Friday.", ["2024-03-21/2024-03-22"]),
+        ("Had shingles sometime between 2010 and 2012.", ["2010/2012"]),
+        ("Had pneumonia in 2017 and 2018.", ["2017", "2018"]),
+        ("Hernia repair prior to 2010.", [None]),
+        ("Migraines began after 2015.", [None]),
+    ],
+)
+def test_alternatives_are_one_row_and_a_bound_is_no_date(timed, text, expected):
+    assert [when for _, when in rows(timed, text, "when")] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Cr 1.2 (3/1), 1.8 (3/4)", {"2024-03-01": "1.2", "2024-03-04": "1.8"}),
+        ("Hgb 9.1 on 3/15 and 7.4 today.", {"2024-03-15": "9.1", "2024-03-20": "7.4"}),
+        ("INR was 2.1 on Monday and 3.4 yesterday.", {"2024-03-18": "2.1", "2024-03-19": "3.4"}),
+        ("WBC 3/15: 14.2; 3/16: 12.0", {"2024-03-15": "14.2", "2024-03-16": "12.0"}),
+        ("Cr rose from 1.1 on 3/14 to 2.3 on 3/18.", {"2024-03-14": "1.1", "2024-03-18": "2.3"}),
+    ],
+)
+def test_each_result_of_a_series_has_its_date(timed, text, expected):
+    mentions = timed(f"Date: 2024-03-20\n\n{text}").mentions
+    assert {m.attribute("date").value: m.attribute("value").value for m in mentions} == expected
+
+
+def test_what_is_due_in_a_later_year_is_planned(timed):
+    assert [row[1:] for row in rows(timed, "Colonoscopy 2019, next due 2029.", "when", "status")] == [
+        ("2019", "actual"),
+        ("2029", "planned"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "expected"),
+    [
+        ("She had a hysterectomy. It was done in 1998 for fibroids.", "hysterectomy", ["1998"]),
+        ("She had a hysterectomy. It was done in 1998 for fibroids.", "fibroids", [None]),
+        ("POD 4 from CABG, abx day 2 for pneumonia.", "abx", ["2024-03-19"]),
+        ("HD 5, POD 3 s/p R hip hemiarthroplasty. Overnight: confused.", "hip hemiarthroplasty", ["2024-03-17"]),
+        ("Chest pain started 3 days after the fall on 3/10.", "Chest pain", ["2024-03-13"]),
+        ("Married in 1985, hysterectomy later.", "hysterectomy", [None]),
+        ("Reviewed the CT from 3/14 today.", "CT", ["2024-03-14"]),
+        ("Returned to clinic 3/15 for her 2019 fracture.", "fracture", ["2019"]),
+        ("On 3/15 she was told she will need dialysis.", "dialysis", [None]),
+        ("MRI rescheduled from 3/14 to 3/28.", "MRI", ["2024-03-28"]),
+        ("CT on 3/15 was negative for PE, unlike the one in 2020.", "PE", [None]),
+    ],
+)
+def test_a_mention_does_not_take_the_date_of_something_else(timed, text, words, expected):
+    assert when_of(timed, text, words) == expected

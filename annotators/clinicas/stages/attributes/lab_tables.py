@@ -44,12 +44,20 @@ _DATES = re.compile(
 _TIMES = re.compile(r"(?<![\d/.:])(?:[01]\d|2[0-3]):?[0-5]\d(?![\d/])")
 _READINGS = re.compile(r"(?i)(?:(?: readings|(?<=readings))[^\r\n]{0,40}+|:)?[ \t]*+(?=[\r\n])")
 _DATED_ROW = re.compile(rf"\r?\n[ \t]*+{_DATES.pattern}:?(?=[ \t])")
-_SERIES_START = re.compile(r"(?::| was| were| of| trend:?)? (?=(?:[HL] )?[\d<>])")
-_DATED_ITEM = re.compile(
-    # Cerner puts the flag first.
-    rf"(?:[HL] )?{_RESULT}(?: ?(?P<flag>{_FLAG}))?+(?: \(| in | on )"
-    rf"(?P<day>{DATE}|{WORDED_DATE}|(?:19|20)\d\d)(?![\d/]|[.-]\d)\)?"
-    r"(?:,? (?:and |then )|[,;] | ?(?:-*>|→) ?|(?<=\)) +(?=(?:[HL] )?\d))?"
+_SERIES_START = re.compile(r"(?::| was| were| of| trend:?| \w+ from)? (?=[\d<>(A-Z])")
+# From the latest. Beside one of these, any other day is earlier.
+_LAST_DAYS = ("today", "this morning", "this am", "yesterday")
+_NAMED_DAY = rf"(?i:{'|'.join(_LAST_DAYS)}|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
+# Cerner puts the flag first.
+_FLAGGED = rf"(?:[HL] )?{_RESULT}(?: ?(?P<flag>{_FLAG}))?+"
+_NEXT_ITEM = r"(?:,? (?:and |then |(?:up |down )?to )|[,;] | ?(?:-*>|→) ?|(?<=\)) +(?=(?:[HL] )?\d))?"
+# A result and its date, in either order.
+_DATED_ITEMS = (
+    re.compile(
+        rf"{_FLAGGED}(?: ?\(| in | on | (?={_NAMED_DAY}|\d\d?/\d\d?/\d))"
+        rf"(?P<day>{DATE}|{WORDED_DATE}|(?:19|20)\d\d|{_NAMED_DAY})(?![\d/]|[.-]\d)\)?{_NEXT_ITEM}"
+    ),
+    re.compile(rf"\(?(?P<day>{DATE}|{WORDED_DATE}|(?:19|20)\d\d(?=:))\)?(?::| -| =)? {_FLAGGED}(?![\d/]){_NEXT_ITEM}"),
 )
 _UNDATED_ITEM = re.compile(
     rf"(?P<now>(?i:now|today|most recently|currently) )?{_RESULT}(?P<flag>)(?(now)| (?i:today|now))"
@@ -306,19 +314,22 @@ def _dated_series(text: str, start: int) -> TableResults | None:
         return None
     items: list[re.Match[str]] = []
     end = opening.end()
-    while len(items) < _MAX_CELLS and (item := _DATED_ITEM.match(text, end)):
+    pattern = next((pattern for pattern in _DATED_ITEMS if pattern.match(text, end)), None)
+    while pattern and len(items) < _MAX_CELLS and (item := pattern.match(text, end)):
         items.append(item)
         end = item.end()
-    stamps = [_Stamp(in_numbers(item["day"]), Span(*item.span("day")), item.end()) for item in items]
-    if items and (today := _UNDATED_ITEM.match(text, end)):
-        return TableResults(
-            _result(text, today), [(s.day, _result(text, i)) for s, i in zip(stamps, items, strict=True)]
-        )
+    dated = [(Span(*item.span("day")), _result(text, item)) for item in items]
+    if items and (now := _UNDATED_ITEM.match(text, end)):
+        return TableResults(_result(text, now), dated)
     # A further result that has no date may be the latest.
     if len(items) < 2 or text[end : end + 1].isdigit():
         return None
-    table = _by_date(stamps, [_result(text, item) for item in items])
-    return table if table.latest else None
+    days = [item["day"].lower() for item in items]
+    if any(re.fullmatch(_NAMED_DAY, day) for day in days):
+        latest = next((days.index(day) for day in _LAST_DAYS if day in days), None)
+    else:
+        latest = latest_of([in_numbers(day) for day in days])
+    return None if latest is None or not dated[latest][1] else TableResults(dated[latest][1], dated)
 
 
 def _result(text: str, cell: re.Match[str], unit: str | None = None) -> list[Attribute]:

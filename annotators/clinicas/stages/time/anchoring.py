@@ -9,7 +9,7 @@ from clinicas.document import Document
 from clinicas.document.annotations import Mention, Time
 from clinicas.stages.coreference.things import is_surgery
 from clinicas.stages.time.ages import birth_of, years_of_age
-from clinicas.stages.time.header import header_dates, header_label
+from clinicas.stages.time.header import header_dates, header_label, is_in_section
 from clinicas.stages.time.values import (
     ADMISSION,
     BIRTH,
@@ -31,6 +31,7 @@ from clinicas.stages.time.values import (
 )
 
 _WORDS_REACH = 60
+_HISTORY = "History of Present Illness"
 _BACKWARD = re.compile(
     r"(?i)\b(?:last|past|since|dob|born(?: on| in)?|birth|(?:was due|overdue|last(?: one)? was)(?: in| on)?)"
     r"\W*(?:(?:early|late|mid)\W)?\Z"
@@ -64,6 +65,11 @@ _ADMISSION_BEFORE = re.compile(r"(?i)\badmitted(?: on)?[ \[*]+\Z")
 # "Two days later" counts from a date no further back than this many sentences, and characters.
 _REFERENCE_SENTENCES, _REFERENCE_LENGTH = 2, 1000
 _SENTENCE_END = re.compile(r"[.!?]\s+[A-Z]|\n\s*\n")
+_OR = re.compile(r"(?i)(?:\*\*\])?,? \(?or(?: (?:maybe|perhaps|possibly|early|in|on)){0,3} (?:\[\*\*)?")
+_SOMETIME = re.compile(r"(?i)\b(?:some ?time|somewhere|at some point)(?: (?:between|from|in|around))? (?:\[\*\*)?\Z")
+_MOVED_FROM = re.compile(
+    r"(?i)\b(?:moved?|re-?(?:scheduled?|booked)|postponed?|pushed|delayed|brought)(?: [a-z]+){0,3} from (?:\[\*\*)?\Z"
+)
 # A dash that opens a line is a bullet.
 _RANGE_GAP = re.compile(r"(?:\*\*\])?(?:\s*(?:to|through|thru|until)|[ \t]*[-–—])\s*(?:\[\*\*)?")
 
@@ -73,9 +79,14 @@ def words_before(text: str, time: Time, pattern: re.Pattern[str]) -> bool:
     return bool(pattern.search(text, max(0, time.begin - _WORDS_REACH), time.begin))
 
 
+def is_old_booking(text: str, time: Time) -> bool:
+    """Whether a date no longer holds, as the first in "moved from 3/25 to 4/2"."""
+    return words_before(text, time, _MOVED_FROM)
+
+
 def is_range(text: str, first: Time, second: Time) -> bool:
     """Whether two times are the ends of a range, as in "May 1 to May 4"."""
-    if not first.kind == second.kind == "DATE":
+    if not first.kind == second.kind == "DATE" or is_old_booking(text, first):
         return False
     is_between = text[first.end : second.begin] == " and " and text.endswith("etween ", 0, first.begin)
     return is_between or bool(_RANGE_GAP.fullmatch(text, first.end, second.begin))
@@ -90,7 +101,7 @@ def _share_years(text: str, times: list[Time]) -> None:
     """In "from May 1 to May 4, 2020" and "in May and June 2020", the year is that of both."""
     for first, second in pairwise(times):
         value, end = first.value or "", earliest_date(second.value)
-        is_listed = text[first.end : second.begin] == " and " and len(value) == len(second.value or "")
+        is_listed = text[first.end : second.begin] in (" and ", " or ") and len(value) == len(second.value or "")
         if end and re.fullmatch(r"XXXX-\d\d(-\d\d)?", value) and (is_listed or is_range(text, first, second)):
             spans_new_year = value[5:] > end.isoformat()[5:]
             first.value = f"{end.year - 1 if spans_new_year else end.year}{value[4:]}"
@@ -149,6 +160,11 @@ def _direction_by_status(text: str, time: Time, owners: list[Mention], note: dat
     return 0 if (time.value or "").startswith("XXXX-W") and words_before(text, time, _TENSELESS_ITEM) else PAST
 
 
+def is_time_since_operation(text: str, time: Time) -> bool:
+    """Whether a time that is not yet anchored says how long ago an operation was, as in "POD 2 s/p colectomy"."""
+    return _counts_from_operation(text, time, set())
+
+
 def _counts_from_operation(text: str, time: Time, procedures: set[int]) -> bool:
     """In "POD 2 s/p colectomy" it is the note that is on day 2, and not some event. `procedures` are their offsets."""
     if not _DAYS_AFTER_OPERATION.fullmatch(time.value or "") or words_before(text, time, _PREPOSITION):
@@ -203,12 +219,11 @@ class _Anchors:
 
 def _count_from_admission(document: Document, times: list[Time]) -> None:
     """The summary of a stay repeats the history as it was taken, so its "yesterday" is the day before the admission."""
-    histories = [section for section in document.sections if section.name == "History of Present Illness"]
     names = {section.name for section in document.sections}
     is_over = {"Hospital Course", "Discharge Instructions"} <= names
-    if histories and (is_over or any(header_label(document.text, time) == DISCHARGE for time in times)):
+    if _HISTORY in names and (is_over or any(header_label(document.text, time) == DISCHARGE for time in times)):
         for time in times:
-            if (time.value or "").startswith(NOTE) and any(s.begin <= time.begin < s.end for s in histories):
+            if (time.value or "").startswith(NOTE) and is_in_section(document, time.begin, _HISTORY):
                 time.value = ADMISSION + (time.value or "").removeprefix(NOTE)
 
 
@@ -224,13 +239,37 @@ def _count_from_dates(text: str, times: list[Time], owners: dict[int, list[Menti
                 owners.setdefault(length.begin, []).extend(own)
 
 
+def _are_alternatives(text: str, first: Time, second: Time) -> bool:
+    """Whether two dates are guesses at one, as in "2017 or 2018" and "sometime between 2010 and 2012"."""
+    if not all(time.kind == "DATE" and time.value and time.value not in VAGUE for time in (first, second)):
+        return False
+    is_either = _OR.fullmatch(text, first.end, second.begin)
+    return bool(is_either) or (is_range(text, first, second) and words_before(text, first, _SOMETIME))
+
+
+def _join_alternatives(text: str, times: list[Time], owners: dict[int, list[Mention]], later: set[int]) -> None:
+    """Makes each run of alternatives one time, with their range. `later` has the offsets of all but each first."""
+    joined: list[Time] = []
+    for time in times:
+        if time.begin not in later:
+            joined.append(time)
+            continue
+        first = joined[-1]
+        values = f"{first.value}/{time.value}".split("/")
+        values = sorted(values) if all(map(earliest_date, values)) else values
+        first.end, first.text = time.end, text[first.begin : time.end]
+        first.value = "/".join(dict.fromkeys((values[0], values[-1])))
+        owners.setdefault(first.begin, []).extend(owners.pop(time.begin, ()))
+    times[:] = joined
+
+
 def anchor_times(
     document: Document,
     times: list[Time],
     owners: dict[int, list[Mention]],
     direction_of: Callable[[Time], int] = lambda _: 0,
 ) -> None:
-    """Fills in the values of times, in place.
+    """Fills in the values of times, and joins alternatives such as "2017 or 2018", in place.
 
     Args:
         document: The note.
@@ -245,15 +284,18 @@ def anchor_times(
     birth = birth_of(text, times, note) if any((time.value or "").startswith(BIRTH) for time in times) else None
     _share_years(text, times)
     _count_from_admission(document, times)
+    alternatives = {second.begin for first, second in pairwise(times) if _are_alternatives(text, first, second)}
+    direction = 0
     for time in times:
         if not time.value or time.value in VAGUE:
             continue
         own = owners.get(time.begin, [])
         if own and all(mention.subject in (None, "", "patient") for mention in own):
             time.value = years_of_age(time.value, birth, note)
-        direction = _stated_direction(text, time) or (
-            _direction_by_status(text, time, own, note) if own else direction_of(time)
-        )
+        if time.begin not in alternatives:
+            direction = _stated_direction(text, time) or (
+                _direction_by_status(text, time, own, note) if own else direction_of(time)
+            )
         if direction == FUTURE and is_wait(text, time):
             time.kind, time.value = "DATE", f"{NOTE}+{time.value}"
         if note and (words_before(text, time, _LAST_OR_NEXT) or _LAST_OR_NEXT.match(time.text[:5])):
@@ -271,3 +313,4 @@ def anchor_times(
         if time.value and time.value.startswith(ADMISSION) and "+" not in time.value:
             time.value = resolved(time.value, anchors.days, PAST)
     _count_from_dates(text, times, owners)
+    _join_alternatives(text, times, owners, alternatives)

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from clinicas.document import Document
 from clinicas.document.annotations import Time
-from clinicas.stages.time.header import header_label, tells_of_stay
+from clinicas.stages.time.header import header_label, is_in_section, tells_of_stay
 from clinicas.stages.time.values import NOTE, VAGUE, clock_time, days_after_note, exact_date
 
 _STATEMENT_END = re.compile(r"\n(?![a-z])|(?<![ap]\.m)[.;]\s|(?<=[ap]\.m)\.\s+[A-Z]")
@@ -102,8 +102,7 @@ class _Clock:
         return is_last_night or _day_of(date) == self._today or is_heading
 
     def _day_of_note(self, hour: Time, clock: str, begin: int, end: int) -> str:
-        sections = (s for s in self._document.sections if s.begin <= hour.begin < s.end)
-        if not self._is_of_today or any(section.name in _OF_OTHER_DAYS for section in sections):
+        if not self._is_of_today or is_in_section(self._document, hour.begin, *_OF_OTHER_DAYS):
             return ""
         is_written_early = self._now is not None and self._now < _NOON
         if _OVERNIGHT.search(self._text, begin, end) or (self._passes_midnight and is_written_early):

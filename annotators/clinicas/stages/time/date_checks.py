@@ -4,7 +4,7 @@ import re
 from datetime import date
 
 from clinicas.document.annotations import Mention, Time
-from clinicas.stages.time.anchoring import words_before
+from clinicas.stages.time.anchoring import is_old_booking, is_time_since_operation, words_before
 from clinicas.stages.time.values import earliest_date
 from clinicas.terminology.groups import PROBLEMS
 
@@ -14,6 +14,8 @@ _SHORT_YEAR = re.compile(r"(?:\d\d?[-/.]){1,2}\d\d")
 _PREPOSITION = re.compile(
     r"(?i)\b(?:on|in|since|from|until|till|by|for|of|due|dated|through|thru|born|dob|last|next|mid|early|late)\W+\Z"
 )
+# What was "before 2015" was not in 2015.
+_BOUND = re.compile(r"(?i)\b(?<!or )(?<!not )(?:before|prior to|after|earlier than|later than) (?:\[\*\*)?\Z")
 _SETTING = re.compile(r"(?i)\b(?:bi-?pap|cpap|niv|nippv|psv?|vent|apgars?|plates|ishihara|day|goal(?: \w+)?)\W+\Z")
 _COUNTED = re.compile(
     r"(?i)(?:\*\*\])? (?:systolic|diastolic|holosystolic|murmur|sem|pain|strength|bottles|sets|(?:lymph )?nodes|lns?)\b"
@@ -30,7 +32,10 @@ _EARLIER_RESULT = re.compile(
     r"(?i)(?:\b(?:was|from|against|vs\.?|than|compared (?:to|with)) |\([a-z ]{0,12})[<>]?\d[\d.,/]*\D{0,25}\Z"
 )
 _FIRST_RESULT = re.compile(r"\bfrom \d[\d.,/]*\D{0,25}\Z")
-_COMPARISON = re.compile(r"(?i)\b(?:than|compared (?:to|with)|vs\.?)(?: (?:on|in))? \Z")
+_COMPARISON = re.compile(
+    r"(?i)\b(?:than|compared (?:to|with)|vs\.?|unlike|similar to|same as|unchanged from)"
+    r"(?: (?:that|(?:the|his|her) (?:last |prior |previous )?(?:one|study|scan|exam)))?(?: (?:on|in|of|from))? \Z"
+)
 _ENCOUNTER = re.compile(
     r"(?i)\.\s[^.]*\b(?:died|expired|passed away|admitted|discharged|transferred|born|seen|returns?)(?: on| in)? \W*\Z"
 )
@@ -48,6 +53,12 @@ _OPENS_NEXT = re.compile(r"(?i)\A(?:(?!\b(?:in|on|since|last|ago)\b)\D)* (?:and|
 _NOW_HAS = re.compile(r"(?i),? and (?:s?he )?(?:now |also |still )?(?:has|takes|is on) (?:an? )?")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 _COUNTS_FROM = re.compile(r"(?i)\b(?:days?|weeks?|months?|years?) (?:before|after|prior to|following) [^.,;\n]*\Z")
+_DAY_AFTER_OPERATION = re.compile(r"(?i)[,/ ]+(?:pod|post-?op day) ?#? ?\d\d?,? (?:s/p|status post|from|after) ")
+_LATER = re.compile(r"(?i)(?: (?:years|months|some ?time))? (?:later|afterwards?|thereafter)\b(?! (?:that|in|the|to))")
+# "It was done in 1998 for fibroids."
+_POINTS_BACK = re.compile(r"\. (?:It|This|That) was (?:(?:done|performed|back) )?(?:in|on) \Z")
+_FOR = re.compile(r",? (?:for|because of|due to) ")
+_ADVISED = re.compile(r"(?i),? (?:[a-z]+ ){0,3}(?:discuss|told|advise|recommend|offer|consent)")
 _SINCE_PROCEDURE = re.compile(r"(?i)(?<=[a-z]) (?:out from|s/p|(?:status )?post) ")
 _TREATED = re.compile(r"(?i) (?:was|were) (?:repaired|fixed|reduced|biopsied|drained) ")
 _REPEAT = re.compile(r"(?i)[,.;] (?:will |to )?(?:repeat|recheck|rpt)\b[^,.;]*\Z")
@@ -62,12 +73,14 @@ def _leads_in_line(text: str, time: Time, mention: Mention) -> bool:
 
 
 def is_doubtful(text: str, time: Time, mention: Mention, note: date | None) -> bool:
-    """Whether an anchored date is as likely to be something else, such as a score, a setting or an hour."""
+    """Whether an anchored date is as likely to be something else, such as a score, an hour or a mere bound."""
     day = earliest_date(time.value)
     if _TWO_NUMBERS.fullmatch(time.text) and (words_before(text, time, _SETTING) or _COUNTED.match(text, time.end)):
         return True
     # No result is of a day to come. "10/21" above one is a month and a year.
     if note and day and day > note and mention.attribute("value") and not mention.planned:
+        return True
+    if words_before(text, time, _BOUND) or is_old_booking(text, time):
         return True
     if words_before(text, time, _PREPOSITION):
         return False
@@ -98,6 +111,24 @@ def is_counted_from(text: str, time: Time) -> bool:
     return words_before(text, time, _COUNTS_FROM)
 
 
+def _stops_short(text: str, time: Time, mention: Mention) -> bool:
+    """Whether a date is plainly not that of a mention that comes after it."""
+    if _SINCE_PROCEDURE.match(text, time.end):
+        return mention.begin - time.end > _NAME_REACH
+    if is_time_since_operation(text, time):
+        return mention.group not in ("procedure", "device")
+    # Only a heading dates the items of a list below it.
+    is_above = text.startswith(".", time.end) and _NEXT_ITEM.search(text, time.end, mention.begin)
+    if is_above or is_counted_from(text, time) or _NOW_HAS.fullmatch(text, time.end, mention.begin):
+        return True
+    if _DAY_AFTER_OPERATION.match(text, time.end) or _LATER.match(text, mention.end):
+        return True
+    if words_before(text, time, _POINTS_BACK) and _FOR.match(text, time.end):
+        return True
+    is_only_talked_of = (mention.planned or mention.conditional) and _ADVISED.match(text, time.end, mention.begin)
+    return bool(is_only_talked_of or (mention.planned and text.startswith(". ", time.end)))
+
+
 def dates_something_else(text: str, time: Time, mention: Mention) -> bool:
     """Whether a date is plainly not that of a mention.
 
@@ -106,13 +137,7 @@ def dates_something_else(text: str, time: Time, mention: Mention) -> bool:
     "XRT -> tamoxifen 2019".
     """
     if time.end <= mention.begin:
-        if _SINCE_PROCEDURE.match(text, time.end):
-            return mention.begin - time.end > _NAME_REACH
-        # Only a heading dates the items of a list below it.
-        is_above = text.startswith(".", time.end) and _NEXT_ITEM.search(text, time.end, mention.begin)
-        if is_above or is_counted_from(text, time) or _NOW_HAS.fullmatch(text, time.end, mention.begin):
-            return True
-        return bool(mention.planned) and text.startswith(". ", time.end)
+        return _stops_short(text, time, mention)
     gap = text[max(mention.end, time.begin - _REACH) : time.begin]
     result = mention.attribute("value")
     after_result = text[result.end : time.begin][-_REACH:] if result else ""
@@ -125,5 +150,5 @@ def dates_something_else(text: str, time: Time, mention: Mention) -> bool:
     # "More than a year ago" compares nothing.
     if _COMPARISON.search(gap) and "PX" not in (time.value or ""):
         return True
-    breaks = _NEXT_STEP, _ENCOUNTER, _NEXT_VISIT, _OTHER_SUBJECT, _OPENS_NEXT, _BLANK_LINE
+    breaks = _NEXT_STEP, _ENCOUNTER, _NEXT_VISIT, _OTHER_SUBJECT, _OPENS_NEXT, _BLANK_LINE, _COUNTS_FROM
     return _heads_entry(text, time) or any(pattern.search(gap) for pattern in breaks)

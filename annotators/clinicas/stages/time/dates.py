@@ -21,6 +21,8 @@ from clinicas.terminology.groups import PROBLEMS
 _TIME_OF_DAY = re.compile(r"T(?:\d\d:\d\d|MO|AF|EV|NI)$")
 _STATEMENT_END = re.compile(r"\n|\. +[A-Z]")
 _YEAR = re.compile(r"\d{4}$")
+_FROM = re.compile(r"(?: results?| report)? (?:from|of|dated) ")
+_NOT_ONE_CLAUSE = re.compile(r"(?i)[-–,;.&/(\n]|\b(?:and|or|to|through|thru|until|till|repeat\w*|again|vs)\b")
 # The mentions that each time dates, by the time's offset.
 Owners = dict[int, list[Mention]]
 
@@ -43,6 +45,21 @@ def _drop_overreach(dates: list[Time], owners: Owners) -> None:
         nearest = max((mention.begin for mention in own if mention.begin < time.begin), default=0)
         own[:] = (mention for mention in own if dated_at.get(id(mention), nearest) >= nearest)
         dated_at |= {id(mention): time.begin for mention in own if id(mention) not in dated_at}
+
+
+def _keep_identifying_dates(text: str, dates: list[Time], owners: Owners) -> None:
+    """In "reviewed the CT from 3/14 today" and "seen 3/15 for her 2019 fracture", the other date is only the verb's."""
+    for first, second in pairwise(dates):
+        for own, other in ((first, second), (second, first)):
+            named = {id(m) for m in owners.get(own.begin, ()) if _is_named_by(text, m, own)}
+            if named and other.begin in owners and not _NOT_ONE_CLAUSE.search(text, first.end, second.begin):
+                owners[other.begin] = [m for m in owners[other.begin] if id(m) not in named]
+
+
+def _is_named_by(text: str, mention: Mention, time: Time) -> bool:
+    if time.end <= mention.begin:
+        return mention.begin == time.end + 1 and text.endswith((" her ", " his ", " the "), 0, time.begin)
+    return mention.group in ("procedure", "lab") and bool(_FROM.fullmatch(text, mention.end, time.begin))
 
 
 def _drop_far_dates(text: str, layout: DateLayout, dates: list[Time], owners: Owners) -> None:
@@ -76,6 +93,7 @@ def _add_owners_by_layout(document: Document, layout: DateLayout, times: list[Ti
         owners[time.begin] = [m for m in meant.values() if not dates_something_else(document.text, time, m)]
     _drop_far_dates(document.text, layout, dates, owners)
     _drop_overreach(dates, owners)
+    _keep_identifying_dates(document.text, dates, owners)
     taken = {id(mention) for own in owners.values() for mention in own}
     # A date in brackets, as of a peak, does not end a row.
     stops = [*(time.begin for time in dates if not document.text.startswith(")", time.end)), len(document.text)]

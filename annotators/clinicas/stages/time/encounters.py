@@ -1,7 +1,9 @@
 """Finds the events of care that are no mentions, such as an admission or an appointment."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from operator import attrgetter
 
 from clinicas.document import Document
 from clinicas.document.annotations import Happening, Time
@@ -100,13 +102,18 @@ def _encounter(document: Document, time: Time, what: str, day: int) -> Happening
     )
 
 
+def _has_mention(document: Document, begin: int, end: int) -> bool:
+    first, last = (bisect_left(document.mentions, edge, key=attrgetter("begin")) for edge in (begin, end))
+    return first < last
+
+
 def _appointment(document: Document, time: Time) -> tuple[Happening, str] | None:
     text, value = document.text, time.value or ""
     plan = _APPOINTMENT.search(text, max(0, time.begin - _REACH), time.begin) if value else None
     if not plan or _NOT_BOOKED.search(plan[0]) or not _ENDS_APPOINTMENT.match(text, time.end):
         return None
     # In "follow-up CT in 3 months" it is the scan that is planned.
-    if any(plan.start() <= mention.begin < time.begin for mention in document.mentions):
+    if _has_mention(document, plan.start(), time.begin):
         return None
     value = resolved(
         f"{NOTE}+{value}" if _WAIT.fullmatch(value) else value, {NOTE: document.date} if document.date else {}, FUTURE
@@ -119,7 +126,7 @@ def _dated_visit(document: Document, time: Time) -> Happening | None:
     """Returns the visit that a date follows, as in "saw her PCP on Monday" or in a list of appointments."""
     start, day = max(0, time.begin - _REACH), days_after_note(time.value, document.date, is_rough=True) or 0
     words = (_BOOKING if day > 0 else _PAST_VISIT).search(document.text, start, time.begin) if day else None
-    if not words or any(words.start() <= mention.begin < time.begin for mention in document.mentions):
+    if not words or _has_mention(document, words.start(), time.begin):
         return None
     return _encounter(document, time, "visit", day)
 

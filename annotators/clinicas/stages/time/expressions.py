@@ -1,10 +1,10 @@
 """Finds time expressions, with their classes and their values as far as the words alone give them."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import cache
+from math import log
 from typing import NamedTuple
 
 from clinicas.config.settings import RESOURCES
@@ -12,7 +12,7 @@ from clinicas.document.annotations import Span, Time
 from clinicas.stages.text.numbers import NUMBER_IN_WORDS
 from clinicas.stages.time.header import header_dates
 from clinicas.stages.time.readings import COUNTS, MONTHS, ORDINALS, READINGS, WEEKDAYS, Groups, calendar_date
-from clinicas.stages.time.values import NOTE, REFERENCE, near_day
+from clinicas.stages.time.values import NOTE, REFERENCE, days_after_note, near_day
 from clinicas.text_files import read_rules
 
 # Unicode has letters that match ours when case is ignored, and these could not then be read.
@@ -66,9 +66,11 @@ _BLANKS = str.maketrans(
 _WORD_START = re.compile(r"(?<![\w/'’])['’]?\w")
 # Two classes of pattern: words that only look like a time, and dates that are read only where they are known to be.
 _NO_TIME, _MARKED = "none", "marked"
-# A date votes for the order of month and day that puts it within 14 days of the note. Within 31 days is enough if the
-# other order puts it over 100 days away.
-_NEAR_DAYS = 14, 31, 100
+# A date within a month of the note votes for that order of month and day, by how much further off the other puts it.
+# Days within a week are about as likely, and so are all beyond a season. Notes tell more of the past.
+_WEEK, _MONTH, _SEASON, _FUTURE_FACTOR = 7, 31, 100, 1.5
+# In log odds: the vote of a date that can be read only one way, and the least that decides.
+_PLAIN_VOTE, _LEAST_VOTES = 2.0, 0.85
 
 
 class _Match(NamedTuple):
@@ -146,24 +148,30 @@ def _matches(text: str, marked: Sequence[Span], is_dates_only: bool) -> Iterator
                 yield match
 
 
+def _remoteness(value: str, note: date) -> float:
+    days = days_after_note(near_day(value, note, _SEASON), note)
+    return _WEEK + (_SEASON if days is None else min(_SEASON, max(-days, days * _FUTURE_FACTOR)))
+
+
 def _order_shown(matches: list[_Match], note: date | None) -> str | None:
     """Returns the order of month and day that a note's own dates show, or None if they show neither or both.
 
     A date with a year shows it if it can be read only one way. One without may be a score, such as "7/20", so it only
-    has a vote, as does a date that one order alone puts within days of the note.
+    has a vote, as does a date that one order puts nearer to the note.
     """
     numeric = [match.values for match in matches if "" not in match.values]
     plain = [item for values in numeric if len(values) == 1 for item in values.items()]
     if certain := {order for order, value in plain if not value.startswith("XXXX")}:
         return certain.pop() if len(certain) == 1 else None
-    votes = Counter(order for order, _ in plain)
+    votes = {"mdy": 0.0, "dmy": 0.0}
+    for order, _ in plain:
+        votes[order] += _PLAIN_VOTE
     for values in numeric:
-        if note and len(set(values.values())) > 1:
-            fortnight, month, season = (
-                [order for order, value in values.items() if near_day(value, note, days)] for days in _NEAR_DAYS
-            )
-            votes.update(fortnight or (month if month == season else ()))
-    return next((order for order, count in votes.items() if count > 2 * (votes.total() - count)), None)
+        if note and len(values) > 1 and any(near_day(value, note, _MONTH) for value in values.values()):
+            (near, order), (far, _) = sorted((_remoteness(value, note), order) for order, value in values.items())
+            votes[order] += log(far / near)
+    against, most = sorted(votes.values())
+    return max(votes, key=votes.__getitem__) if most - against >= _LEAST_VOTES and most > 2 * against else None
 
 
 def _times(text: str, matches: list[_Match], order: str) -> list[Time]:

@@ -6,6 +6,7 @@ from clinicas.document import Document
 from clinicas.document.annotations import Event, Happening, Mention, Span
 from clinicas.stages.time.encounters import encounter_name
 from clinicas.stages.time.events import AFTER, PATIENT
+from clinicas.stages.time.header import is_in_section
 from clinicas.stages.time.parse import Parse, words_of
 from clinicas.terminology.groups import PROBLEMS
 
@@ -59,8 +60,7 @@ def is_background(document: Document, mention: Mention) -> bool:
     """Whether a mention is no event without a date: a device in use, or what a review or examination did not find."""
     if mention.group == "device":
         return not _PUT_IN_OR_OUT.match(document.text, mention.end)
-    sections = (section.name for section in document.sections if section.begin <= mention.begin < section.end)
-    return mention.negated and mention.group in PROBLEMS and next(sections, None) in _CHECKLISTS
+    return mention.negated and mention.group in PROBLEMS and is_in_section(document, mention.begin, *_CHECKLISTS)
 
 
 def _status(event: Event, mention: Mention | None) -> str:

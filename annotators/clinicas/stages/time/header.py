@@ -32,6 +32,12 @@ def header_label(text: str, time: Time) -> str | None:
     return (label.lastgroup or NOTE) if label else None
 
 
+def is_in_section(document: Document, offset: int, *names: str) -> bool:
+    """Whether an offset lies in the body of a section with one of these names."""
+    section = document.section_at(offset)
+    return section is not None and section.name in names
+
+
 def tells_of_stay(document: Document, times: list[Time]) -> bool:
     """Whether a note sums up a stay in hospital, so that its present tense may be that of any day of it."""
     if any(section.name in _OF_A_STAY for section in document.sections):

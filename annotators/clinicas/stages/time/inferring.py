@@ -16,7 +16,7 @@ from clinicas.stages.time.implied_dates import (
     operations,
     reports,
 )
-from clinicas.stages.time.lengths import course_start, last_operation, onset, shifts, since_procedures
+from clinicas.stages.time.lengths import Operations, course_start, onset, shifts, since_procedures
 from clinicas.stages.time.own_dates import ENDS, STARTS
 from clinicas.stages.time.parse import Parse
 from clinicas.stages.time.values import (
@@ -91,8 +91,12 @@ def date_onsets(parse: Parse, found: Found, mentions: dict[int, Mention], links:
 
 def _date_since_procedures(document: Document, layout: DateLayout, origins: _Origins) -> None:
     in_header = header_dates(document.text, document.times).get(OPERATION)
-    for problem, named, offset in since_procedures(document.text, layout):
-        procedure = named or last_operation(document, offset)
+    since = list(since_procedures(document.text, layout))
+    if not since:
+        return
+    earlier = Operations(document)
+    for problem, named, offset in since:
+        procedure = named or earlier.last_before(offset)
         value = origins.date_of(procedure) or (in_header.isoformat() if in_header and not named else None)
         if value and (happening := origins.happenings.get(id(problem))) and not happening.when:
             set_time(happening, value, document.date)

@@ -1,13 +1,16 @@
 """Turns lengths of time into dates: "cough for 3 days", and "six weeks after the mastectomy"."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from operator import attrgetter
 
 from clinicas.document import Document
 from clinicas.document.annotations import Event, Mention, Time
 from clinicas.stages.coreference.things import BARE_OPERATIONS, is_surgery
 from clinicas.stages.time.date_layout import DateLayout
 from clinicas.stages.time.events import OVERLAP, UNTIL_NOW, tense
+from clinicas.stages.time.header import is_in_section
 from clinicas.stages.time.parse import Parse
 from clinicas.stages.time.values import ADMISSION, NOTE, REFERENCE, START, WHOLE_DAYS
 from clinicas.terminology.groups import PROBLEMS
@@ -53,7 +56,7 @@ def onset(parse: Parse, mention: Mention, length: Time, *, is_stay: bool) -> str
     if is_stay:
         return f"{ADMISSION}-{length.value}" if is_whole and _PRESENTED.search(text, begin, length.begin) else None
     when = tense(parse, head)
-    is_complaint = any(s.name in _COMPLAINTS and s.begin <= length.begin < s.end for s in document.sections)
+    is_complaint = is_in_section(document, length.begin, *_COMPLAINTS)
     is_until_now = _UP_TO_NOW.match(length.text) or when in (OVERLAP, UNTIL_NOW) or (when is None and is_complaint)
     return f"{NOTE}-{length.value}" if is_whole and is_until_now else None
 
@@ -90,15 +93,25 @@ def since_procedures(text: str, layout: DateLayout) -> Iterator[tuple[Mention, M
                     yield mention, None if words["bare"] else named[0], words.start()
 
 
-def last_operation(document: Document, offset: int) -> Mention | None:
-    """Returns what "the surgery" means at an offset: the last operation before it that is not in a past history."""
-    lists = [s for s in document.sections if s.name in _HISTORIES and s.end <= offset]
-    for mention in reversed(document.mentions):
-        if mention.end <= offset and mention.status in ("current", "past") and is_surgery(mention):
-            is_named = mention.text.lower() not in BARE_OPERATIONS or mention.attribute("date")
-            if is_named and not any(section.begin <= mention.begin < section.end for section in lists):
-                return mention
-    return None
+class Operations:
+    """The operations that a note names or dates, for finding what "the surgery" means."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        done = (m for m in document.mentions if m.status in ("current", "past") and is_surgery(m))
+        self._named = [m for m in done if m.text.lower() not in BARE_OPERATIONS or m.attribute("date")]
+        self._told = [m for m in self._named if not is_in_section(document, m.begin, *_HISTORIES)]
+
+    def last_before(self, offset: int) -> Mention | None:
+        """Returns the last one before an offset. One in a past history counts only within that section."""
+        named, told = (_last_before(mentions, offset) for mentions in (self._named, self._told))
+        section_at = self._document.section_at
+        return named if named and section_at(named.begin) is section_at(offset) else told
+
+
+def _last_before(mentions: list[Mention], offset: int) -> Mention | None:
+    count = bisect_right(mentions, offset, key=attrgetter("end"))
+    return mentions[count - 1] if count else None
 
 
 def shifts(parse: Parse) -> Iterator[tuple[Event, Mention, str]]:
@@ -110,8 +123,8 @@ def shifts(parse: Parse) -> Iterator[tuple[Event, Mention, str]]:
         if not (isinstance(event, Event) and isinstance(length, Time) and WHOLE_DAYS.fullmatch(length.value or "")):
             continue
         words = _COUNTED.match(document.text, length.end)
-        # "Within a week after" is no shift, and a drug or an illness has no one day to count from.
+        # "Within a week after" is no shift, and an undated drug or illness has no one day to count from.
         is_bounded = document.text.endswith(("for ", "within ", "than ", "least ", "up to "), 0, length.begin)
         origin = starting_at.get(words.end()) if words and not is_bounded else None
-        if words and origin and (words["start"] or origin.group == "procedure"):
+        if words and origin and (words["start"] or origin.group == "procedure" or origin.attribute("date")):
             yield event, origin, f"{REFERENCE}{'+' if words['after'] else '-'}{length.value}"

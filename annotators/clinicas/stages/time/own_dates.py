@@ -9,7 +9,7 @@ STARTS, ENDS = "starts", "ends"
 _REACH, _VERB_REACH = 80, 25
 _ENDING = (
     r"stop(?:ped|s)?|finish(?:e[ds])?|complet(?:ed?|es)|discontinued?|d/c'?d|dc'?d|quit|ends|ended|resolved|subsided|"
-    r"cleared|healed|went away|remov(?:ed?|al)|pulled|out|(?<!and )off|none|sober|held|on hold|abandoned"
+    r"cleared|healed|went away|remov(?:ed?|al)|pulled|out|(?<!and )off|none|sober|held|hold(?:ing)?|abandoned"
 )
 _STARTING = r"(?:re)?start(?:ed|s|ing)?|began|begun|begins?|resumed?|commenced?|initiated?|onset"
 _CHANGE = re.compile(rf"(?i)\b(?:(?P<ends>{_ENDING})|{_STARTING})\b(?! (?:of|from) [a-z]|[- ]and[- ]on\b)")

@@ -49,8 +49,7 @@ class Parse:
     def is_in_heading(self, index: int) -> bool:
         """Whether a token lies between the bodies of two sections."""
         sections, offset = self.document.sections, self.tokens.begins[index]
-        count = bisect_right(sections, offset, key=lambda section: section.begin)
-        return count < len(sections) and (count == 0 or offset >= sections[count - 1].end)
+        return bool(sections) and offset < sections[-1].begin and self.document.section_at(offset) is None
 
     def mention_of(self, index: int) -> Mention | None:
         """Returns the mention that a word heads or, as for "aspirin therapy", that is a part of its name."""

@@ -46,13 +46,15 @@ def can_date(document: Document, link: Relation, mentions: list[Mention]) -> boo
         # "Radiation completed in May, on tamoxifen."
         return ", on " not in between
     if not mentions:
+        if time and is_counted_from(document.text, time):
+            return False
         if time and time.begin == max(end.begin for end in ends):
             return not _CLAUSE_END.search(between)
-        return not (between.startswith(" out from ") or (time and is_counted_from(document.text, time)))
+        return not between.startswith(" out from ")
     if time:
         return _time_can_date(document, time, mentions[0], between)
     # What a treatment is for may be much older than the treatment.
-    is_reason = len(mentions) > 1 and _REASON.search(between)
+    is_reason = _REASON.search(between) and (len(mentions) > 1 or " for " in between)
     is_heading = between.startswith(":") and min(mentions, key=lambda mention: mention.begin).group in PROBLEMS
     is_in_doubt = any(mention.conditional for mention in mentions)
     return len(between) <= _NEAR and not (is_reason or is_heading or is_in_doubt or _CLAUSE_END.search(between))

@@ -95,7 +95,7 @@ def note_timeline(parse: Parse) -> list[Happening]:
         copies = _further_points(happening, points.get(key, []), document.date)
         found |= {id(copy): copy for copy in copies}
         heads |= {id(copy): heads[key] for copy in copies}
-        _mark_planned([happening, *copies], mentions.get(key))
+        _mark_planned([happening, *copies], mentions.get(key), document.date)
     kept = _each_once(parse, {key: happening for key, happening in found.items() if happening.what}, heads)
     return ordered(found, kept, document.time_links, document.date)
 
@@ -109,12 +109,13 @@ def _own_points(document: Document, mentions: dict[int, Mention]) -> Points:
     return {key: own for key, mention in mentions.items() if (own := by_span[mention.begin, mention.end])}
 
 
-def _mark_planned(happenings: list[Happening], mention: Mention | None) -> None:
+def _mark_planned(happenings: list[Happening], mention: Mention | None, note: date | None) -> None:
     """What is to be done on a later day is planned, even for a drug that is already taken."""
     if mention and mention.group in PROBLEMS:
         return
     for happening in happenings:
-        if (happening.day or 0) > 0 and happening.status in ("actual", "stopped"):
+        is_later = (days_after_note(happening.when, note, is_rough=True) or 0) > 0
+        if is_later and happening.status in ("actual", "stopped"):
             happening.status, happening.relative_to_note = "planned", AFTER
 
 
