@@ -139,7 +139,8 @@ class Merger:
         return len(touched) == 1 or joints.isdisjoint(map(str.lower, self._tokens.words[term.start : term.stop]))
 
     def _is_site(self, term: Hit, touched: list[Predicted]) -> bool:
-        is_whole_mention = any(term.start <= m.start and m.stop <= term.stop for m in touched)
+        # The model takes the "Pupils" of "Pupils are equal" for the normal finding itself.
+        is_whole_mention = any(mention.found.label != "normal" for mention in self._covered(term, touched))
         is_in_drug = any(mention.group in ("drug", "lab") for mention in touched)
         word = self._tokens.words[term.start].lower()
         is_doubtful = term.stop - term.start == 1 and (word in _FIGURATIVE or word.endswith(_ADJECTIVE_ENDINGS))
@@ -206,6 +207,9 @@ class Merger:
                 # A test that the model takes for a lab can have a result, whatever the dictionary calls it.
                 is_lab = mention.group == "lab" and found.probability > _SURE and entry.group != "lab"
                 yield Hit(mention.start, mention.stop, Entry("lab", entry.concepts) if is_lab else entry, flags)
+            elif sites := [term for term in terms if term.entry.group == "anatomy" and term[:2] == mention[:2]]:
+                # The "bowel" of "bowel or bladder symptoms" is only a site.
+                yield from sites
             elif is_sure(mention, self._reading.text):
                 yield Hit(mention.start, mention.stop, Entry(mention.group, ()), LEARNED)
             else:
