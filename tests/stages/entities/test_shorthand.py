@@ -19,6 +19,7 @@ def statuses(document):
     ("text", "expected"),
     [
         ("PCN allergy.", "PCN=allergy"),
+        ("Allergy to penicillin.", "penicillin=allergy"),
         ("Shellfish allergy (hives)", "Shellfish=allergy"),
         ("bee sting allergy, carries EpiPen", "bee sting=allergy, EpiPen=current"),
         ("statin-intolerant, on ezetimibe", "statin=allergy, ezetimibe=current"),
@@ -87,6 +88,47 @@ def test_a_brand_beside_its_generic_is_one_order(pipeline, text, drugs):
 
 def test_the_first_letter_of_a_slash_list_is_not_with(pipeline):
     assert [m.status for m in pipeline("No w/r/r").mentions] == ["negated"] * 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "WD/WN, HDS, euvolemic. FTN/HTS intact. Site CDI. OP w/o.",
+        "Nurse Camila saw her. Her daughter Yaz called. Sgt. Burns visited.",
+        "Resident: Tia Paxil, MD",
+    ],
+)
+def test_normal_shorthand_and_names_are_no_mentions(pipeline, text):
+    assert [m.text for m in pipeline(text).mentions if m.group != "anatomy"] == []
+
+
+@pytest.mark.parametrize("text", ["Gave her daughter Tylenol.", "Started Lipitor, MD aware."])
+def test_a_drug_beside_a_person_is_still_one(pipeline, text):
+    assert [m.group for m in pipeline(text).mentions] == ["drug"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("ALLERGIES - codeine MEDICATIONS - Lipitor", "codeine=allergy, Lipitor=current"),
+        ("Meds: Lasix. All- PCN.", "Lasix=current, PCN=allergy"),
+        ("Allergies Penicillin Medications Metformin 500 mg BID", "Penicillin=allergy, Metformin=current"),
+        ("FAMILY HISTORY Gout MEDICATIONS Aspirin 81 mg ALLERGIES Sulfa", "Aspirin=current, Sulfa=allergy"),
+        ("Labs drawn. All - negative. Continue heparin.", "heparin=current"),
+        ("Plan:\n1. Rest\n2. Allergies - Zyrtec 10 mg daily", "Zyrtec=current"),
+        ("Takes aspirinStopped warfarin", "aspirin=current, warfarin=stopped"),
+        ("she is not on warfarin Takes aspirin 81 mg", "warfarin=negated, aspirin=current"),
+        ("#No heparin #Lasix 40 mg daily", "heparin=negated, Lasix=current"),
+        ("Takes PreserVision daily.", "PreserVision=current"),
+    ],
+)
+def test_a_note_that_lost_its_line_breaks(pipeline, text, expected):
+    assert statuses(pipeline(text)) == expected
+
+
+def test_a_site_is_marked_in_a_normal_finding_but_not_in_the_name_of_a_sign(nlp):
+    text = "Pupils are 2.5 mm, equal round and react to light. Active bowel sounds. Deep tendon reflexes are 2+."
+    assert [m.text for m in nlp(text).mentions if m.group == "anatomy"] == ["Pupils"]
 
 
 _USERS_TERMS = [

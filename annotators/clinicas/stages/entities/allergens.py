@@ -14,8 +14,9 @@ _ALLERGY_WORDS = _INTOLERANCE | {"allergy", "allergies", "allergic", "hypersensi
 _SPELLINGS = frozenset(form for word in _ALLERGY_WORDS for form in (word, word.title(), word.upper()))
 _JOINTS = frozenset(["/", "&", "and", "or"])
 # Some of these are drugs' abbreviations too.
-_PLAIN_WORDS = frozenset([*STOP_WORDS, "no", "not", "new", "has", "had", "any", "all", "mom", "dad"])
+_PLAIN_WORDS = frozenset([*STOP_WORDS, "no", "not", "new", "has", "had", "any", "all", "mom", "dad", "mg"])
 _MAX_WORDS, _MAX_LISTED = 4, 5
+_NO_MENTION = Entry(NO_GROUP, ())
 # An allergen's last letter, a space or hyphen, and then no heading.
 _JOINED = re.compile(r"(?i)(?<=\w)[ -](?!allergies:)[a-z]")
 # What follows "Allergy" in the name of a product.
@@ -29,6 +30,9 @@ def settle_allergens(dictionaries: Dictionaries, document: Document, by_span: By
     """
     tokens = document.tokens
     for index in places_of(_SPELLINGS, tokens.words):
+        if _precedes_allergen(tokens.words, by_span, index):
+            by_span[index, index + 1] = [Hit(index, index + 1, _NO_MENTION, CERTAIN)]
+            continue
         if not (allergens := _allergens_before(dictionaries, document, index)):
             continue
         start = allergens[-1].start
@@ -46,11 +50,20 @@ def settle_allergens(dictionaries: Dictionaries, document: Document, by_span: By
         if is_in_drug_list or _OF_PRODUCT.match(document.text, tokens.ends[index]):
             hits = [allergens[0]._replace(stop=index + 1)]
         else:
-            hits = [Hit(index, index + 1, Entry(NO_GROUP, ()), CERTAIN), *allergens]
+            hits = [Hit(index, index + 1, _NO_MENTION, CERTAIN), *allergens]
         for span in spans:
             if span[1] > hits[-1].start:
                 del by_span[span]
         by_span.update((hit[:2], [hit]) for hit in hits)
+
+
+def _precedes_allergen(words: list[str], by_span: BySpan, index: int) -> bool:
+    """Whether a token is the "allergy" of "allergy to penicillin", as a term of the embedded dictionary."""
+    own = by_span.get((index, index + 1))
+    if not own or own[0].flags & USERS_TERM or words[index + 1 : index + 2] != ["to"]:
+        return False
+    following = (by_span.get((index + 2, stop), []) for stop in range(index + 3, index + 3 + _MAX_WORDS))
+    return any(hit.entry.group == "drug" for hits in following for hit in hits)
 
 
 def _allergens_before(dictionaries: Dictionaries, document: Document, index: int) -> list[Hit]:

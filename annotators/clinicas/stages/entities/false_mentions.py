@@ -12,8 +12,8 @@ _REACH = 32
 # How many characters on each side of it are its passage.
 _PASSAGE = 300
 # The start of a person's name, or of what a placeholder such as "**NAME[AAA]" holds.
-_NAMING = re.compile(r"(?:\b(?:Mrs?|Ms|Dr|Prof)\.? [A-Z]|\*\*[A-Z-]{3,9}\[.)\Z")
-_UNCODED_DRUG = "<drug without a code>"
+_NAMING = re.compile(r"(?:\b(?:Mrs?|MRS|Ms|Dr|Prof|Rev|Sgt|Capt)\.? [A-Z]|\*\*[A-Z-]{3,9}\[.)\Z")
+_DRUG, _UNCODED_DRUG = "<drug with a capital>", "<drug without a code>"
 
 
 @cache
@@ -36,6 +36,8 @@ def is_false(text: str, mention: Mention) -> bool:
     if mention.text[:1].isupper() and _NAMING.search(text, max(0, mention.begin - 12), mention.begin + 1):
         return True
     patterns = _patterns().get(mention.text.lower(), [])
+    if mention.group == "drug" and mention.text.istitle():
+        patterns = patterns + _patterns()[_DRUG]
     if mention.group == "drug" and not mention.concepts:
         patterns = patterns + _patterns()[_UNCODED_DRUG]
     for before, after, unless in patterns:

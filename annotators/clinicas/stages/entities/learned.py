@@ -186,7 +186,9 @@ class Merger:
         whole = next((term for term in alike if term[:2] == (mention.start, mention.stop)), None)
         if mention.found.label == "normal":
             # A normal finding is worth a mention only where a dictionary would take it for a problem.
-            yield from (term for term in terms if family(term.entry.group) == "problem" or self._is_drug_name(term))
+            # A disease's abbreviation is then some other shorthand, as in "wound CDI".
+            meant = (term for term in terms if term.entry.group != "disorder" or not self._is_weighed(term))
+            yield from (term for term in meant if family(term.entry.group) == "problem" or self._is_drug_name(term))
         elif mention.group != "drug" and not whole and self._is_list_of(mention, listed):
             yield from listed
         elif not whole and (placed := self._placed(mention, alike)):
@@ -207,9 +209,6 @@ class Merger:
                 # A test that the model takes for a lab can have a result, whatever the dictionary calls it.
                 is_lab = mention.group == "lab" and found.probability > _SURE and entry.group != "lab"
                 yield Hit(mention.start, mention.stop, Entry("lab", entry.concepts) if is_lab else entry, flags)
-            elif sites := [term for term in terms if term.entry.group == "anatomy" and term[:2] == mention[:2]]:
-                # The "bowel" of "bowel or bladder symptoms" is only a site.
-                yield from sites
             elif is_sure(mention, self._reading.text):
                 yield Hit(mention.start, mention.stop, Entry(mention.group, ()), LEARNED)
             else:

@@ -20,7 +20,7 @@ _CUTS = _CAUSED | {"(", ")"}
 # A result that the model ran into its mention, as in "weak 3/5", and one that has no space before it.
 _VALUE, _GLUED_NUMBER = re.compile(r" \d+[./]\d+\Z"), re.compile(r"\d+(?:[./]\d+)?")
 # A placeholder, or what leads to another name, that the model ran into its mention.
-_TRAILER = re.compile(r" (?:XXX+|aka)\Z")
+_TRAILER = re.compile(r" (?:XXX+|aka|\[\**)\Z")
 # A compound in a trial, such as "MK-3475".
 _COMPOUND = re.compile(r"[A-Z]{1,3}-\d{3,7}\b(?<!00)(?<!25)(?<!50)(?! ?m)")
 

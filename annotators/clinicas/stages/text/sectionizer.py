@@ -19,6 +19,17 @@ _LINE_TITLE = re.compile(
     r"(?:(?P<colon>:)[*_]*+|[ \t]*+(?=[\r\n]|\Z)|(?P<dash>[-–—]{1,2}(?=[ \t]))|(?P<stop>\.(?= +\w)))?"
 )
 _COLON = re.compile(r":(?<=[A-Za-z]:)")
+# These are headings within a line even without a colon, in a note that lost its line breaks.
+_RUN_IN_TITLES = (
+    "Past Medical History|Past Surgical History|Family History|Social History|Current Medications|Home Medications|"
+    "Medications|Meds|Allergies|Physical Examination|Physical Exam|Review of Systems"
+)
+_RUN_IN = re.compile(
+    rf"(?P<title>{_RUN_IN_TITLES}|{_RUN_IN_TITLES.upper()}|ASSESSMENT|PLAN|All(?= ?- )|FHx?(?= ?- )|SHx?(?= ?- ))"
+    r"(?: ?-(?= )|(?= (?!Review|Reconcil|Verif|Updat|Confirm|Unchanged|Prior)[A-Z][a-z]))"
+)
+# What stands before such a title within a line: a word or a sentence's end, but no bullet or item's number.
+_BEFORE_RUN_IN = re.compile(r"(?:\w|[^\d\s][.;)]|[\w ]\d\d\.) {1,2}\Z")
 _WORDS_BEFORE = re.compile(r"[A-Za-z/& -]{1,60}+")
 # A title can start at a capital after a space, or at one that is glued to the word before, as in "nonePLAN:".
 _TITLE_START = re.compile(r"(?<![A-Za-z/&-])[A-Z]|(?<=[a-z]{2})[A-Z]")
@@ -75,7 +86,7 @@ class _Label(NamedTuple):
     start: int
     end: int
     title: str
-    # What ends it: `colon`, `dash`, `stop`, `space` or `line`. An `opening` is only the first words of a sentence.
+    # What ends it: `colon`, `dash`, `stop`, `space`, `line` or `run-in`. An `opening` is only a sentence's first words.
     ending: str
     is_inline: bool = False
 
@@ -148,9 +159,18 @@ def _inline_labels(text: str) -> Iterator[_Label]:
                 break
 
 
+def _run_in_labels(text: str) -> Iterator[_Label]:
+    """Yields the commonest titles where a dash, or only a capital, starts their body on the same line."""
+    for match in _RUN_IN.finditer(text):
+        is_first = not text[match.start() - 1 : match.start()].strip("\r\n")
+        if is_first or _BEFORE_RUN_IN.search(text, max(0, match.start() - 6), match.start()):
+            yield _Label(match.start(), match.end(), match["title"], "run-in", is_inline=not is_first)
+
+
 def _section_starts(text: str) -> Iterator[FoundSection]:
     current, is_capitals, done = FoundSection(0, 0, 0), False, 0
-    for label in merge(_line_labels(text), _inline_labels(text), key=lambda label: label.start):
+    labels = _line_labels(text), _inline_labels(text), _run_in_labels(text)
+    for label in merge(*labels, key=lambda label: label.start):
         if label.start < done:
             continue
         known = _heading(label.title) if label.ending != "opening" else None
@@ -197,9 +217,13 @@ def _starts_paragraph(label: _Label, before: str) -> bool:
 def _names_a_problem(text: str, label: _Label, current: FoundSection) -> bool:
     """Tells hay fever and the leukemia "ALL" from the heading."""
     is_numbered = "#" in text[label.start : label.end] and label.ending != "line"
+    if label.ending == "run-in" and label.title == "All":
+        return current.name != "Medications" and current.role not in _STATUS_ROLES
     if label.title.lower() == "all":
         is_heading = label.ending == "colon" and not is_numbered and current.role not in _PLANS
         return not is_heading or bool(_PROBLEM_BEFORE.search(text, max(0, label.start - 16), label.start))
+    if label.ending == "run-in" and current.role in _PLANS:
+        return True
     if label.is_inline:
         return bool(_PROBLEM_BEFORE.search(text, max(0, label.start - 16), label.start))
     return current.role in _PLANS and (is_numbered or label.ending in ("dash", "space"))

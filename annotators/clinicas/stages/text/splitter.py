@@ -24,6 +24,12 @@ _ITEM = re.compile(rf"[-*•·▪●◦‣–—>+#☐☑☒□■✓]|\[.?\]|\(
 _INNER_BULLET = re.compile(
     rf"[•▪●◦‣#*-](?:(?<=[^{BLANKS}][ \t][•▪●◦‣])|(?<=[ \t]{{2}}[•▪●◦‣#])|(?<=[ \t]{{2}}[*-])(?= ?[A-Za-z]))"
 )
+# And before a capital that is glued to a word, as in "feverDenies", or that starts a verb of report.
+_INNER_CAPITAL = re.compile(
+    r"[A-Z](?:(?<=[a-z]{4}.)(?<!post.)(?<!anti.)(?:[a-z]{4}|(?:o|he|t) )|"
+    r"(?<=[a-z]{3} .)(?:(?<=D)enies|(?<=R)eports|(?<=E)ndorses|(?<=H)as|(?<=T)akes) [a-z])"
+)
+_NEXT_PROBLEM = re.compile(r"#(?<=\w #)[A-Z]")
 _NUMBERED = re.compile(r"(\d\d?)[.)] ?[A-Za-z]")
 _INNER_NUMBER = re.compile(
     r"(?<=[A-Za-z )])(\d\d?)[.)] ?[A-Z](?<!type \d\. .)(?<!tage \d\. .)(?<!rade \d\. .)(?<! day \d\. .)"
@@ -168,8 +174,14 @@ def _split_block(text: str, begin: int, end: int) -> Iterator[Span]:
 
 
 def _items(text: str, begin: int, end: int) -> Iterator[Span]:
-    """Cuts a block before each bullet within it and, if it is numbered, before each next number."""
+    """Cuts a block where it has lost a line break: before a bullet, a capital or the next number of its list."""
     starts = [bullet.start() for bullet in _INNER_BULLET.finditer(text, begin + 1, end)]
+    if text.startswith("#", begin):
+        starts += (problem.start() for problem in _NEXT_PROBLEM.finditer(text, begin + 1, end))
+    for capital in _INNER_CAPITAL.finditer(text, begin + 1, end):
+        # A brand such as "PreserVision" starts with a capital too.
+        if _last_word(text[max(begin, capital.start() - _LOOK_BACK) : capital.start()].rstrip()).islower():
+            starts.append(capital.start())
     if first := _NUMBERED.match(text, begin, end):
         expected = int(first[1]) + 1
         for number in _INNER_NUMBER.finditer(text, first.end(), end):
