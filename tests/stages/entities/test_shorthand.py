@@ -126,6 +126,15 @@ def test_a_note_that_lost_its_line_breaks(pipeline, text, expected):
     assert statuses(pipeline(text)) == expected
 
 
+def test_the_next_items_number_is_no_part_of_a_mention(pipeline):
+    found = pipeline("Problems:1. Diabetes2. No neuropathy3. Retinopathy").mentions
+    assert [m.text for m in found] == ["Diabetes", "neuropathy", "Retinopathy"]
+
+
+def test_a_plus_joins_a_list_of_letters(pipeline):
+    assert [m.concepts[0].name for m in pipeline("Repeat H+H in 6h").mentions] == ["hemoglobin", "hematocrit"]
+
+
 def test_a_site_is_marked_in_a_normal_finding_but_not_in_the_name_of_a_sign(nlp):
     text = "Pupils are 2.5 mm, equal round and react to light. Active bowel sounds. Deep tendon reflexes are 2+."
     assert [m.text for m in nlp(text).mentions if m.group == "anatomy"] == ["Pupils"]

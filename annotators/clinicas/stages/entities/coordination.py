@@ -13,7 +13,7 @@ from clinicas.terminology.opening import Dictionaries
 from clinicas.text_files import read_rules
 
 _CONJUNCTIONS = frozenset(["and", "or", "nor", "/", "&", "AND", "OR"])
-_SLASHES = frozenset("/&")
+_SLASHES = frozenset("/&+")
 _MAX_CONJUNCTS = 4
 # The results of an "H&H" may come in either order, as in "H&H was 37.4/12.1".
 _HEMATOCRIT_FIRST = re.compile(r"(?:[A-Za-z:]+ ){0,3}[2-5]\d(?:\.\d)? ?(?:% )?(?:/|and) ?1?\d(?!\d)")

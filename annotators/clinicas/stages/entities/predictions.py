@@ -19,8 +19,8 @@ _CAUSED = frozenset(["induced", "associated", "related"])
 _CUTS = _CAUSED | {"(", ")"}
 # A result that the model ran into its mention, as in "weak 3/5", and one that has no space before it.
 _VALUE, _GLUED_NUMBER = re.compile(r" \d+[./]\d+\Z"), re.compile(r"\d+(?:[./]\d+)?")
-# A placeholder, or what leads to another name, that the model ran into its mention.
-_TRAILER = re.compile(r" (?:XXX+|aka|\[\**)\Z")
+# What the model may run into a mention: a placeholder, the "aka" before another name, or the next item's number.
+_TRAILER, _ITEM_END = re.compile(r"(?: (?:XXX+|aka|\[\**)|(?<=[a-z]{4})\d\d?)\Z"), re.compile(r"[.)] ?[A-Z]")
 # A compound in a trial, such as "MK-3475".
 _COMPOUND = re.compile(r"[A-Z]{1,3}-\d{3,7}\b(?<!00)(?<!25)(?<!50)(?! ?m)")
 
@@ -43,7 +43,8 @@ def predicted_mentions(reading: Reading, tokens: Tokens) -> list[Predicted]:
             end = found.begin + len(phrase.rstrip(_STRAY_MARKS + "("))
             found = found._replace(begin=found.end - len(phrase.lstrip(_STRAY_MARKS + ")")), end=end)
         if trailer := _TRAILER.search(reading.text, found.begin, found.end):
-            found = found._replace(end=trailer.start())
+            is_number = trailer[0].isdigit() and not _ITEM_END.match(reading.text, found.end)
+            found = found if is_number else found._replace(end=trailer.start())
         if phrase[-1].isdigit() and group != "drug" and (value := _VALUE.search(phrase)):
             found = found._replace(end=found.end - len(value[0]))
         # The tokens of "T37.8" are "T37" and ".8". The mention must take in the first, so it takes the whole number.

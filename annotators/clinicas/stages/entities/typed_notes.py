@@ -32,7 +32,7 @@ _ALLERGEN = re.compile(
 )
 _MAX_ALLERGY_LIST = 400
 _ALLERGIC_TO = re.compile(r"(?:llerg|LLERG)(?i:(?:ic|y|ies) to )[\w ,/()-]{1,120}")
-_PLACEHOLDER = re.compile(r"\[\*\*[^\]]{0,80}+\]")
+_PLACEHOLDER = re.compile(r"\[\*\*[^\]]{0,80}+\]|<[A-Z_]{3,30}+>")
 _PLACES = (" ER", " ED", " Hospital", " Medical Center")
 _PLACE_BEFORE = re.compile(r"(?i)\b(?:to|at|from) (?:the )?\Z")
 _COMBINED_STRENGTH = re.compile(r" [\d.]+ ?(?:mg)?[/-]\d")
