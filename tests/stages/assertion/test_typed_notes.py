@@ -337,6 +337,68 @@ Continue [warfarin|current] 5 mg daily except Mondays, and [digoxin|current] 0.1
 Other than [lisinopril|current], she takes [metformin|current] and [aspirin|current].
 Home [lisinopril|current] and [HCTZ|current] were held on admission, then restarted.
 His daughter brought him in. He has had [fevers|current] for 2 days.
+Her only allergy is [erythromycin|allergy].
+Desired [INR|hypothetical] range 2.5-3.5 (mech valve).
+Contraindicated: [NSAIDs|negated], [ACEi|negated].
+She has a contraindication for [estrogen|negated] (migraine w aura).
+DM2: A1c 9. Will start him on basal [insulin|planned] and cont [metformin|current].
+Will probably start [Lasix|planned/hypothetical] tomorrow; today just [albumin|current].
+Med rec: [Crestor|negated/stopped] 10 (not taking - cost), [ASA|current] 81, [Plavix|current] 75
+[Bupropion|negated/stopped] XL 150 mg¶  Comments: patient not taking¶[Buspar|current] 10 mg
+Pt's father died in May. He had [pancreatic cancer|family]. She has had [insomnia|current] since.
+DRUG SENSITIVITIES: [codeine|allergy], [Demerol|allergy].
+(+) allergy [sulfa|allergy]
+Ok to give [cefepime|current/planned/hypothetical], no true [cephalosporin|negated] allergy.
+Surgery saw her and advises [lap chole|planned].
+Recommended [flu shot|current/past], given today.
+Will get him started on [Flomax|planned].
+Stopped [heparin|current] at 0400 for cath, restarted at noon.
+Held [Lasix|current] yesterday. Restarting today.
+[Coumadin|current] was held and then was gradually restarted.
+[Lithium|stopped] held. Psych does not want it restarted.
+[Norco|negated/stopped] - pt no longer takes.
+Sensitive: [cefazolin|generic], [Bactrim|generic]¶Resistant: [ampicillin|generic]
+Allergy hx: [NSAIDs|allergy] -> bronchospasm.
+Pharmacy recommends changing [Zosyn|current/stopped] to [cefepime|planned].
+There is no contraindication to [surgery|planned/hypothetical/current].
+[Statin|current] held due to [transaminitis|current/past/resolved]; restarted after LFTs normalized.
+[Fosamax|negated/stopped] 70 mg weekly. Pt is not taking this medication.
+MRI L-spine: No [cord compression|negated], multilevel [spondylosis|current].
+US: no [cholecystitis|negated], [gallstones|current] in a contracted gallbladder.
+No acute [infarct|negated], [encephalomalacia|current] in the right frontal lobe.
+No [fx|negated], [DJD|current] at L4-5.
+Ext: no [clubbing|negated], [edema|current] to the knees.
+[Nausea|negated/resolved] 0/10 this am.
+States [headache|negated/resolved] is now 0 out of 10.
+Son manages his [insulin|current] and checks his sugars.
+Daughter is keeping track of her [Coumadin|current] doses.
+His wife was putting [Neosporin|current] on the [wound|current].
+Mom is treating his [eczema|current] with [triamcinolone|current].
+Her son is paying for the [Xarelto|current].
+Daughter fills the pillbox with [donepezil|current] and [memantine|current].
+Discontinue all sedatives but not the [melatonin|current].
+Compliant with all meds except [Lasix|negated/stopped].
+[Fever|resolved] has resolved but not the [rash|current].
+Everything is better but not the [back pain|current].
+Tolerates all antibiotics except [clindamycin|allergy].
+Father is managed with [metformin|family].
+Mother has been managing [depression|family] for years.
+She has [nausea|current] but not [vomiting|negated].
+He takes [aspirin|current] but not [Plavix|negated/stopped].
+Allergies (2): [ciprofloxacin|allergy], [metronidazole|allergy]
+Allx: [PCN|allergy]
+Drug allergy - [Tegretol|allergy] (SJS). On [Keppra|current] 750 bid.
+Will start on [Protonix|planned] 40.
+Blood cx: Strep pneumo, [penicillin|generic] sensitive. De-escalate to [ampicillin|current/planned].
+Pt. is a 61 y/o M. Allergies: [ASA|allergy], [ibuprofen|allergy] (wheeze). Given [Tylenol|current] 1g in triage.
+Alls: [sulfa|allergy], [latex|allergy]
+Severe [peanut|allergy] allergy, has [EpiPen|current].
+[Lyrica|negated/stopped]: not taking, too sedating. [Tramadol|current]: taking.
+Her son is managing his [diabetes|family] with [insulin|family].
+His partner is battling his [cancer|other_person].
+Mom is taking his [Adderall|family/current].
+[Chantix|stopped] was stopped. He quit smoking but resumed after a month.
+Wife is assisting, has [lupus|other_person].
 """.strip().splitlines()
 MARK = re.compile(r"\[([^]|]+)\|([\w/]+)\]")
 

@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 from clinicas.document.annotations import Evidence, Mention
 from clinicas.stages.assertion.cues import LIMITS, Cue, CueIndex, Matches, Sentence
 from clinicas.stages.assertion.newborns import mother_and_baby
-from clinicas.stages.assertion.pronouns import is_not_relatives, relative_meant, same_person
+from clinicas.stages.assertion.pronouns import belongs_to_patient, relative_meant, same_person
 from clinicas.stages.assertion.remarks import has_result, sensitivities, verdicts
 from clinicas.stages.assertion.scope import LIST_OPENINGS, Scopes, Target
 from clinicas.stages.assertion.section_effects import section_effects
@@ -21,6 +21,7 @@ _REACH_NO_MENTION = frozenset([*LIMITS, "ignore"])
 _MAY_BE_DROPPED = frozenset([*CANCELS, "planned", "negated"])
 # A later remark on whether a drug is taken replaces these.
 _ON_TAKING = ("affirmed", "stopped", "not-stopped")
+_LIST_REACH = 1000
 _PARAGRAPH_GAP = re.compile(r"\n\s*\n|\r[^\S\n]*\r")
 
 
@@ -50,13 +51,16 @@ def find_evidence(
             from_cues = _in_sentences(text, layout.sentences(section.begin, section.end), here, index, implied)
             for number, evidence in chain(from_heading, from_cues):
                 is_by_cue = evidence.effect in PERSONS and evidence.source == "cue"
-                if not (is_by_cue and is_not_relatives(text, here[number])):
+                if not (is_by_cue and belongs_to_patient(text, here[number])):
                     found[first + number].append(evidence)
     for find in (sensitivities, replaced_drugs, mother_and_baby):
         for number, evidence in find(text, mentions):
             found[number].append(evidence)
     for number, verdict in verdicts(text, mentions):
         found[number] = [*(item for item in found[number] if item.effect not in _ON_TAKING), verdict]
+        # The remark is about this drug, and not about those that are listed after it.
+        for later in range(number + 1, bisect_left(begins, verdict.end + _LIST_REACH)):
+            found[later] = [item for item in found[later] if item.end <= verdict.begin or verdict.end <= item.begin]
     for number, evidence in same_person(text, mentions, found):
         found[number].append(evidence)
     pairs = zip(mentions, found, strict=True)

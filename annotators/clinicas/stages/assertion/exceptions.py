@@ -6,7 +6,8 @@ _STOPPING = frozenset(
     "stop stopped stopping hold held holding withhold withheld discontinue discontinued dc d/c quit off suspend".split()
 )
 _GOING_ON = frozenset(
-    "continue continued continuing cont resume resumed restart restarted take takes taking give given gave".split()
+    "continue continued continuing cont resume resumed restart restarted take takes taking give given gave compliant "
+    "adherent".split()
 )
 _DENIALS = frozenset("no not n't never none nothing".split())
 # Without one of these, "other than" may mean "as well as".

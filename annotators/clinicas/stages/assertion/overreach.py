@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from clinicas.document.annotations import Evidence, Mention
-from clinicas.stages.assertion.pronouns import is_not_relatives
+from clinicas.stages.assertion.pronouns import belongs_to_patient
 from clinicas.stages.assertion.section_effects import end_of_family_history
 from clinicas.stages.assertion.vocabulary import PERSONS, PROBLEM_GROUPS
 from clinicas.stages.text.layout import Layout
@@ -53,7 +53,7 @@ def overreached(
                 or (effect == "history" and (_is_reason_for_study(text, mention) or _is_diagnosis(text, mention)))
                 or (effect in ("conditional", "generic") and _is_ordered(text, mention))
                 or (effect == "family" and any(mention.begin in offsets for offsets in run_on))
-                or (effect in PERSONS and is_not_relatives(text, mention))
+                or (effect in PERSONS and belongs_to_patient(text, mention))
             ):
                 yield number
 

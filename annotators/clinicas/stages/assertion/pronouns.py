@@ -7,10 +7,10 @@ from clinicas.document.annotations import Evidence, Mention
 from clinicas.stages.assertion.vocabulary import PERSONS
 
 _RELATIVE = re.compile(
-    r"(?i)\b(?:(?P<owner>his|her) |the patient's )?(?:(?:[mp]aternal|older|younger|twin) )?"
+    r"(?i)\b(?:(?P<owner>his|her) |(?:the )?(?:patient|pt)'s )?(?:(?:[mp]aternal|older|younger|twin) )?"
     r"(?P<relative>(?P<male>father|dad|brother|son|uncle|grandfather|nephew|husband|boyfriend)|"
     r"mother|mom|mum|sister|daughter|aunt|grandmother|niece|wife|girlfriend)\b(?!['’]s (?:friend|doctor|partner))"
-    r"(?P<died> (?:died|passed (?:away|at|in)|is deceased))?",
+    r"(?P<died> (?:recently )?(?:died|passed(?: (?:away|at|in)|(?=\.))|is deceased))?",
 )
 _PRONOUN = re.compile(
     r"(?i)(?P<male>he|his)?(?(male)|(?:she|her))(?:['’]d|['’]s(?= (?:on|had|got|been) ))? "
@@ -35,28 +35,34 @@ _OWNER = re.compile(
     r"(?i)\b(?:(?P<male>he|his)|she|her)(?:(?<=e) (?:now |also )?(?:has|had|takes|is on|is taking|developed)(?: an?)?|"
     r"(?<!e)) (?:own |recent |chronic |severe )?\Z"
 )
-# A relative who does one of these is looking after the patient, unless it is to their "own" illness.
+# A relative who does one of these is looking after the patient.
 _CARING = (
-    "manag|administer|suppl[iy]|appl[iy]|dispens|supervis|oversee|organi[sz]|handl|crush|alternat|remind|assist|helping|"
-    "(?:injecting|injected|helped) h|(?:set|setting|picking|drawing) up|(?:caring|cared) for|(?:looking|looked) after|"
-    "(?:taking|taken) (?:care|over)|in charge|responsible|taught|trained|(?:his|her|the) (?:main |primary )?care"
+    r"(?:manag|handl|help|inject|monitor|check|fill)\w* (?:his|her|him|the|all|with)(?<!ed with)\b|"
+    r"administer|dispens|appl[iy]|putting|supervis|oversee|organi[sz]|crushing|alternat|remind|assist(?:s|ing)|"
+    r"(?:pay|car)(?:s|es|ing|ed) for|(?:set|pick|draw)\w* up|look\w+ after|tak\w+ (?:care|over)|keep\w+ track|"
+    r"in charge|responsible|taught|trained|(?:his|her|the) (?:main |primary )?care"
 )
+# So is one who does anything to a person of the other sex: "Mom is treating his".
 _CARER = re.compile(
-    r"(?i)\b(?:mother|mom|mum|father|dad|parents?|(?:grand)?(?:son|daughter)|dtr|sister|brother|niece|nephew|wife|"
-    r"husband|spouse|partner|friend|neighbou?r)(?:,? who)?(?: (?:is|are|was|were|has|have|had|been|also|now)\b)++ "
-    rf"(?:{_CARING})(?!.*\b(?:own|but|and (?:has|had|is|takes)|who)\b)"
+    r"(?i)\b(?:(?P<male>father|dad|(?:grand)?son|brother|nephew|husband)|mother|mom|mum|(?:grand)?daughter|dtr|sister|"
+    r"niece|wife|(?P<either>parents?|spouse|partner|friend|neighbou?r))"
+    r"(?:,? who)?(?: (?:is|are|was|were|has|have|had|been|also|now)\b)*+ "
+    rf"(?:{_CARING}|(?(either)(?!))[a-z]+ing (?(male)her|(?:his|him)) )"
+    r"(?!.*(?:\b(?:own|but|who|herself|himself)|(?:,| and) (?:has|had|is|takes))\b)"
 )
+_POSSESSIVE = re.compile(r"(?i)\b(?:his|her)\b")
 _SENTENCE_END = re.compile(r"[.?!]\s|[\r\n]")
 
 
-def is_not_relatives(text: str, mention: Mention) -> bool:
+def belongs_to_patient(text: str, mention: Mention) -> bool:
     """Whether a mention is the patient's, though its sentence opens with someone else.
 
     A pronoun shows it in "Mom has flu and now he has fever", and the verb in "Mom is managing the insulin".
     """
     before = _SENTENCE_END.split(text[max(0, mention.begin - _REACH) : mention.begin])[-1]
     if (carer := _CARER.search(before)) and not _RELATIVE.search(before, carer.end()):
-        return True
+        # In "her son is managing his", the second pronoun is the son.
+        return len({word.lower() for word in _POSSESSIVE.findall(before, max(0, carer.start() - len("his ")))}) < 2
     if not (owner := _OWNER.search(before, max(0, len(before) - 30))):
         return False
     relatives = list(_RELATIVE.finditer(before))

@@ -42,9 +42,9 @@ _FORBIDDING = frozenset("no use using avoid avoiding".split())
 _CHANGES = [[verb, "to"] for verb in ("changed", "switched", "converted", "transitioned", "over")]
 # Nor is the second of two items denied if one of these says where it is or how long it has lasted.
 _BEFORE_STATEMENT = frozenset("chronic old left right bilateral bibasilar diffuse scattered patchy multilevel".split())
-_AFTER_STATEMENT = frozenset("for x since throughout at in over along as without unchanged".split())
+_AFTER_STATEMENT = frozenset("for x since throughout at in to over along as without unchanged".split())
 # With these, such a word speaks of the whole list: "at rest", "in the past".
-_OCCASIONS = frozenset("rest night present this home past last months weeks years per".split())
+_OCCASIONS = frozenset("rest night present this home past last months weeks years per palpation touch".split())
 _SUBJECTS = frozenset("he she they we i the patient pt there has".split())
 # A backward cue does not reach past these.
 _CLAUSE_WORDS = frozenset("; but with who which that when while because after for since present".split())
@@ -187,7 +187,9 @@ class Scopes:
         return range(bisect_left(self._starts, start), bisect_left(self._starts, stop))
 
     def _forward_spans(self, cue: Cue) -> Iterator[tuple[int, int]]:
-        effect, is_veto = cue.rule.effect, cue.rule.is_veto and cue.rule.reach != "exception"
+        effect = cue.rule.effect
+        # An exception holds for its whole list.
+        is_veto = cue.rule.is_veto and cue.rule.reach != "exception"
         max_gap = _MAX_GAP if effect in _TIGHT_EFFECTS else 2 * _MAX_GAP
         stop = min(len(self._words), cue.stop + (cue.rule.max_words or _MAX_SCOPE))
         # No mention starts beyond this.

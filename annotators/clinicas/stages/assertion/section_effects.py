@@ -37,6 +37,7 @@ _OTHER_LINE = re.compile(
     r"|(?![^\r\n]{0,300}(?i:allerg|react|intoler|rash|hives|caus|g[ai]ve|ma[dk]e))(?:[A-Za-z']++[,.]? ){14}"
     r")"
     # Where line breaks are lost, a prescription is a sentence of its own.
+    r"|(?<=\. )(?:On|Given|Gave|Started) [A-Za-z]++ \d"
     r"|(?<=\. )[A-Z][a-z]++ (?i:(?:[\d.]++ ?(?:m?c?g|units?) (?:po |iv )?)?(?:daily|nightly|[bt]id|qhs|q\d+h|prn)[.,]|"
     r"[\d.]++ ?m?c?g (?:po |iv )?given\b)"
 )
