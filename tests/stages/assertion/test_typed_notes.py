@@ -375,7 +375,7 @@ Daughter is keeping track of her [Coumadin|current] doses.
 His wife was putting [Neosporin|current] on the [wound|current].
 Mom is treating his [eczema|current] with [triamcinolone|current].
 Her son is paying for the [Xarelto|current].
-Daughter fills the pillbox with [donepezil|current] and [memantine|current].
+Daughter is a nurse and fills the pillbox with [donepezil|current] and [memantine|current].
 Discontinue all sedatives but not the [melatonin|current].
 Compliant with all meds except [Lasix|negated/stopped].
 [Fever|resolved] has resolved but not the [rash|current].
@@ -399,6 +399,10 @@ His partner is battling his [cancer|other_person].
 Mom is taking his [Adderall|family/current].
 [Chantix|stopped] was stopped. He quit smoking but resumed after a month.
 Wife is assisting, has [lupus|other_person].
+Hold all meds except [Keppra|current], no [NSAIDs|negated].
+Stop everything except [aspirin|current] 81 mg daily and [Lipitor|current], and discontinue [warfarin|stopped] today.
+Continue all meds except [Lasix|stopped], may use [Tylenol|current/planned/hypothetical].
+Resume everything except [Plavix|stopped] because he takes [warfarin|current].
 """.strip().splitlines()
 MARK = re.compile(r"\[([^]|]+)\|([\w/]+)\]")
 

@@ -14,7 +14,9 @@ _DENIALS = frozenset("no not n't never none nothing".split())
 _WHOLES = frozenset("all everything any anything nothing meds medications medicines but".split())
 _BEFORE_NAME = frozenset("for the his her your home".split())
 _PASSIVES = frozenset("were was are is be been on".split())
-_REACH = 12
+# What a list of drugs has beside their names and amounts.
+_IN_LIST = _BEFORE_NAME.union(", and or & / + ( ) mg mcg units po daily bid tid qhs nightly prn".split())
+_REACH, _MAX_LIST = 12, 60
 
 
 def effects_of_exception(words: Sequence[str], start: int, stop: int, in_mention: Container[int]) -> tuple[str, ...]:
@@ -41,3 +43,12 @@ def effects_of_exception(words: Sequence[str], start: int, stop: int, in_mention
             is_denied = not _DENIALS.isdisjoint([*lead, *words[index + 1 : min(index + 2, start)]])
             return ("stopped",) if stops == is_denied else ("not-stopped", "not-negated")
     return ()
+
+
+def end_of_exception(words: Sequence[str], start: int, in_mention: Container[int]) -> int:
+    """Returns the index after the last word of the list of drugs that starts at `start`."""
+    stop = min(len(words), start + _MAX_LIST)
+    for index in range(start, stop):
+        if index not in in_mention and words[index] not in _IN_LIST and not words[index][0].isdigit():
+            return index
+    return stop

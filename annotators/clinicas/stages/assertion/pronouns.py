@@ -46,7 +46,7 @@ _CARING = (
 _CARER = re.compile(
     r"(?i)\b(?:(?P<male>father|dad|(?:grand)?son|brother|nephew|husband)|mother|mom|mum|(?:grand)?daughter|dtr|sister|"
     r"niece|wife|(?P<either>parents?|spouse|partner|friend|neighbou?r))"
-    r"(?:,? who)?(?: (?:is|are|was|were|has|have|had|been|also|now)\b)*+ "
+    r"(?:,? who)?(?: (?:is|are|was|were|has|have|had|been|also|now|an? \w+ and)\b)*+ "
     rf"(?:{_CARING}|(?(either)(?!))[a-z]+ing (?(male)her|(?:his|him)) )"
     r"(?!.*(?:\b(?:own|but|who|herself|himself)|(?:,| and) (?:has|had|is|takes))\b)"
 )

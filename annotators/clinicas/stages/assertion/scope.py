@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from clinicas.stages.assertion.cues import LIMITS, Cue, Matches, Rule, Sentence, longest_cues
-from clinicas.stages.assertion.exceptions import effects_of_exception
+from clinicas.stages.assertion.exceptions import effects_of_exception, end_of_exception
 from clinicas.stages.assertion.forms import described_from, is_answer, opens_label
 from clinicas.stages.assertion.vocabulary import CANCELS, PROBLEM_GROUPS
 
@@ -128,7 +128,7 @@ class Scopes:
         """Returns the numbers of the mentions that a cue applies to, nearest first."""
         numbers: Iterable[int]
         match cue.rule.reach:
-            case "forward" | "lift" | "exception":
+            case "forward" | "lift":
                 numbers = [number for span in self._forward_spans(cue) for number in self._starting_in(*span)]
                 if numbers and self._forbids_drug(cue, self._targets[numbers[0]]):
                     numbers = [number for number in numbers if self._targets[number].group not in PROBLEM_GROUPS]
@@ -136,6 +136,8 @@ class Scopes:
                 numbers = self._next(cue)
             case "clause":
                 numbers = self._clause(cue)
+            case "exception":
+                numbers = self._starting_in(cue.stop, end_of_exception(self._words, cue.stop, self._in_mention))
             case "topic":
                 numbers = self._topic(cue)
             case "state":
@@ -187,9 +189,7 @@ class Scopes:
         return range(bisect_left(self._starts, start), bisect_left(self._starts, stop))
 
     def _forward_spans(self, cue: Cue) -> Iterator[tuple[int, int]]:
-        effect = cue.rule.effect
-        # An exception holds for its whole list.
-        is_veto = cue.rule.is_veto and cue.rule.reach != "exception"
+        effect, is_veto = cue.rule.effect, cue.rule.is_veto
         max_gap = _MAX_GAP if effect in _TIGHT_EFFECTS else 2 * _MAX_GAP
         stop = min(len(self._words), cue.stop + (cue.rule.max_words or _MAX_SCOPE))
         # No mention starts beyond this.
