@@ -1,51 +1,103 @@
 """Rules out the relations that cannot hold, however sure the models are."""
 
 import re
+from operator import attrgetter
 from pathlib import Path
 
 from clinicas.document.annotations import Mention, Span
 from clinicas.errors import UsageError
-from clinicas.stages.relations.layout import PROBLEM, Layout
+from clinicas.stages.relations.layout import PROBLEM, Layout, Place
 from clinicas.stages.relations.proposals import Proposal
 
 _CONJUNCTIONS = frozenset(["and", "or", "+", "/", "&", "plus", "then"])
 # These match a layout's symbols, with spaces between them.
 _OWN_PURPOSE = re.compile(r"(?:[,(] )?(?:status post|on|(?:prn |as need )?for|prn)")
-# Before a treatment, these say that a problem came without it, or in spite of it.
-_NOT_ITS_EFFECT = frozenset(["despite", "spite", "miss", "skip", "lack", "without"])
 _BLAME = re.compile(r"\b(?:(?:due|secondary|attribute|put down) to|(?:cause|precipitate) by|effect of|miss)(?: the)?$")
+# Before a treatment, these say that a problem came without it, or in spite of it.
+_NOT_ITS_EFFECT = re.compile(r"\b(?:despite|spite|miss|skip|lack|without)(?: \S+)?$")
+# The same, between a problem and a later treatment.
+_CAME_WITHOUT = re.compile(r"\b(?:off|out of|stop|before|prior to|predate|precede)(?: (?:of|start|the|his|her)){0,2}$")
+_MEANWHILE = re.compile(r"(?:while |when )?(?:on|take)")
+_CUT_BACK = frozenset(
+    "stop hold withhold reduce decrease lower cut delay defer postpone interrupt refuse decline switch change".split()
+)
+_REASON = re.compile(r"(?:^| )(?:for|due to|because of|for fear of)$")
+_REFUSAL = re.compile(
+    r"\b(?:no|not|n't|never|cannot|avoid|hold|held|withh|stop|skip|suspend|pause|de(?:fer|lay)|out|off|against|"
+    r"contraind|preclu|interact|unsafe|caution)"
+)
+_OF_THE_PATIENT = frozenset("he she pt patient have report deny complain endorse".split())
+# Numbers of symbols.
+_NEAR, _SHORT_GAP, _CLAUSE = 3, 4, 8
 
 
 def is_misread(layout: Layout, proposal: Proposal) -> bool:
-    """Tells whether the wording gives one of the two another partner, lists examples, or blames the treatment."""
+    """Tells whether the wording says that a likely relation does not hold, or gives one of the two another partner."""
     left, right = sorted((proposal.first, proposal.second))
     places, symbols = layout.places, layout.symbols
     lefts, rights = places[left].members, places[right].members
     end = places[rights[-1]].symbol
     if len(lefts) == len(rights) and "respectively" in symbols[end + 1 : end + 3]:
         return lefts.index(left) != rights.index(right)
-    last = places[lefts[-1]]
-    gap = " ".join(symbols[last.symbol + 1 : places[rights[0]].symbol])
+    gap = " ".join(symbols[places[lefts[-1]].symbol + 1 : places[rights[0]].symbol])
     first, second = places[proposal.first], places[proposal.second]
-    if proposal.category == "causes":
-        if first.kind != PROBLEM and not _NOT_ITS_EFFECT.isdisjoint(symbols[max(0, first.symbol - 2) : first.symbol]):
-            return True
+    match proposal.category:
+        case "causes":
+            return _is_no_cause(layout, first, second, gap)
+        case "treats" | "prevents":
+            return _is_no_purpose(layout, first, second, gap)
+        case "contraindicates":
+            return not _is_refused(layout, first, second)
+        case "diagnoses":
+            # In "CXR: clear. Has gout", the second sentence is no part of the report.
+            opening = _words_before(layout, second, second.sentence_offset)[:1]
+            return first.sentence < second.sentence and not _OF_THE_PATIENT.isdisjoint(opening)
+    return False
+
+
+def _words_before(layout: Layout, place: Place, count: int) -> list[str]:
+    return layout.symbols[max(0, place.symbol - count) : place.symbol]
+
+
+def _is_no_cause(layout: Layout, cause: Place, effect: Place, gap: str) -> bool:
+    if cause.kind == PROBLEM:
         # In "complications such as stroke", neither is the cause of the other.
-        return places[left].name.startswith("complication") and gap.endswith(("such as", "include"))
-    if proposal.category not in ("treats", "prevents"):
-        return False
-    if (
-        gap == "on"
-        and not first.uses & second.uses
-        and any(first.uses & places[other].uses for other in second.members)
-    ):
+        left = cause if cause.symbol < effect.symbol else effect
+        return left.name.startswith("complication") and gap.endswith(("such as", "include"))
+    if _NOT_ITS_EFFECT.search(" ".join(_words_before(layout, cause, _NEAR))):
+        return True
+    if cause.symbol < effect.symbol:
+        return gap.endswith(("despite", "spite of"))
+    # A clot "while on apixaban" came in spite of it.
+    return bool(_CAME_WITHOUT.search(gap) or (cause.uses & effect.uses and _MEANWHILE.fullmatch(gap)))
+
+
+def _is_no_purpose(layout: Layout, treatment: Place, problem: Place, gap: str) -> bool:
+    places, is_usual = layout.places, treatment.uses & problem.uses
+    if gap == "on" and not is_usual and any(treatment.uses & places[other].uses for other in problem.members):
         # In "HTN, DM on lisinopril and metformin", each drug is for the problem that it usually treats.
         return True
-    if left != lefts[-1] and _OWN_PURPOSE.fullmatch(gap):
+    left = problem if problem.symbol < treatment.symbol else treatment
+    last = places[left.members[-1]]
+    if left is not last and _OWN_PURPOSE.fullmatch(gap):
         # After a bare comma, as in "aspirin, statin, omeprazole for reflux", the purpose is the last member's alone.
-        join = symbols[places[lefts[-2]].symbol : last.symbol]
+        join = layout.symbols[places[left.members[-2]].symbol : last.symbol]
         return "," in join and _CONJUNCTIONS.isdisjoint(join)
-    return proposal.first == right and bool(_BLAME.search(gap))
+    if left is problem:
+        return bool(_BLAME.search(gap))
+    # In "chemotherapy delayed for neutropenia", the problem is the reason for the delay.
+    words = gap.split()
+    is_cut_back = not _CUT_BACK.isdisjoint([*_words_before(layout, treatment, _NEAR - 1), *words])
+    return is_cut_back and len(words) <= _SHORT_GAP and not is_usual and bool(_REASON.search(gap))
+
+
+def _is_refused(layout: Layout, reason: Place, treatment: Place) -> bool:
+    """Whether a treatment is withheld at all. "Folate while on methotrexate" is a reason to give it."""
+    if reason.kind != "D" and treatment.status not in ("current", "planned"):
+        return True
+    left, right = sorted((reason, treatment), key=attrgetter("symbol"))
+    start = left.symbol - min(left.sentence_offset, _CLAUSE)
+    return bool(_REFUSAL.search(" ".join(layout.symbols[max(0, start) : right.symbol + _NEAR + 1])))
 
 
 def is_impossible(category: str, first: Span, second: Span, dictionaries: tuple[Path, ...]) -> bool:
