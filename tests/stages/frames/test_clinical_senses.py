@@ -23,6 +23,7 @@ def corrected(text, mentions, frames):
         ("packed red cells", {"packed red cells": "drug"}, {"packed": "Placing", "red": "Color"}, {}),
         ("blood pressure", {"blood pressure": "lab"}, {"pressure": "Attempt_suasion"}, {}),
         ("a snare", {"snare": "device"}, {"snare": "Trap"}, {}),
+        ("asthma on room air", {"asthma": "disorder"}, {"room": "Building_subparts"}, {}),
         ("knee pain", {"knee pain": "finding"}, {"pain": "Perception_body"}, {"pain": "Perception_body"}),
         ("take two aspirin", {"aspirin": "drug"}, {"take": "Bringing"}, {"take": "Ingest_substance"}),
         ("take him to dialysis", {"dialysis": "procedure"}, {"take": "Bringing"}, {"take": "Bringing"}),

@@ -89,3 +89,17 @@ def test_arguments_never_overlap(nlp, seed):
     for proposition in nlp(random_note(seed) + " He was given fluids and sent home.").propositions:
         spans = sorted((span.begin, span.end) for span in [proposition, *proposition.roles])
         assert all(a[1] <= b[0] for a, b in pairwise(spans))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Pain right after the injection.", []),
+        ("Mass excised with 1 cm margins.", []),
+        ("ETT in place, no pneumothorax on the left.", [("pneumothorax", "left")]),
+        ("Ulcer on the right heel, 1.5 cm.", [("Ulcer", "right"), ("Ulcer", "1.5 cm")]),
+    ],
+)
+def test_a_side_or_size_is_only_what_describes_the_mention(nlp, text, expected):
+    parts = ((mention, part) for mention in nlp(text).mentions for part in mention.attributes)
+    assert [(mention.text, part.text) for mention, part in parts if part.kind in ("side", "size")] == expected

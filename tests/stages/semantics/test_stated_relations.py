@@ -118,3 +118,32 @@ def test_a_mention_points_to_its_site_and_severity(nlp):
     (rash,) = select(load_strictly(nlp("She has a severe rash on her arm.").to_xmi()), "textsem.SignSymptomMention")
     ends = [relation.arg2.argument.get_covered_text() for relation in (rash.bodyLocation, rash.severity)]
     assert ends == ["arm", "severe"]
+
+
+@pytest.mark.parametrize(
+    ("text", "category"),
+    [
+        ("pantoprazole while on prednisone", "contraindicates"),
+        ("Take folic acid as long as she is on methotrexate.", "contraindicates"),
+        ("Had a DVT while on apixaban.", "causes"),
+        ("Stroke while off Eliquis.", "causes"),
+        ("DKA after running out of insulin.", "causes"),
+        ("Cough started before lisinopril.", "causes"),
+        ("Cough is unrelated to lisinopril.", "causes"),
+        ("May continue metformin despite CKD.", "causes"),
+        ("Chemo delayed for neutropenia.", "treats"),
+        ("Dose of carvedilol reduced for dizziness.", "treats"),
+        ("DVT after Coumadin was held.", "causes"),
+        ("Back pain before the fusion.", "result_of"),
+        ("Lisinopril (HTN), metformin (DM)", "causes"),
+        ("Colonoscopy postponed for COVID.", "diagnoses"),
+        ("MRI normal, still has vertigo.", "diagnoses"),
+        ("EKG: NSR. Patient has chest pain.", "diagnoses"),
+    ],
+)
+def test_wording_that_only_resembles_a_relation_affirms_none(nlp, text, category):
+    assert [r.status for r in nlp(text).relations if r.category == category] in ([], ["negated"])
+
+
+def test_a_drug_that_is_withheld_for_another_is_contraindicated(nlp):
+    assert stated(nlp("Avoid NSAIDs while on warfarin.")) == [("warfarin", "contraindicates", "NSAIDs", "affirmed")]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from clinicas.document.annotations import Attribute
+from clinicas.document.annotations import Attribute, Mention, Span
 from clinicas.stages.attributes.durations import PERIOD, find_durations, period_name
 from clinicas.stages.attributes.excerpt import Excerpt, Pattern
 from clinicas.stages.attributes.numerals import COUNT, DIGITS, normal_number
@@ -26,6 +26,12 @@ _DIMENSION = Pattern(rf"({COUNT})(?:[ -]?({_SIZE_UNIT}))?")
 _SIZE = Pattern(
     rf"(?<![\d.])(?:[<>] ?)?{COUNT}(?:(?:[ -]?{_SIZE_UNIT})? ?(?:x|by) ?{COUNT}){{0,2}}(?:[ -]?{_SIZE_UNIT})?"
 )
+# After these kinds of detail, words that make them no description of a mention.
+_NO_DESCRIPTION = {
+    "side": re.compile(r"(?i)(?<=right) (?:after|before|now|away|then|when|at|back to)\b|[- ]hand(?:ed| dominant)"),
+    "size": re.compile(r"(?i) (?:margins?|(?:away )?from the)\b"),
+}
+_DENIED_ITEM = re.compile(r"(?i)[,;] (?:no|without) ")
 _LEVEL = r"(?:(?:iv|vi{0,3}|i{1,3}|[0-6])(?:[a-e][1-3]?)?|[a-e])"
 _STAGE = Pattern(
     rf"(?:(?P<scale>[a-z]+(?:[-/][a-z]{{3,}})?(?: [a-z]+){{0,2}}?)\.?[ -]?)??"
@@ -155,3 +161,9 @@ def _amount_used(excerpt: Excerpt, use: re.Match[str]) -> Iterator[Attribute]:
         begin = excerpt.offset(use.start())
         words = excerpt.written(use.start(), len(excerpt.text))[: end - begin]
         yield Attribute(begin, end, words, "exposure", (use["comparator"] or "") + value, unit)
+
+
+def is_false_description(text: str, mention: Mention, kind: str, words: Span) -> bool:
+    """Whether a side or size is none, as in "right after" and "1 cm margins", or is that of a later, denied item."""
+    pattern = _NO_DESCRIPTION.get(kind)
+    return bool(pattern and (pattern.match(text, words.end) or _DENIED_ITEM.search(text, mention.end, words.begin)))

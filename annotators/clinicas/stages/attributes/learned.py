@@ -9,6 +9,7 @@ from clinicas.document import Document
 from clinicas.document.annotations import Attribute, Mention, Span
 from clinicas.stages.attributes.as_needed_lists import as_needed_by_heading
 from clinicas.stages.attributes.dated_results import keep_own_dates, spread_tables
+from clinicas.stages.attributes.descriptions import is_false_description
 from clinicas.stages.attributes.false_results import is_false_result, without_false_range
 from clinicas.stages.attributes.indications import is_plausible_indication
 from clinicas.stages.attributes.lab_tables import TableResults, results_in_tables
@@ -225,7 +226,7 @@ def _read(text: str, mention: Mention, detail: Found) -> list[Attribute]:
     else:
         # An allergen has no prescription, and a goal or threshold is no result.
         is_read = not (mention.allergy or (mention.group == "lab" and mention.conditional))
-    if not is_read:
+    if not is_read or is_false_description(text, mention, detail.label, Span(detail.begin, detail.end)):
         return []
     low_end = detail.label in ("strength", "dose") and _LOW_END.search(text, max(0, detail.begin - 16), detail.begin)
     parts = read_attributes(text, low_end.start(1) if low_end else detail.begin, detail.end, detail.label)

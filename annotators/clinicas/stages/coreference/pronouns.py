@@ -13,8 +13,11 @@ _JUDGEMENTS = frozenset(
     """important necessary possible impossible likely unlikely unclear clear uncertain unknown difficult hard easy safe
     reasonable appropriate advisable best better prudent essential helpful worth okay ok fine pleasure time early late
     seem appear sound look turn think feel felt believe decide recommend note agree explain determine suggest expect
-    hope advise discuss conclude emphasize stress""".split()
+    hope advise discuss conclude emphasize stress hurt wish preference intention opinion impression understanding
+    goal plan decision""".split()
 )
+# "It took an hour to ...", "it has been a week since ...".
+_LENGTHS = frozenset("minute hour day week month year".split())
 _CLAUSE_OPENERS = frozenset("that to whether if how why what when like as".split())
 _ALWAYS_EMPTY = frozenset("rain snow pleasure".split())
 # What a lesion or a symptom does, and no test or drug.
@@ -32,7 +35,7 @@ def is_empty(tokens: Tokens, phrase: Phrase) -> bool:
         lemma, tag = tokens.lemma(index), tokens.pos[index] or ""
         if lemma in _ALWAYS_EMPTY:
             return True
-        if lemma in _JUDGEMENTS and _opens_clause(tokens, index + 1):
+        if (lemma in _JUDGEMENTS or lemma in _LENGTHS) and _opens_clause(tokens, index):
             return True
         if tag in (".", ",", ":", "CC", "IN", "PRP"):
             break
@@ -40,12 +43,15 @@ def is_empty(tokens: Tokens, phrase: Phrase) -> bool:
 
 
 def _opens_clause(tokens: Tokens, index: int) -> bool:
-    """After a verb, "to" opens none: "it appears to be benign" is about something."""
-    if index >= len(tokens):
-        return False
-    word = tokens.words[index].lower()
-    if (tokens.pos[index - 1] or "").startswith("VB") and word in ("to", "like", "as"):
-        return tokens.lemma(index - 1) in ("decide", "agree", "recommend", "advise")
+    """Whether a clause follows a word. After most verbs "to" opens none: "it appears to be benign" is of something."""
+    lemma = tokens.lemma(index)
+    word = next((word.lower() for word in tokens.words[index + 1 : index + 3] if word != "out"), "")
+    if lemma in _LENGTHS:
+        return word in ("since", "to")
+    if lemma == "hurt":
+        return word == "to"
+    if (tokens.pos[index] or "").startswith("VB") and word in ("to", "like", "as"):
+        return lemma in ("decide", "agree", "recommend", "advise")
     return word in _CLAUSE_OPENERS or word in ("for", "he", "she", "we", "you")
 
 

@@ -42,10 +42,15 @@ def _concept(mention: Mention) -> str:
     return code or " ".join(map(plain_form, mention.text.split()))
 
 
+def _names_surgery(words: str) -> bool:
+    """An "ultrasound of the graft" is a scan, but an "ultrasound-guided excision" is an operation."""
+    return bool(_SURGERY.search(words)) and not (_IMAGING.match(words) and "guid" not in words)
+
+
 def is_surgery(mention: Mention) -> bool:
     """Whether a mention is of an operation, by its words or its concepts' names."""
     names = [mention.text, *(concept.name or "" for concept in mention.concepts)]
-    return mention.group == "procedure" and any(map(_SURGERY.search, names))
+    return mention.group == "procedure" and _names_surgery(" ".join(names))
 
 
 def is_real(phrase: Phrase) -> bool:
@@ -71,12 +76,12 @@ def is_same_sort(tokens: Tokens, later: Phrase, earlier: Phrase) -> bool:
         names += [mention.text, *(concept.name or "" for concept in mention.concepts)]
     words = " ".join(names)
     if head in BARE_OPERATIONS:
-        return bool(_SURGERY.search(words))
+        return _names_surgery(words)
     if head == "scan":
         return bool(_IMAGING.search(words))
     if head == "procedure":
         return not _IMAGING.search(words)
-    return head not in ("study", "test", "examination") or not _SURGERY.search(words)
+    return head not in ("study", "test", "examination") or not _names_surgery(words)
 
 
 def _are_two_occasions(tokens: Tokens, phrase: Phrase, later: Mention, earlier: Mention) -> bool:

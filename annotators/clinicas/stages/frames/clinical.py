@@ -1,11 +1,13 @@
 """Keeps a general English parser from reading a note's words in their everyday senses."""
 
+import re
 from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
 from clinicas.config.settings import RESOURCES
 from clinicas.document import Document
+from clinicas.document.annotations import Span
 from clinicas.stages.frames.parser import Target
 from clinicas.text_files import read_rules
 
@@ -31,6 +33,8 @@ _FOREIGN = frozenset(
     "Commerce_buy Commerce_sell Earnings_and_losses Reveal_secret Secrecy_status Trap Weapon Hostile_encounter "
     "Attack Fields Growing_food Morality_evaluation Clothing_parts Accoutrements Vehicle_subpart".split()
 )
+# Stands for the group of a clinical term that is no mention.
+_TERM = "term"
 # "Takes her usual two aspirin" is still the taking of a drug.
 _OBJECT_REACH = 5
 
@@ -52,6 +56,12 @@ def senses() -> dict[str, list[_Sense]]:
     return dict(found)
 
 
+@cache
+def _terms() -> re.Pattern[str]:
+    terms = (term for (row,) in read_rules(RESOURCES / "rules/frameless-terms.tsv") for term in row.split(", "))
+    return re.compile(rf"(?i)\b(?:{'|'.join(terms)})s?\b".replace(" ", r"\s"))
+
+
 def _clinical_frame(lemma: str, chosen: str, following: set[str]) -> str | None:
     """Returns a word's frame in a note, given the parser's choice and the groups of the mentions that follow it."""
     for sense in senses().get(lemma, ()):
@@ -63,8 +73,9 @@ def _clinical_frame(lemma: str, chosen: str, following: set[str]) -> str | None:
 def clinical_targets(document: Document, targets: list[Target]) -> list[Target]:
     """Drops the targets that evoke no frame in a note, and gives others their clinical sense.
 
-    A word inside a mention keeps only a medical frame that fits the mention's group. A text with no mention but body
-    sites is taken for general English, and its targets are returned as they are.
+    A word inside a mention keeps only a medical frame that fits the mention's group, and one inside another
+    clinical term keeps none. A text with no mention but body sites is taken for general English, and its
+    targets are returned as they are.
     """
     if all(mention.group == "anatomy" for mention in document.mentions):
         return targets
@@ -72,6 +83,9 @@ def clinical_targets(document: Document, targets: list[Target]) -> list[Target]:
     for mention in document.mentions:
         for index in tokens.overlapping(mention):
             groups[index].add(mention.group)
+    for term in _terms().finditer(document.text):
+        for index in tokens.overlapping(Span(*term.span())):
+            groups[index].add(_TERM)
     sentence_ends = [sentence.stop for sentence in document.sentence_ranges() for _ in sentence]
     kept = []
     for span, chosen in targets:

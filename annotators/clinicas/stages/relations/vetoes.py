@@ -1,6 +1,7 @@
 """Rules out the relations that cannot hold, however sure the models are."""
 
 import re
+from itertools import takewhile
 from operator import attrgetter
 from pathlib import Path
 
@@ -16,17 +17,22 @@ _BLAME = re.compile(r"\b(?:(?:due|secondary|attribute|put down) to|(?:cause|prec
 # Before a treatment, these say that a problem came without it, or in spite of it.
 _NOT_ITS_EFFECT = re.compile(r"\b(?:despite|spite|miss|skip|lack|without)(?: \S+)?$")
 # The same, between a problem and a later treatment.
-_CAME_WITHOUT = re.compile(r"\b(?:off|out of|stop|before|prior to|predate|precede)(?: (?:of|start|the|his|her)){0,2}$")
+_CAME_WITHOUT = re.compile(
+    r"\b(?:off|out of|stop|before|prior to|predate|antedate|precede)(?: (?:of|start|the|his|her)){0,2}$"
+)
+_AFTER_STOPPING = re.compile(r"\b(?:(?:after|since|when|once) D be (?:hold|stop)|(?:of|to) hold D)\b")
 _MEANWHILE = re.compile(r"(?:while |when )?(?:on|take)")
 _CUT_BACK = frozenset(
-    "stop hold withhold reduce decrease lower cut delay defer postpone interrupt refuse decline switch change".split()
+    """stop dc hold withhold pause suspend interrupt drop cancel delay defer postpone refuse decline
+    reduce decrease lower cut halve switch change""".split()
 )
-_REASON = re.compile(r"(?:^| )(?:for|due to|because of|for fear of)$")
+_REASON = re.compile(r"(?:^| )(?:for|due to|because of|for fear(?: of)?)$")
 _REFUSAL = re.compile(
     r"\b(?:no|not|n't|never|cannot|avoid|hold|held|withh|stop|skip|suspend|pause|de(?:fer|lay)|out|off|against|"
     r"contraind|preclu|interact|unsafe|caution)"
 )
-_OF_THE_PATIENT = frozenset("he she pt patient have report deny complain endorse".split())
+_OF_THE_PATIENT = frozenset("he she pt patient have report deny complain endorse exam".split())
+_FOUND_NOTHING = re.compile(r"(?:: |- |be )?(?:negative|neg|normal|unremarkable|clear|wnl) [.,;]")
 # Numbers of symbols.
 _NEAR, _SHORT_GAP, _CLAUSE = 3, 4, 8
 
@@ -44,14 +50,14 @@ def is_misread(layout: Layout, proposal: Proposal) -> bool:
     match proposal.category:
         case "causes":
             return _is_no_cause(layout, first, second, gap)
+        case "result_of":
+            return first.symbol < second.symbol and bool(_CAME_WITHOUT.search(gap))
         case "treats" | "prevents":
             return _is_no_purpose(layout, first, second, gap)
         case "contraindicates":
             return not _is_refused(layout, first, second)
         case "diagnoses":
-            # In "CXR: clear. Has gout", the second sentence is no part of the report.
-            opening = _words_before(layout, second, second.sentence_offset)[:1]
-            return first.sentence < second.sentence and not _OF_THE_PATIENT.isdisjoint(opening)
+            return first.symbol < second.symbol and _is_no_finding(layout, first, second, gap)
     return False
 
 
@@ -68,6 +74,8 @@ def _is_no_cause(layout: Layout, cause: Place, effect: Place, gap: str) -> bool:
         return True
     if cause.symbol < effect.symbol:
         return gap.endswith(("despite", "spite of"))
+    if _AFTER_STOPPING.search(" ".join([gap, *layout.symbols[cause.symbol : cause.symbol + _NEAR]])):
+        return True
     # A clot "while on apixaban" came in spite of it.
     return bool(_CAME_WITHOUT.search(gap) or (cause.uses & effect.uses and _MEANWHILE.fullmatch(gap)))
 
@@ -84,11 +92,24 @@ def _is_no_purpose(layout: Layout, treatment: Place, problem: Place, gap: str) -
         join = layout.symbols[places[left.members[-2]].symbol : last.symbol]
         return "," in join and _CONJUNCTIONS.isdisjoint(join)
     if left is problem:
-        return bool(_BLAME.search(gap))
-    # In "chemotherapy delayed for neutropenia", the problem is the reason for the delay.
+        return bool(_BLAME.search(gap)) or (gap.endswith(" off") and not is_usual)
+    return not is_usual and _is_cut_back_for(layout, treatment, gap)
+
+
+def _is_cut_back_for(layout: Layout, treatment: Place, gap: str) -> bool:
+    """Whether the words after a treatment or test lead to the reason for less of it: "surgery postponed for"."""
     words = gap.split()
-    is_cut_back = not _CUT_BACK.isdisjoint([*_words_before(layout, treatment, _NEAR - 1), *words])
-    return is_cut_back and len(words) <= _SHORT_GAP and not is_usual and bool(_REASON.search(gap))
+    before = takewhile(str.islower, reversed(_words_before(layout, treatment, _NEAR)))
+    is_cut_back = not _CUT_BACK.isdisjoint([*before, *words])
+    return is_cut_back and len(words) <= _SHORT_GAP and bool(_REASON.search(gap))
+
+
+def _is_no_finding(layout: Layout, test: Place, problem: Place, gap: str) -> bool:
+    """Whether a problem is no part of a test's report, as in "CXR: clear. Has gout"."""
+    opening = _words_before(layout, problem, problem.sentence_offset)[:1]
+    if test.sentence < problem.sentence and not _OF_THE_PATIENT.isdisjoint(opening):
+        return True
+    return bool(problem.status == "current" and _FOUND_NOTHING.match(gap)) or _is_cut_back_for(layout, test, gap)
 
 
 def _is_refused(layout: Layout, reason: Place, treatment: Place) -> bool:

@@ -1,7 +1,7 @@
 """Turns the relative and incomplete values of a note's times into dates, as far as the note allows."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from datetime import date
 from itertools import pairwise
 
@@ -68,7 +68,8 @@ _SENTENCE_END = re.compile(r"[.!?]\s+[A-Z]|\n\s*\n")
 _OR = re.compile(r"(?i)(?:\*\*\])?,? \(?or(?: (?:maybe|perhaps|possibly|early|in|on)){0,3} (?:\[\*\*)?")
 _SOMETIME = re.compile(r"(?i)\b(?:some ?time|somewhere|at some point)(?: (?:between|from|in|around))? (?:\[\*\*)?\Z")
 _MOVED_FROM = re.compile(
-    r"(?i)\b(?:moved?|re-?(?:scheduled?|booked)|postponed?|pushed|delayed|brought)(?: [a-z]+){0,3} from (?:\[\*\*)?\Z"
+    r"(?i)\b(?:moved?|re-?(?:scheduled?|booked)|postponed?|pushed|delayed|brought)(?: [a-z]+){0,3} from (?:\[\*\*)?\Z|"
+    r"\boriginally (?:(?:scheduled|planned|booked|set) )?(?:for )?\Z"
 )
 # A dash that opens a line is a bullet.
 _RANGE_GAP = re.compile(r"(?:\*\*\])?(?:\s*(?:to|through|thru|until)|[ \t]*[-–—])\s*(?:\[\*\*)?")
@@ -160,11 +161,6 @@ def _direction_by_status(text: str, time: Time, owners: list[Mention], note: dat
     return 0 if (time.value or "").startswith("XXXX-W") and words_before(text, time, _TENSELESS_ITEM) else PAST
 
 
-def is_time_since_operation(text: str, time: Time) -> bool:
-    """Whether a time that is not yet anchored says how long ago an operation was, as in "POD 2 s/p colectomy"."""
-    return _counts_from_operation(text, time, set())
-
-
 def _counts_from_operation(text: str, time: Time, procedures: set[int]) -> bool:
     """In "POD 2 s/p colectomy" it is the note that is on day 2, and not some event. `procedures` are their offsets."""
     if not _DAYS_AFTER_OPERATION.fullmatch(time.value or "") or words_before(text, time, _PREPOSITION):
@@ -247,7 +243,7 @@ def _are_alternatives(text: str, first: Time, second: Time) -> bool:
     return bool(is_either) or (is_range(text, first, second) and words_before(text, first, _SOMETIME))
 
 
-def _join_alternatives(text: str, times: list[Time], owners: dict[int, list[Mention]], later: set[int]) -> None:
+def _join_alternatives(text: str, times: list[Time], later: Container[int]) -> None:
     """Makes each run of alternatives one time, with their range. `later` has the offsets of all but each first."""
     joined: list[Time] = []
     for time in times:
@@ -259,7 +255,6 @@ def _join_alternatives(text: str, times: list[Time], owners: dict[int, list[Ment
         values = sorted(values) if all(map(earliest_date, values)) else values
         first.end, first.text = time.end, text[first.begin : time.end]
         first.value = "/".join(dict.fromkeys((values[0], values[-1])))
-        owners.setdefault(first.begin, []).extend(owners.pop(time.begin, ()))
     times[:] = joined
 
 
@@ -284,7 +279,9 @@ def anchor_times(
     birth = birth_of(text, times, note) if any((time.value or "").startswith(BIRTH) for time in times) else None
     _share_years(text, times)
     _count_from_admission(document, times)
-    alternatives = {second.begin for first, second in pairwise(times) if _are_alternatives(text, first, second)}
+    alternatives = {later.begin: time.begin for time, later in pairwise(times) if _are_alternatives(text, time, later)}
+    for begin, earlier in reversed(alternatives.items()):
+        owners.setdefault(earlier, []).extend(owners.pop(begin, ()))
     direction = 0
     for time in times:
         if not time.value or time.value in VAGUE:
@@ -313,4 +310,4 @@ def anchor_times(
         if time.value and time.value.startswith(ADMISSION) and "+" not in time.value:
             time.value = resolved(time.value, anchors.days, PAST)
     _count_from_dates(text, times, owners)
-    _join_alternatives(text, times, owners, alternatives)
+    _join_alternatives(text, times, alternatives)

@@ -4,7 +4,7 @@ import re
 from datetime import date
 
 from clinicas.document.annotations import Mention, Time
-from clinicas.stages.time.anchoring import is_old_booking, is_time_since_operation, words_before
+from clinicas.stages.time.anchoring import is_old_booking, words_before
 from clinicas.stages.time.values import earliest_date
 from clinicas.terminology.groups import PROBLEMS
 
@@ -53,12 +53,15 @@ _OPENS_NEXT = re.compile(r"(?i)\A(?:(?!\b(?:in|on|since|last|ago)\b)\D)* (?:and|
 _NOW_HAS = re.compile(r"(?i),? and (?:s?he )?(?:now |also |still )?(?:has|takes|is on) (?:an? )?")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 _COUNTS_FROM = re.compile(r"(?i)\b(?:days?|weeks?|months?|years?) (?:before|after|prior to|following) [^.,;\n]*\Z")
-_DAY_AFTER_OPERATION = re.compile(r"(?i)[,/ ]+(?:pod|post-?op day) ?#? ?\d\d?,? (?:s/p|status post|from|after) ")
+_POSTOPERATIVE_DAY = r"(?:pod|post[- ]?op\w* day) ?#? ?\d\d?,? (?:s/p|status[- ]post|from|after) "
+_SINCE_OPERATION = re.compile(rf"(?i){_POSTOPERATIVE_DAY}")
+# What directly follows a date that is not that of a later mention: "HD 5, POD 3 s/p", "called 3/18 about", "in 2012;".
+_LEADS_AWAY = re.compile(rf"(?i)[,/ ]+{_POSTOPERATIVE_DAY}| (?:about|regarding) |(?<=in \d{{4}});")
 _LATER = re.compile(r"(?i)(?: (?:years|months|some ?time))? (?:later|afterwards?|thereafter)\b(?! (?:that|in|the|to))")
 # "It was done in 1998 for fibroids."
 _POINTS_BACK = re.compile(r"\. (?:It|This|That) was (?:(?:done|performed|back) )?(?:in|on) \Z")
 _FOR = re.compile(r",? (?:for|because of|due to) ")
-_ADVISED = re.compile(r"(?i),? (?:[a-z]+ ){0,3}(?:discuss|told|advise|recommend|offer|consent)")
+_ADVISED = re.compile(r"(?i),? (?:[a-z]+ ){0,3}(?:discuss|talk|told|advise|recommend|offer|consent)")
 _SINCE_PROCEDURE = re.compile(r"(?i)(?<=[a-z]) (?:out from|s/p|(?:status )?post) ")
 _TREATED = re.compile(r"(?i) (?:was|were) (?:repaired|fixed|reduced|biopsied|drained) ")
 _REPEAT = re.compile(r"(?i)[,.;] (?:will |to )?(?:repeat|recheck|rpt)\b[^,.;]*\Z")
@@ -115,13 +118,13 @@ def _stops_short(text: str, time: Time, mention: Mention) -> bool:
     """Whether a date is plainly not that of a mention that comes after it."""
     if _SINCE_PROCEDURE.match(text, time.end):
         return mention.begin - time.end > _NAME_REACH
-    if is_time_since_operation(text, time):
+    if _SINCE_OPERATION.match(text, time.begin) and not words_before(text, time, _PREPOSITION):
         return mention.group not in ("procedure", "device")
     # Only a heading dates the items of a list below it.
     is_above = text.startswith(".", time.end) and _NEXT_ITEM.search(text, time.end, mention.begin)
     if is_above or is_counted_from(text, time) or _NOW_HAS.fullmatch(text, time.end, mention.begin):
         return True
-    if _DAY_AFTER_OPERATION.match(text, time.end) or _LATER.match(text, mention.end):
+    if _LEADS_AWAY.match(text, time.end) or _LATER.match(text, mention.end):
         return True
     if words_before(text, time, _POINTS_BACK) and _FOR.match(text, time.end):
         return True

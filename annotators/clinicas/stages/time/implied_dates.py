@@ -9,6 +9,7 @@ from typing import NamedTuple
 from clinicas.document import Document
 from clinicas.document.annotations import Mention, Span
 from clinicas.stages.time.anchoring import is_range
+from clinicas.stages.time.date_checks import dates_something_else
 from clinicas.stages.time.date_clauses import clause_owners
 from clinicas.stages.time.date_layout import DateLayout
 from clinicas.stages.time.header import header_dates, tells_of_stay
@@ -101,6 +102,7 @@ def log_entries(document: Document, layout: DateLayout) -> Iterator[Entry]:
         limit = min(later[0].begin if later else len(text), last.end + _REPORT_LENGTH)
         end = pattern.search(text, last.end, limit)
         told = _told_in(text, layout, last.end, end.start() if end else limit)
+        told = [mention for mention in told if not dates_something_else(text, last, mention)]
         value = time.value if last is time else f"{time.value}/{last.value}"
         yield Entry([m for m in told if not is_block or _is_of_that_day(m)], value, bool(is_block))
 

@@ -32,7 +32,7 @@ _SINCE = re.compile(
 )
 _UNDER_WAY = re.compile(r"(?i)improv|better|wors|unchanged|stable|increas|decreas|resolv|\bbut\b")
 _CLAUSE_END = re.compile(r"[.;:]\s|\n(?![a-z])")
-_DAY_OF_COURSE = re.compile(rf"{START}\+P\d+D")
+_DAY_OF_COURSE = re.compile(rf"{START}(?:\+P\d+D)?")
 _OTHER_DAY = re.compile(r"(?i)\b(?:on|by|until|through|after|from|cycle \d+,?|c\d+) \Z")
 _REACH, _CLAUSE = 20, 100
 
@@ -71,7 +71,7 @@ def course_start(parse: Parse, drug: Mention, day: Time) -> str | None:
     is_today = tense(parse, head) in (None, OVERLAP) and not _OTHER_DAY.search(
         text, max(0, day.begin - _REACH), day.begin
     )
-    return (day.value or "").replace(f"{START}+", f"{NOTE}-") if is_beside and is_today else None
+    return (day.value or "").replace(START, NOTE).replace("+", "-") if is_beside and is_today else None
 
 
 def since_procedures(text: str, layout: DateLayout) -> Iterator[tuple[Mention, Mention | None, int]]:

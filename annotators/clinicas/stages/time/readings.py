@@ -185,6 +185,7 @@ READINGS: dict[str, Callable[[Groups], str | None]] = {
     "every": lambda groups: f"R/{_period(groups)}",
     "times": lambda groups: f"{_LATIN_TIMES.get(groups['times']) or _number(groups['times'])}/{_period(groups)}",
     "weekdays": lambda groups: f"{groups['days'].count('day')}/P1W",
+    "some-weekdays": lambda _: "X/P1W",
     "since": lambda groups: _relative(groups | {"way": "ago"}),
     "weekly": lambda _: "R/P1W",
     "fortnightly": lambda _: "R/P2W",

@@ -17,6 +17,8 @@ _LIST_BREAK = re.compile(rf"[.;,]\s|{_NEW_ITEM}| - |(?i: (?:for|because|c/b|on|a
 _LAST_WORD = re.compile(r"(?i) (?:for|on)\W+\Z")
 _END_OF_RANGE = re.compile(r"\A [-–] \d[\d/]+")
 _REASON = re.compile(r"(?i)\b(?:for|history|because|due to)\b|\A (?:was|were) \Z")
+# "Two days before admission" is not the day of the admission.
+_COUNTS_FROM = re.compile(r" out from | (?:prior to|before|after|following) (?:(?:the|this|his|her) )?\Z")
 _POINTING = re.compile(r"\.\s+(?:It|This|That|(?:The l|L)atter) [^.]*\Z")
 
 
@@ -50,7 +52,7 @@ def can_date(document: Document, link: Relation, mentions: list[Mention]) -> boo
             return False
         if time and time.begin == max(end.begin for end in ends):
             return not _CLAUSE_END.search(between)
-        return not between.startswith(" out from ")
+        return not _COUNTS_FROM.match(between)
     if time:
         return _time_can_date(document, time, mentions[0], between)
     # What a treatment is for may be much older than the treatment.
