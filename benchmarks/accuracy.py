@@ -58,7 +58,7 @@ _WITH_PEER = ("syntax", "concepts", "assertion", "semantics", "time")
 # The corpus of marked notes has two more splits than the public sets.
 _ON_MARKED_NOTES = ("facts", "note-relations", "dates")
 # The splits that only some tasks have, with those tasks.
-_FURTHER_SPLITS = {"train": ("cohorts",), "calibration": _ON_MARKED_NOTES, "holdout": _ON_MARKED_NOTES}
+_FURTHER_SPLITS = {"train": ("cohorts",), "calibration": (*_ON_MARKED_NOTES, "cohorts"), "holdout": _ON_MARKED_NOTES}
 _SPLITS = ("dev", "test", *_FURTHER_SPLITS)
 
 

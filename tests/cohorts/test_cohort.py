@@ -65,6 +65,7 @@ def folder(tmp_path_factory):
         ("E08-E13", {}, ["007", "008", "=1+1"]),
         ("i5*", {}, ["n6"]),
         ("any DOACs", {}, ["=1+1"]),
+        ("E10.x", {}, ["=1+1"]),
         (["family history of diabetes", "history of statin"], {}, ["009"]),
     ],
 )
@@ -79,6 +80,11 @@ def test_every_source_gives_the_same_answer(folder, source):
     found = cohort(folder / source, terms, pipeline="fast", workers=1)
     assert found.members == expected.members and len(found.members) == 4
     assert [matches.left_out for matches in found.included] == [matches.left_out for matches in expected.included]
+
+
+def test_an_abbreviation_with_several_meanings_is_refused(folder):
+    with pytest.raises(UsageError, match=r"'MS' has several meanings.*'multiple sclerosis'"):
+        cohort(folder / "out", "MS")
 
 
 def test_the_command(folder, tmp_path, capsys):

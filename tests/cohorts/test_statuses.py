@@ -5,7 +5,7 @@ import re
 import pytest
 
 from clinicas.cohorts.records import MentionRow, Records
-from clinicas.cohorts.statuses import LOCAL_USE, settle_statuses
+from clinicas.cohorts.statuses import ANTIPLATELET, LOCAL_USE, settle_statuses
 from clinicas.config.settings import EMBEDDED
 from clinicas.terminology.hierarchy import open_hierarchy
 from clinicas.terminology.lookup import meaning_in_group
@@ -47,6 +47,9 @@ def settled(*notes, group="drug", section=None):
         ("Meds: [warfarin].\nHeld [warfarin|stopped].\nResumed [warfarin].", "current"),
         ("Meds: [atorvastatin].\nStop [simvastatin|stopped].", "current"),
         ("Meds: [heparin].\nNo [heparin|negated] bolus.", "current"),
+        ("She takes aspirin 81 mg for [anticoagulation].", ANTIPLATELET),
+        ("He is on [anticoagulation] with Plavix.", ANTIPLATELET),
+        ("He is on aspirin and [anticoagulation].", "current"),
         ("I recommend [Lovenox] 40 mg daily.", "planned"),
         ("He would benefit from a [statin].", "planned"),
         ("We will likely start [apixaban] next week.", "planned"),

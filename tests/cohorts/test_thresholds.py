@@ -16,6 +16,8 @@ def threshold(text):
     [
         ("A1c>9", "9.1", "%", True),
         ("A1c over 9", "9.0", None, False),
+        ("A1c of 9% or more", "9.0", None, True),
+        ("glucose 3 mmol/L or less", "60", "mg/dL", False),
         ("A1c >= 9 %", "9", None, True),
         ("A1c > 9", "58", "mmol/mol", False),
         ("A1c > 9", "58", None, False),

@@ -11,6 +11,7 @@ from clinicas.terminology.groups import PROBLEMS
 from clinicas.terminology.hierarchy import Hierarchy
 
 LOCAL_USE = "used only in a line or as a rinse"
+ANTIPLATELET = "said of an antiplatelet"
 # How many characters on each side of a mention are searched for a cue.
 _REACH = 80
 _RECOMMENDING = re.compile(
@@ -39,6 +40,10 @@ _SYSTEMIC = re.compile(
     r"|subcu\w*(?= hep)|subcutaneously|prophyla\w+|on heparin|heparin infusion|anticoagulat\w+|protamine|reversed"
     r"|(?:patient|he|she) (?:was (?:\w+ )?heparinized|received)|heparinized the patient)\b"
 )
+# Some notes call aspirin's effect anticoagulation.
+_ANTIPLATELET = r"(?:aspirin|asa|plavix|clopidogrel)"
+_ANTIPLATELET_BEFORE = re.compile(rf"(?i)\b{_ANTIPLATELET}\b[^,;]{{0,20}} (?:for|as an?) $")
+_ANTIPLATELET_AFTER = re.compile(rf"(?i)(?: \w+)? (?:with|of) {_ANTIPLATELET}\b")
 _OPERATION_SECTIONS = ("Technique", "Principal Procedures")
 # A drug that is told only as part of an old event may have ended since.
 _LONG_AGO = re.compile(
@@ -179,6 +184,9 @@ def _drug_status(mention: MentionRow, before: str, after: str) -> str:
     is_heparin = "heparin" in mention.text.lower() or mention.text.lower() == "hep"
     if is_heparin and _is_local_heparin(mention, before, after):
         return LOCAL_USE
+    is_class = mention.text.lower().startswith(("anticoag", "blood thin"))
+    if is_class and (_ANTIPLATELET_BEFORE.search(before) or _ANTIPLATELET_AFTER.match(after)):
+        return ANTIPLATELET
     if (_LONG_AGO.search(before) or _ENDED_AFTER.match(after)) and not _STILL.search(f"{before} {after}"):
         return "past"
     if _STOPPED_AFTER.match(after):

@@ -10,6 +10,7 @@ from string import ascii_uppercase, digits
 from clinicas.cohorts.thresholds import BLOOD_PRESSURE, Threshold, split_threshold
 from clinicas.cohorts.value_sets import read_value_set
 from clinicas.errors import UsageError
+from clinicas.stages.entities.senses import ambiguous_key, senses_of
 from clinicas.terminology.hierarchy import Category, Hierarchy, TermError
 
 _SMOKING_NAMES = {
@@ -34,8 +35,8 @@ _QUALIFIERS = {
     r"history of (.+)": ("current", "past", "resolved", "stopped"),
     r"(?:any|on|taking) (?:an? )?(.+)": (),
 }
-# Categories of ICD-10-CM, as in "C00-C96" or "I2*".
-_ICD_RANGE = re.compile(r"([A-Z]\d[\dA-Z]) ?- ?([A-Z]\d[\dA-Z])|([A-Z]\d{0,2})\.?\*")
+# Categories of ICD-10-CM, as in "C00-C96", "I2*" or "I50.x".
+_ICD_RANGE = re.compile(r"([A-Z]\d[\dA-Z]) ?- ?([A-Z]\d[\dA-Z])|([A-Z]\d{0,2})(?:\.?[*%]|\.X+)")
 # What a coder adds to a code when the note says no more: E11.9, C34.90, C50.919, J45.909.
 _UNSPECIFIED = frozenset(".9 9 .90 0 .909 09 .919 19".split())
 
@@ -124,11 +125,20 @@ def _read_term(text: str, hierarchy: Hierarchy) -> Term:
         return Term(text=text, meaning=_named(test), keys=frozenset(keys), threshold=threshold)
     statuses = next((value for pattern, value in _SMOKING_NAMES.items() if re.fullmatch(pattern, plain)), None)
     if not statuses:
+        _check_senses(name, hierarchy)
         category = hierarchy.resolve(name)
         statuses = next((_SMOKING_KEYS[key] for key in category.keys if key in _SMOKING_KEYS), None)
         if not statuses:
             return _with_keys(text, f"{_named(category)}, or any kind of it", frozenset(category.keys))
     return Term(text=text, meaning=f"a smoking status of {' or '.join(statuses)}", smoking=statuses)
+
+
+def _check_senses(name: str, hierarchy: Hierarchy) -> None:
+    """Raises TermError for an abbreviation such as "MS", which only a note's context gives a meaning."""
+    if (key := ambiguous_key(name)) and not hierarchy.is_sought(name):
+        meanings = [sense.name for sense in senses_of(key)[1] if sense.is_concept]
+        if len(meanings) > 1:
+            raise TermError(f"'{name}' has several meanings", meanings, is_ambiguous=True)
 
 
 def _named(category: Category) -> str:

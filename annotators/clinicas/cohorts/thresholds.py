@@ -23,6 +23,8 @@ _THRESHOLD = re.compile(
     rf"(?P<number>{_AMOUNT})\s*(?P<unit>.*)",
     re.IGNORECASE,
 )
+# The sign may also follow the number: "LDL of 190 or more".
+_OPEN_ENDED = re.compile(rf"(?i)(.+?) (?:of )?({_AMOUNT})( \S+|%|) or (?:more|above|higher|(less|below|lower))")
 _RESULT = re.compile(rf"(?P<sign>[<>]=?)?(?P<low>{_NUMBER})(?:-(?P<high>{_NUMBER}))?")
 BLOOD_PRESSURE = "LNC|85354-9"
 # Which number of a reading such as 132/84 each test is.
@@ -167,6 +169,8 @@ class Threshold:
 
 def split_threshold(term: str) -> tuple[str, Threshold | None]:
     """Divides a term such as `A1c > 9 %` into the test's name and its threshold. Other terms have no threshold."""
+    if (bound := _OPEN_ENDED.fullmatch(term)) and not _THRESHOLD.fullmatch(term):
+        term = f"{bound[1]} {'<=' if bound[4] else '>='} {bound[2]}{bound[3]}"
     if not (match := _THRESHOLD.fullmatch(term)):
         if re.search("[<>=≥≤]", term):
             raise UsageError(f"'{term}' is not a test, a sign and a number, as in 'A1c > 9'")

@@ -123,6 +123,10 @@ class Hierarchy:
         """
         return self._resolved(term.strip())
 
+    def is_sought(self, name: str) -> bool:
+        """Whether a name has a meaning that notes are searched for, which an abbreviation with many may not."""
+        return any(not hit.flags & UNSOUGHT for hit in whole_hits(self._dictionaries, name))
+
     def _resolve(self, term: str) -> Category:
         prefix, rest = [*re.split(r"\s*[|:]\s*", term, maxsplit=1), ""][:2]
         if rest and prefix.lower() in GROUPS:

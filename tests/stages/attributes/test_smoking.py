@@ -38,6 +38,8 @@ STATUSES = {
         "FAMILY HISTORY: Father never smoked.\nSOCIAL HISTORY: He smokes cigars.",
     ],
     "former": [
+        "She does not smoke but used to.",
+        "Denies tobacco, though he did in the past.",
         "Tobacco: none for 8 years",
         "She has not had a cigarette in six years.",
         "Tobacco free since 2012.",

@@ -121,6 +121,9 @@ def term_name(term, group):
     ("note", "phrase", "term"),
     [
         ("UA: protein 30, glucose 250.", "glucose", "urine glucose"),
+        ("Spot urine sodium 12, creatinine 80.", "creatinine", "urine creatinine"),
+        ("Spot urine was sent, and BMP showed creatinine 2.", "creatinine", "creatinine"),
+        ("UA: protein 30, creatinine 1.2.", "creatinine", "creatinine"),
         ("Urinalysis showed 3+ blood and 10 WBCs.", "WBCs", "urine WBC"),
         ("LP revealed protein 88 and glucose 31.", "protein", "CSF protein"),
         ("Urinalysis showed nitrites. Her glucose was 250.", "glucose", "glucose"),
@@ -162,6 +165,10 @@ def test_a_test_of_another_specimen_never_keeps_the_code_of_blood(linker):
     [
         ("Small effusion at the left costophrenic angle.", "effusion", "pleural effusion"),
         ("The knee has an effusion.", "effusion", "effusion"),
+        ("CHEST X-RAY\nFINDINGS: Bilateral effusion.", "effusion", "pleural effusion"),
+        ("CT of the chest: the heart is normal. There is a left effusion.", "effusion", "pleural effusion"),
+        ("CT CHEST\nHEART: Normal size. Small effusion.", "effusion", "effusion"),
+        ("Chest clear. Bilateral effusion behind the drums.", "effusion", "effusion"),
         ("Atelectasis; the echo shows an effusion.", "effusion", "effusion"),
         ("VCUG shows grade 2 reflux into the left ureter.", "reflux", "vesicoureteral reflux"),
     ],

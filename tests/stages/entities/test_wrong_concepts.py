@@ -134,6 +134,8 @@ def test_a_finding_that_names_its_site_takes_no_other(nlp, verb):
         ("Abdomen soft, with guarding.", "guarding", ["R19.3"]),
         ("There is pallor of the disc.", "pallor", ["H47.29"]),
         ("She has pain in the knee.", "pain", ["M25.56"]),
+        ("The cancer has spread to the liver.", "cancer", ["C80.1"]),
+        ("There is a tumor invading the bladder.", "tumor", ["D49.9"]),
         ("PMN 410.", "PMN", ["26499-4"]),
         ("Neutrophils 72%.", "Neutrophils", ["26511-6"]),
         ("Paracentesis: PMN 410.", "PMN", []),

@@ -136,6 +136,7 @@ _STOPPED_OTHER = Pattern(
     rf" (?:(?:using|taking|all) )?(?:drink|alcohol|etoh|work|school|job|drugs?|iv|chew|vap|chantix|kratom|"
     rf"{_DRUGS}|attempts?|line|date:? ?(?:not|n/a|\n|\Z)|for (?:a|\w+ (?:day|week|month))|twice|once|several|\w+ times)"
 )
+_DID_ONCE = Pattern(r",? (?:but|(?:al)?though) (?:s?he )?(?:used to|once did|did (?:in the past|before))(?! [a-z])")
 _RESUMED = Pattern(
     r"\b(?:resumed|restarted|relapsed|started (?:\w+ )?(?:again|back)|(?:is|now) (?:back|down) to|back (?:to|on)|"
     r"(?:picked|took) it (?:back )?up)\b"
@@ -221,7 +222,7 @@ def claim_of(context: Context) -> Claim | None:
         return Claim.SMOKES
     if claim in (Claim.DENIED, Claim.NOT_NOW) and _has_quit(context) and "never" not in clause + context.word:
         return Claim.QUIT
-    return claim
+    return Claim.QUIT if claim in (Claim.DENIED, Claim.NOT_NOW) and _DID_ONCE.match(context.after) else claim
 
 
 def _form_answer(context: Context, clause: str) -> tuple[bool, Claim | None]:

@@ -15,6 +15,11 @@ EVENT_GROUPS = frozenset(["finding", "disorder", "procedure"])
 _SIDES = frozenset("left right bilateral".split())
 # What is true of such a part of a site is true of the site.
 _PARTS = _SIDES | frozenset("distal proximal mid medial lateral anterior posterior".split())
+# A cancer that has spread to the liver is no liver cancer.
+_SPREADING = frozenset(
+    "metastatic metastasized metastasizing mets metastases metastasis spread spreading invading invades invasion "
+    "infiltrating".split()
+)
 
 
 @lru_cache(maxsize=20_000)
@@ -62,6 +67,8 @@ def with_sites(dictionaries: Dictionaries, words: list[str], hit: Hit, sites: It
     nouns = [noun, head] if is_head and not _is_site(dictionaries, qualifier) else [noun]
     finer = []
     for site in sites:
+        if not _SPREADING.isdisjoint(map(str.lower, words[hit.stop : site.start])):
+            continue
         place = standard_site(words[site.start : site.stop])
         derived = None if " " in noun else noun_of(dictionaries, noun, place)
         for name in [noun, derived[0]] if derived else nouns:

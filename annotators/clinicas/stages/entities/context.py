@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 # How many characters on each side of a mention are its context.
 _BEFORE, _AFTER = 160, 60
+_OPENING = 150
 _MAX_LONG_FORMS = 40
 WORD = re.compile(r"[^\W_]+")
 _WORD_OR_MARK = re.compile(r"[a-z]+|[^\sa-z-]")
@@ -18,6 +19,11 @@ class Note:
 
     def __init__(self, text: str) -> None:
         self.text = text
+
+    @property
+    def opening(self) -> str:
+        """Its first characters, which hold a report's title."""
+        return self.text[:_OPENING]
 
     @cached_property
     def words(self) -> frozenset[str]:

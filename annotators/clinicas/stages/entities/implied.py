@@ -81,6 +81,12 @@ _OTHER_SENSES = {
 _TEST_NAMES = {"cryptococcus sp ag": "cryptococcal antigen"} | {
     f"absolute {cell} count": f"{cell}s" for cell in ("neutrophil", "lymphocyte", "monocyte", "eosinophil")
 }
+# After one of these headings, and to the end of its sentence, even the commonest tests of blood are of urine.
+_URINE_CHEMISTRY = re.compile(
+    r"(?i)\b(?:(?:spot|random|24.?h(?:ou)?r?) urine|urine (?:electro)?lytes)\b"
+    r"(?:(?!serum|plasma|blood|[bc]mp|cbc|\.\s)[^;\n]){0,80}$"
+)
+_CHEMISTRY_TEST = re.compile(r"sodium|potassium|chloride|creatinine|osmolality|calcium|cortisol|urea nitrogen")
 _OF_SEDIMENT = re.compile(r"(?i)[^,;a-z]{0,15}(?:per )?(?:hpf|high.power)")
 
 _CHEST = frozenset(
@@ -117,6 +123,13 @@ _ORGANS = {
     }.items()
 } | {"reflux": ("vesicoureteral reflux", _URINARY, _OTHER_REFLUX)}
 _WORD = re.compile(r"[a-z]+")
+_CHEST_STUDY = re.compile(
+    r"(?i)\b(?:cxr|(?:chest|thorax),? (?:x-?ray|xr|radiograph|film|cta?|pa|ap|portable|\w+ views?)"
+    r"|(?:x-?ray|xr|radiographs?|cta?|portable|views?)(?: scan)?(?: of)?(?: the)? (?:chest|thorax))\b"
+)
+# An effusion that has a side is not of the heart.
+_SIDED_EFFUSION = re.compile(r"(?i)\b(?:left|right|bilateral|[lr]|b/l)(?:[ -]sided)? +effusion")
+_HEART = frozenset(["heart", "cardiac"])
 
 _NORMAL_BEFORE = re.compile(r"(?i)\b(?:normal|preserved|physiologic(?:al)?|natural|usual) (?:thoracic )?$")
 _NORMAL_AFTER = re.compile(r"(?i) (?:is|was|appears) (?:well[ -])?(?:normal|preserved|maintained|within normal)")
@@ -130,11 +143,13 @@ def analyte_of(concept: str) -> str:
 
 def may_have_specimen(name: str) -> bool:
     """Whether a test of this name, in lower case, is done on more than blood."""
-    return bool(_ANY_TEST.fullmatch(name))
+    return bool(_ANY_TEST.fullmatch(name) or _CHEMISTRY_TEST.fullmatch(name))
 
 
 def specimen_of(name: str, before: str, after: str) -> str | None:
     """Returns "urine" for a glucose that the text around it gives as a result of a urinalysis, or None."""
+    if _CHEMISTRY_TEST.fullmatch(name):
+        return "urine" if "urine" in before.lower() and _URINE_CHEMISTRY.search(before) else None
     if _OF_SEDIMENT.match(after):
         return "urine" if _TESTS["urine"].fullmatch(name) else None
     for heading in reversed(list(_HEADINGS.finditer(before))):
@@ -169,11 +184,20 @@ def may_have_organ(name: str) -> bool:
     return name in _ORGANS
 
 
-def with_organ(name: str, passage: str) -> str | None:
-    """Returns "pleural effusion" for an effusion in a passage about the lungs and no other organ, or None."""
+def with_organ(name: str, passage: str, opening: str) -> str | None:
+    """Returns "pleural effusion" for an effusion in a passage about the lungs and no other organ, or None.
+
+    Args:
+        name: A finding for which `may_have_organ` holds.
+        passage: The text around it.
+        opening: The start of its note, where a report names its study.
+    """
     term, implying, doubting = _ORGANS[name]
     words = set(_WORD.findall(passage.lower()))
-    return term if not implying.isdisjoint(words) and doubting.isdisjoint(words) else None
+    is_implied = not implying.isdisjoint(words)
+    if not is_implied and name == "effusion" and (_HEART.isdisjoint(words) or _SIDED_EFFUSION.search(passage)):
+        is_implied = bool(_CHEST_STUDY.search(passage) or _CHEST_STUDY.search(opening))
+    return term if is_implied and doubting.isdisjoint(words) else None
 
 
 def is_normal_curve(phrase: str, before: str, after: str) -> bool:

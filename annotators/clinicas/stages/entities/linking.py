@@ -88,7 +88,7 @@ class Linker:
             # A procedure may be a test, but the "pain" of "pain control" is no score.
             return _uncoded(group, term), 0
         if entry and implied.may_have_organ(concept):
-            finer = implied.with_organ(concept, f"{context.before} {phrase} {context.after}")
+            finer = implied.with_organ(concept, f"{context.before} {phrase} {context.after}", context.note.opening)
             if finer and (placed := self._term(finer, group)):
                 return refined(entry, [placed]), SITE
         return entry, flags
