@@ -27,6 +27,8 @@ def codes(term, group, scheme):
     [
         ("aspirin", "drug", "RXNORM", "1191"),
         ("Eliquis", "drug", "RXNORM", "1364430 1364436"),
+        ("Qulipta", "drug", "RXNORM", "2571813 2571837"),
+        ("Andexxa", "drug", "RXNORM", "2045114 2045130"),
         ("Tylenol", "drug", "RXNORM", "161 202433"),
         ("metoprolol succinate", "drug", "RXNORM", "6918 221124"),
         ("amiloride HCl", "drug", "RXNORM", "644 142424"),
@@ -95,6 +97,12 @@ def test_a_short_abbreviation_is_not_stemmed_into_another():
 @pytest.mark.parametrize(
     ("category", "group", "members", "others"),
     [
+        (
+            "cancer",
+            "disorder",
+            "metastatic carcinoid, nonseminomatous germ cell tumor, Klatskin tumor, blast crisis",
+            "non-malignant neoplasm, benign paraganglioma, juvenile melanoma",
+        ),
         ("anticoagulant", "drug", "Eliquis, warfarin, Lovenox, DOAC, hep gtt", "aspirin, Plavix, citric acid"),
         ("statin", "drug", "Lipitor, rosuvastatin, Vytorin", "nystatin, ezetimibe"),
         ("beta blocker", "drug", "Toprol XL, carvedilol", "albuterol, amlodipine"),

@@ -27,11 +27,14 @@ _TURNING = set(
     parts_of("non no not pre pseudo anti post of with without to due and or in for by from after / benign negative")
 )
 _MALIGNANT = re.compile(
-    r"(?i)carcinoma|sarcoma|lymphoma|leuka?emia|melanoma|myeloma|\bcancer|malignanc|\bmalignant .*(oma|tumor|neoplasm)"
+    r"(?i)carcinoma|sarcoma|lymphoma|leuka?emia|melanoma|myeloma|\bcancer|malignanc|"
+    r"(?<!non-)\b(?:malignant|metastatic|anaplastic) .*(oma|tumor|neoplasm)|nonseminomatous|klatskin|pancoast tumor|"
+    r"krukenberg|linitis plastica|blast crisis|richter transformation|immature teratoma|endodermal sinus|"
+    r"chordoma|testicular germ cell tumor"
 )
 _NOT_MALIGNANT = re.compile(
     r"(?i)syndrome|suscept|predispos|\bbenign|pseudo|\bpre(?!cursor)|-like|related|risk|history|lymphomatoid|pain|"
-    r"screening|fatigue|cachexia|familial|hereditary|antigen|adenolymphoma|survivor"
+    r"screening|fatigue|cachexia|familial|hereditary|antigen|adenolymphoma|survivor|phobia"
 )
 # These are cancers if a vocabulary says so.
 _MAY_BE_MALIGNANT = re.compile(
