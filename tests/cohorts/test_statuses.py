@@ -41,6 +41,8 @@ def settled(*notes, group="drug", section=None):
         ("Meds: [warfarin].\nHold [warfarin|stopped] indefinitely.", "stopped"),
         ("Meds: [warfarin].\nHold aspirin and stop [warfarin|stopped].", "stopped"),
         ("Meds: [warfarin].\n[Warfarin|stopped] was stopped and aspirin held.", "stopped"),
+        ("Takes [Lipitor].\nDiscontinue [Lipitor|stopped] and hold lisinopril.", "stopped"),
+        ("Takes [Eliquis].\nStop [Eliquis|stopped] tonight.", "stopped"),
         ("[Warfarin|stopped] is on hold.", "stopped"),
         ("Meds: [Lipitor].\nStop the [statin|stopped].", "stopped"),
         ("On [anticoagulation].\nStop [Eliquis|stopped].", "stopped"),

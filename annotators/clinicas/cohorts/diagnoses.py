@@ -20,7 +20,7 @@ _FINDINGS_SECTIONS = ("Findings", "Operative Findings", "Impression")
 _LONGEST_QUESTION = 30
 _PROVEN = re.compile(
     r"(?i)\b(?:proven|confirmed|known|biops\w+|history|h/o|hx|stage|grade|recurr\w+|follow.?up|s/p|status post"
-    r"|chemo\w*|radiation)\b"
+    r"|metastatic|chemo\w*|radiation)\b"
 )
 _RULED_OUT = re.compile(r"(?i)\b(?:ruled out|excluded)\b")
 _SIDE = re.compile(r"(?i)\b(?:left|right)\b")
@@ -34,10 +34,12 @@ _DEFERRING = re.compile(
     r"|due to|secondary to)\b"
 )
 _NORMAL = re.compile(r"(?i)\b(?:normal|negative|unremarkable)\b")
+# What may be taken for a cancer. Any other final diagnosis, such as a fracture or a fever, may well be due to one.
+_MIMIC = re.compile(r"(?i)benign|itis\b|oma\b|cyst|polyp|n[ae]+vus|keratosis|hyperplasia|fibroid|endometriosis|sarcoid")
 # Another diagnosis explains these, or leaves them as they were: the anemia stays when an ulcer is found.
 _EFFECT = re.compile(
-    r"(?i)obstruct|strictur|stenos|ileus|effusion|ascites|atelectasis|h[ae]+mo|chyl|bleed|function|sep[st]i"
-    r"|shock|pain|syncope"
+    r"(?i)obstruct|strictur|stenos|ileus|effusion|ascites|atelectasis|h[ae]+mo(?:tho|peri|rrhage)|chyl|bleed|function"
+    r"|sep[st]i|shock|pain|syncope|lithiasis|stone"
 )
 _LASTING_CODES = re.compile(r"ICD10CM\|(?:D[5-8]|[EFGRZ]|I1|I25|I48|I50|J4[45]|K21|N1[78])")
 
@@ -117,14 +119,18 @@ class _Note:
             return False
         # A sentence with no mention, such as "1. Same.", is in no table, and shows only as a gap between the lists.
         is_next = (self._first[-1].sentence or 0) + 1 == self._final[0].sentence
-        # A cancer is not replaced by the stricture that it causes, nor by the placing of a port.
-        has_rival = any(
-            not _EFFECT.search(final.text) if final.group in PROBLEMS else self._says(_NORMAL, final)
-            for final in self._final
-        )
+        has_rival = any(self._is_rival(final, disorder) for final in self._final)
         return (
             is_next
             and has_rival
             and not _EFFECT.search(disorder.text)
             and not _LASTING_CODES.search(disorder.codes or "")
         )
+
+    def _is_rival(self, final: MentionRow, disorder: MentionRow) -> bool:
+        """Whether a mention in the final list is another answer to the same question: a disease, or a normal result."""
+        if final.group not in PROBLEMS:
+            return self._says(_NORMAL, final)
+        if self._kinds.is_cancer(disorder):
+            return bool(_MIMIC.search(final.text))
+        return final.group == "disorder" and not _EFFECT.search(final.text)

@@ -73,9 +73,9 @@ _END_OF_PROCEDURE = re.compile(
     r"(?i)\b(?:protamine|reversed)\b|\b(?:end|conclusion|completion) of the (?:procedure|case)\b"
 )
 # Someone whose doses are only held is still on the drug.
-_PAUSE = r"\b(?:(?:with)?h[oe]ld(?:ing)?|omit(?:ted)?|skip(?:ped)?|missed|paused?|suspend(?:ed)?|tonight)\b"
+_PAUSE = r"\b(?:(?:with)?h[oe]ld(?:ing)?|omit(?:ted)?|skip(?:ped)?|missed|paused?|suspend(?:ed)?|tonight's)\b"
 _PAUSED_BEFORE = re.compile(rf"(?i){_PAUSE}(?:(?!stop|d/?c\b|discontinu)[^;:]){{0,40}}$")
-_PAUSED_AFTER = re.compile(rf"(?i)(?:(?!stop|d/?c\b|discontinu)[^;,]){{0,40}}{_PAUSE}")
+_PAUSED_AFTER = re.compile(rf"(?i)(?:(?!stop|d/?c\b|discontinu|and )[^;,]){{0,40}}{_PAUSE}")
 _FOR_GOOD = re.compile(
     r"(?i)\b(?:indefinite\w*|permanent\w*|for good|never|discontinu\w+|not (?:be )?(?:re(?:start|sum)))"
 )

@@ -156,6 +156,11 @@ def test_a_result_has_the_specimen_that_its_sentence_gives(linker, note, phrase,
     assert name_of(linker, note, phrase, "lab") == term_name(term, "lab")
 
 
+def test_a_prefix_just_before_the_span_is_not_lost(linker):
+    assert name_of(linker, "A non-malignant tumor.", "malignant tumor", "disorder") is None
+    assert name_of(linker, "Has non-Hodgkin lymphoma.", "Hodgkin lymphoma", "disorder") == term_name("NHL", "disorder")
+
+
 def test_a_test_of_another_specimen_never_keeps_the_code_of_blood(linker):
     assert name_of(linker, "Pleural fluid: triglycerides 400.", "triglycerides", "lab") is None
 

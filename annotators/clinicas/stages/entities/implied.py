@@ -125,7 +125,7 @@ _ORGANS = {
 _WORD = re.compile(r"[a-z]+")
 _CHEST_STUDY = re.compile(
     r"(?i)\b(?:cxr|(?:chest|thorax),? (?:x-?ray|xr|radiograph|film|cta?|pa|ap|portable|\w+ views?)"
-    r"|(?:x-?ray|xr|radiographs?|cta?|portable|views?)(?: scan)?(?: of)?(?: the)? (?:chest|thorax))\b"
+    r"|(?:x-?ray|xr|radiographs?|cta?|portable|lateral|views?)(?: scan)?(?: of)?(?: the)? (?:chest|thorax))\b"
 )
 # An effusion that has a side is not of the heart.
 _SIDED_EFFUSION = re.compile(r"(?i)\b(?:left|right|bilateral|[lr]|b/l)(?:[ -]sided)? +effusion")

@@ -71,6 +71,10 @@ class Linker:
     def link(self, query: Query) -> Linked:
         """Returns a mention's meaning by the most direct method that finds one, or None."""
         phrase, group, term, _, _, inner, context = query
+        if " " in phrase and group in PROBLEMS and context.before[-4:].lower() == "non-":
+            # The model may start its span within the word, but a "non-malignant tumor" is no malignant tumor.
+            entry, flags = self._looked_up(f"non-{phrase}", group, context)
+            return entry or _uncoded(group, term), flags
         shown = term_in_context(phrase, group, context)
         if shown == NO_TERM or implied.is_normal_curve(phrase, context.before, context.after):
             return _uncoded(group, term), 0
