@@ -43,8 +43,8 @@ def predicted_mentions(reading: Reading, tokens: Tokens) -> list[Predicted]:
             end = found.begin + len(phrase.rstrip(_STRAY_MARKS + "("))
             found = found._replace(begin=found.end - len(phrase.lstrip(_STRAY_MARKS + ")")), end=end)
         if trailer := _TRAILER.search(reading.text, found.begin, found.end):
-            is_number = trailer[0].isdigit() and not _ITEM_END.match(reading.text, found.end)
-            found = found if is_number else found._replace(end=trailer.start())
+            is_of_name = trailer[0].isdigit() and not _ITEM_END.match(reading.text, found.end)
+            found = found if is_of_name else found._replace(end=trailer.start())
         if phrase[-1].isdigit() and group != "drug" and (value := _VALUE.search(phrase)):
             found = found._replace(end=found.end - len(value[0]))
         # The tokens of "T37.8" are "T37" and ".8". The mention must take in the first, so it takes the whole number.

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from clinicas.config.settings import RESOURCES
 from clinicas.errors import ResourceError
 from clinicas.models.linear import LinearModel
-from clinicas.stages.entities.matches import CLEAR
+from clinicas.stages.entities.matches import CLEAR, USERS_TERM
 from clinicas.terminology.dictionary import NO_GROUP, Entry, Hit
-from clinicas.terminology.groups import broad_group
+from clinicas.terminology.groups import PROBLEMS, broad_group
 from clinicas.terminology.lookup import BySpan, is_among_capitals, is_in_capitals, meaning_in_group, meaning_of
 from clinicas.terminology.normalization import places_of
 from clinicas.terminology.opening import Dictionaries
@@ -221,7 +221,8 @@ def disambiguate(
             agreement = _agreement(dictionaries, choice, predicted[index]) if predicted else 0
             ranked.append(_Scored(score + agreement, score, choice))
         if hits := _verdict(span, sorted(ranked, key=lambda scored: -scored.total), own):
-            if key in _DOUBTFUL_DIAGNOSES and contexts.is_listed_diagnosis(index, sections):
+            is_doubtful = key in _DOUBTFUL_DIAGNOSES and hits[0].entry.group in PROBLEMS
+            if is_doubtful and contexts.is_listed_diagnosis(index, sections):
                 hits = [_by_subject(hits[0], _choices(dictionaries, key), features)]
             by_span[span] = hits
 
@@ -273,4 +274,4 @@ def _verdict(span: tuple[int, int], ranked: list[_Scored], own: list[Hit] | None
     elif any(other.by_context - best.by_context > _MOST_OVERRULED for other in others):
         entry = Entry(entry.group, ())
     is_clear = all(best.by_context - other.by_context > _CLEAR_MARGIN for other in others)
-    return [Hit(*span, entry, CLEAR if is_clear else 0)]
+    return [Hit(*span, entry, (CLEAR if is_clear else 0) | (own[0].flags & USERS_TERM if own else 0))]
