@@ -132,7 +132,8 @@ def test_the_next_items_number_is_no_part_of_a_mention(pipeline):
 
 
 def test_a_plus_joins_a_list_of_letters(pipeline):
-    assert [m.concepts[0].name for m in pipeline("Repeat H+H in 6h").mentions] == ["hemoglobin", "hematocrit"]
+    found = [(m.concepts[0].name, m.attribute("value").value) for m in pipeline("H+H 8.1/25").mentions]
+    assert found == [("hemoglobin", "8.1"), ("hematocrit", "25")]
 
 
 def test_a_site_is_marked_in_a_normal_finding_but_not_in_the_name_of_a_sign(nlp):

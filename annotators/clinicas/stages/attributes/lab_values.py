@@ -77,7 +77,7 @@ _BEFORE = re.compile(rf"(?i)(?<![\w./])(?:{DIGITS} ?%|[1-4]\+|trace)(?= \Z)")
 # An item of a list such as "53 RBC, 2 WBC".
 _COUNTED = re.compile(rf"(?:(?<=, )|(?<=with )|(?<=and )|(?<=: ))[<>]?{DIGITS}(?:-\d{{1,3}})?(?= \Z)")
 _ENDS_ITEM = re.compile(r"[,.](?! ?\d+\b(?! [A-Za-z]))|\Z| \(\d+%? [A-Za-z]")
-_IN_RUN = re.compile(r" ?[/&] ?|,? and |, |\s{0,3}\(\s{0,3}")
+_IN_RUN = re.compile(r" ?[/&] ?|\+|,? and |, |\s{0,3}\(\s{0,3}")
 _ROW = re.compile(r"\*?(?:[ \t]++(?:\d{2,3}+/[4-9]\d|[\d.]++)\*?){1,11}+[ \t]*+(?:[\r\n]|\Z)")
 _LISTED_VALUE = Pattern(r",? and |, ")
 # The tests whose result is written with a slash. After any other name, "3/14" is a date.
@@ -172,7 +172,7 @@ def _results_after(text: str, run: Sequence[Mention], limit: int) -> Iterator[_F
         if joint == "(" and text[lab.end : lab.end + 1] == ")":
             owners = run[-2:]
         # "PT/INR 2.4" gives the INR, but "TC/HDL 4.2" is a ratio.
-        is_own = "/" not in found[0].value and (joint not in ("/", "&") or lab.text.upper() == "INR")
+        is_own = "/" not in found[0].value and (joint not in ("/", "&", "+") or lab.text.upper() == "INR")
         if joint in ("", "(", ",") or is_word or is_own:
             yield from ((owner, found) for owner in owners)
 
