@@ -18,6 +18,7 @@ _QUESTION_SECTIONS = (
 _FINDINGS_SECTIONS = ("Findings", "Operative Findings", "Impression")
 # How many other characters a sentence may have and still be no more than a report's question.
 _LONGEST_QUESTION = 30
+_STEM = 6
 _PROVEN = re.compile(
     r"(?i)\b(?:proven|confirmed|known|biops\w+|history|h/o|hx|stage|grade|recurr\w+|follow.?up|s/p|status post"
     r"|metastatic|chemo\w*|radiation)\b"
@@ -35,11 +36,14 @@ _DEFERRING = re.compile(
 )
 _NORMAL = re.compile(r"(?i)\b(?:normal|negative|unremarkable)\b")
 # What may be taken for a cancer. Any other final diagnosis, such as a fracture or a fever, may well be due to one.
-_MIMIC = re.compile(r"(?i)benign|itis\b|oma\b|cyst|polyp|n[ae]+vus|keratosis|hyperplasia|fibroid|endometriosis|sarcoid")
+_MIMIC = re.compile(
+    r"(?i)benign|(?:aden|lip|my|fibr|granul|angi|papill|hamart|terat)oma|cysts?\b|polyp|n[ae]+vus|keratosis|hyperplasia"
+    r"|fibroid|endometriosis|sarcoidosis|(?:pancreat|diverticul|thyroid)itis"
+)
 # Another diagnosis explains these, or leaves them as they were: the anemia stays when an ulcer is found.
 _EFFECT = re.compile(
     r"(?i)obstruct|strictur|stenos|ileus|effusion|ascites|atelectasis|h[ae]+mo(?:tho|peri|rrhage)|chyl|bleed|function"
-    r"|sep[st]i|shock|pain|syncope|lithiasis|stone"
+    r"|sep[st]i|shock|pain|syncope|lithiasis|stone|empyema|respiratory failure"
 )
 _LASTING_CODES = re.compile(r"ICD10CM\|(?:D[5-8]|[EFGRZ]|I1|I25|I48|I50|J4[45]|K21|N1[78])")
 
@@ -90,8 +94,10 @@ class _Note:
         if any(self._is_of_extent(final) or self._says(_DEFERRING, final) for final in self._final):
             return False
         doubts = (final for final in self._final if final.status in ("negated", "uncertain"))
-        if any(self._kinds.is_kind_of(last, doubt) for doubt in doubts):
-            return is_only_asked or affirmed[0] in self._first
+        if doubt := next((doubt for doubt in doubts if self._kinds.is_kind_of(last, doubt)), None):
+            # After a history of "breast cancer", a specimen with "no malignancy" may be of another organ.
+            is_of_same_organ = " " not in last.text or self._kinds.is_kind_of(doubt, last)
+            return (is_only_asked and is_of_same_organ) or affirmed[0] in self._first
         return self._is_replaced(affirmed[0])
 
     def _says(self, words: re.Pattern[str], mention: MentionRow) -> bool:
@@ -102,9 +108,11 @@ class _Note:
 
     def _is_upheld(self, disorder: MentionRow) -> bool:
         """Whether the final diagnosis has it, in broader or narrower words. Pathology gives a cancer another name."""
+        # A "perforated appendix" is the appendicitis.
+        stem = disorder.text.lower().split()[-1][:_STEM]
         return any(
             self._kinds.are_related(disorder, final)
-            or disorder.text.lower().split()[-1] == final.text.lower().split()[-1]
+            or any(word.startswith(stem) for word in final.text.lower().split())
             or (self._kinds.is_cancer(disorder) and self._kinds.is_cancer(final))
             for final in self._final
             if final.group in PROBLEMS and final.status in ("current", "past", "resolved")

@@ -86,7 +86,7 @@ _SCREENING_AFTER = re.compile(
 )
 _SCREENING_BEFORE = re.compile(r"(?i)\bscreen(?:ing|ed)? for $")
 _FIRST_THOUGHT = re.compile(r"(?i)\b(?:initially|originally|first) (?:diagnosed|treated|labell?ed) (?:with|as|for) $")
-_THEN_FOUND = re.compile(r"(?i),? (?:but|until|however)\b.*\b(?:show|reveal|prove|turned out|found)")
+_THEN_FOUND = re.compile(r"(?i),? (?:but|until|however)\b.*\b(?:biops|patholog|histolog|proved|turned out)")
 
 
 def settle_statuses(records: Records, hierarchy: Hierarchy) -> None:
