@@ -238,6 +238,10 @@ She has not taken her [amlodipine|current] this morning.
 FH: none¶[Cough|current] is worse.
 Family history:¶[Gout|family]¶[Diabetes|family], found today in her sister¶[Stroke|family]
 No acute [fracture|negated], [degenerative changes|current] throughout.
+No [numbness|negated], [tingling|negated] in the feet.
+No [edema|negated], [cyanosis|negated] in the extremities.
+No [tenderness|negated], [swelling|negated] over the joint.
+No [wheezing|negated], [rales|negated] at the bases.
 XR L knee: no [fracture|negated], [osteoarthritis|current] in all three compartments.
 CXR: no [pneumothorax|negated], [atelectasis|current] at both bases.
 CT head: no acute [hemorrhage|negated], chronic [microvascular changes|current].

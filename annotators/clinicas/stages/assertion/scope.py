@@ -1,5 +1,6 @@
 """Works out, from words and list structure, which mentions of a sentence each cue applies to."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -43,6 +44,8 @@ _CHANGES = [[verb, "to"] for verb in ("changed", "switched", "converted", "trans
 # Nor is the second of two items denied if one of these says where it is or how long it has lasted.
 _BEFORE_STATEMENT = frozenset("chronic old left right bilateral bibasilar diffuse scattered patchy multilevel".split())
 _AFTER_STATEMENT = frozenset("for x since throughout at in to over along as without unchanged".split())
+# A plain place is that of both items: "no numbness, tingling in the feet".
+_SHARED_PLACE = re.compile(r"(?:in|at|over|along) (?:the|his|her) [a-z]{4,}(?: [.;].*)?")
 # With these, such a word speaks of the whole list: "at rest", "in the past".
 _OCCASIONS = frozenset("rest night present this home past last months weeks years per palpation touch".split())
 _SUBJECTS = frozenset("he she they we i the patient pt there has".split())
@@ -248,6 +251,8 @@ class Scopes:
         opening, after = self._words[comma + 1], self._words[problem.stop : problem.stop + _MAX_NEXT_GAP + 1]
         if opening in _BEFORE_STATEMENT or opening[0].isdigit():
             return after[:1] not in ([","], ["and"])
+        if comma == cue.stop + 1 and _SHARED_PLACE.fullmatch(" ".join(after)):
+            return False
         return "".join(after[:1]).rstrip("0123456789d") in _AFTER_STATEMENT and _OCCASIONS.isdisjoint(after[:3])
 
     def _affirms(self, separator: int) -> bool:
