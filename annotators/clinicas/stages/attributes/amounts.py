@@ -23,7 +23,7 @@ _MASSES = {
     "units": r"units|unit\(s\)|unts?|(?<!\n)u(?!/[soa]\b)",
     "unit": r"unit",
     "grain": r"grains?",
-    "mCi": r"mci",
+    "mCi": r"mci|millicuries?",
     "ppm": r"ppm",
     "%": r"%|percent",
 }

@@ -38,7 +38,6 @@ _DIRECTED = re.compile(r"(?i)\b(?:take|inject|give|inhale|administer) \Z")
 _JOINED = re.compile(r"(?i)(?: scheduled| standing| atc)?\s?(?:,? ?(?:and|&|\+|/|plus)(?: take| inject)?|,)?\s?")
 _ROUTE_BETWEEN = re.compile(r"(?i),? (?:orally|by mouth|po|subcutaneous(?:ly)?),? ")
 _PILLS = re.compile(r"(?i) ?(?:tab|cap)")
-_PATCH = re.compile(r"(?i) (?:transdermal|patch|td\b)")
 _RUNS_AT = re.compile(r"(?i)(?:\b(?:gtt|drip)(?: at| @)?|@) ?\Z")
 # The name of a product says less than its directions, which may be "per tube" or "sublingual".
 _ORAL_PRODUCT = re.compile(r"(?i)oral (?:tab|cap|sol|susp|liq|inh)")
@@ -61,7 +60,8 @@ def combine_parts(text: str, parts: Sequence[Attribute]) -> list[Attribute]:
         text: The note.
         parts: The drug's parts, in text order.
     """
-    parts = with_further_times(text, [_new_amount(text, _as_meant(text, part)) for part in parts[:_MAX_PARTS]])
+    parts = parts[:_MAX_PARTS]
+    parts = with_further_times(text, [_new_amount(text, _as_meant(text, part, parts)) for part in parts])
     kept: list[Attribute] = []
     aside_end = changed_at = -1
     for part in parts:
@@ -110,11 +110,11 @@ def with_count_of_bags(text: str, drug: Mention, parts: list[Attribute]) -> list
     return [replace(part, kind="dose") if part.kind == "strength" else part for part in parts]
 
 
-def _as_meant(text: str, part: Attribute) -> Attribute:
+def _as_meant(text: str, part: Attribute, parts: Sequence[Attribute]) -> Attribute:
     """Reads a part by its neighbours. "LR @ 125" is a rate, a patch has none, and "puffs by mouth" are inhaled."""
     if (part.kind, part.value) == ("route", "oral") and _INHALED.search(text, max(0, part.begin - 16), part.begin):
         return replace(part, value="inhalation")
-    if (part.kind, part.unit) == ("rate", "mcg/hr") and _PATCH.match(text, part.end):
+    if part.kind == "rate" and part.unit in ("mcg/hr", "mg/hr") and any(other.value == "patch" for other in parts):
         return replace(part, kind="strength")
     is_rate = not part.unit and part.kind == "strength" and _RUNS_AT.search(text, max(0, part.begin - 8), part.begin)
     return replace(part, kind="rate") if is_rate else part

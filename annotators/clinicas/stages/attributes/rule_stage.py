@@ -22,7 +22,7 @@ from clinicas.stages.text.layout import layout_of
 
 # A sentence that is only more of the prescription before it.
 _GOES_ON = re.compile(
-    r"(?i)[ \t\r]*+\n {6,}+[a-z]|\s{0,40}+(?:\d(?!\d?[.)] ?[a-z])|daily|twice|every|by mouth|as needed|"
+    r"(?i)[ \t\r]*+\n {6,}+[a-z]|\s{0,40}+(?:\d(?!\d?[.)] {0,3}[a-z])|daily|twice|every|by mouth|as needed|"
     r"po\b|[bt]id\b|prn\b|q[\dhadi]\w*\b|mg\b|sig\b|take\b|"
     r"patient taking differently|"
     r"apply\b|inhale\b|inject\b|instill\b|place\b|one\b|two\b|[a-z]\.[a-z]\.|dose\b|route\b|frequency\b|directions\b|"

@@ -40,7 +40,7 @@ _LEVEL_BEFORE = re.compile(
     r"(?i)\b(?:auc|day|(?-i:K|Na|Cr|INR) (?:to|of)|(?:days|at) (?:\d{1,4},? ){1,4}and|"
     r"level|trough|(?:prescription|script|rx) for) \Z"
 )
-_CONTAINER = re.compile(r"(?i) (?:jar|tube(?! feed)|tub|bottle|box)\b")
+_CONTAINER = re.compile(r"(?i) (?:jar|tube(?! feed)|tub|bottle|box|needle|increments|decrements|intervals)\b")
 # "Tacro 8.1 on 3 mg" gives a level, and "day 3/7" how far a course has got.
 _ON_DOSE, _DAY_BEFORE = re.compile(r"(?i) on \d[\d./]* ?(?:mc?g|[bt]i?d|q)"), re.compile(r"(?i)\b(?:day|d) ?#?\Z")
 # The verb has an object of its own, as in "..., bump chest PT to 4x/day".
@@ -75,8 +75,10 @@ _ITEM_END, _STATEMENT_END = (
 )
 _WEEKDAY_BEFORE = re.compile(r"(?i)\b(?:mon|tues?|wed|thur?s?|fri|sat|sun|on|until|from) \Z")
 # One dose, at a time of day.
-_ONE_TIME = re.compile(r"(?i)(?<=the night) before|(?<=the morning) (?:of|before)|(?<=ing) dose only")
-_HEADING = re.compile(r"(?i)prn med\w*:")
+_ONE_TIME = re.compile(r"(?i)(?<=the night) before|(?<=the morning) (?:of|before)|(?<=ing) dose only|"
+    r"(?:(?<= off )|(?<=starts )|(?<=stopped ))(?:at noon|in (?:the )?(?:am|morning))")
+# In "Zoloft daily, and prn medications" it is said of other drugs.
+_OTHER_DRUGS = re.compile(r"(?i)p\.?r\.?n\.? med(?:ications|icines|s)\b")
 _BLOOD = re.compile(r"(?i)\s(?:of )?(?:ffp|p?rbcs?|plts?|platelets|cryo|o[ -]?(?:neg|pos))\b")
 _NEXT_DRUG = re.compile(r"(?i)\b(?:add|start|consider|switch|later|next)\b")
 _STEP_JOINT = re.compile(r" (?:\w+ )?")
@@ -154,7 +156,7 @@ def _is_no_schedule(text: str, part: Attribute) -> bool:
     if part.kind == "duration":
         is_date = "/" in part.text and _WEEKDAY_BEFORE.search(text, start, part.begin)
         return bool(is_date or _DAY_BEFORE.search(text, max(0, part.begin - 5), part.begin))
-    if _ONE_TIME.search(text, part.begin, part.end + 10) or _HEADING.match(text, part.begin):
+    if _ONE_TIME.search(text, part.begin, part.end + 10) or _OTHER_DRUGS.match(text, part.begin):
         return True
     if _CLOCK_TIMES.fullmatch(part.text) and _WAS_TAKEN.search(text, start, part.begin):
         return True
@@ -165,7 +167,7 @@ def _is_no_schedule(text: str, part: Attribute) -> bool:
 
 
 def _is_supply(text: str, part: Attribute, *, is_first: bool) -> bool:
-    """Whether an amount is what was dispensed, as in "454 g jar" or "20 mg tablet, 90 tablet", or a fluid balance."""
+    """Whether an amount is what was dispensed, as in "454 g jar", a step, a needle's size or a fluid balance."""
     if part.kind not in ("strength", "dose") or is_first:
         return False
     is_count = not part.unit and part.kind == "strength" and _PILL.match(text, part.end)
