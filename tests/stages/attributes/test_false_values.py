@@ -346,6 +346,10 @@ def test_a_number_that_the_model_doubts_and_no_rule_finds_is_left_out():
         ("Creatinine H 1.9 (JUN 11) H 2.4 (JUN 10) H 3.0 (JUN 09)", "1.9"),
         ("Recent Labs 05/01/24 05/02/24 NA 131* 135 K 5.4* 4.6", "135"),
         ("Hgb/Hct 7.2/22.1 -> 8.4/25.6 after 1u", "8.4"),
+        ("PSA 03/2021 2.1, 03/2022 3.4, 04/2023 5.9", "5.9"),
+        ("Sats 84% RA improving to 95% on 4L", "95 %"),
+        ("BP 152/84 at home, 128/78 here", "128/78"),
+        ("Glucose 55, gave D50, repeat 142", "142"),
         ("Labs  08/14/25  08/12/25  Sodium  139  128  Potassium  4.1  5.0", "139"),
     ],
 )
@@ -362,11 +366,30 @@ def test_a_series_gives_its_latest_result_in_any_layout(pipeline, text, expected
         ("No running until CRP is normal.", ""),
         ("Needs negative hCG first.", ""),
         ("BP 20 points lower on standing", ""),
+        ("AST twice normal", ""),
         ("INR 2-3 goal.", ""),
     ],
 )
 def test_a_threshold_or_the_next_test_is_no_part_of_a_result(pipeline, text, expected):
     assert details(pipeline, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "dates"),
+    [
+        ("EF 25% in 2019, recovered to 50-55%", []),
+        ("Cr 1.8 (1.2 on 3/1, 1.5 on 3/3)", []),
+        ("EF in 2019 was 25%", ["2019"]),
+        ("PSA 03/2021 2.1, 03/2022 3.4, 04/2023 5.9", ["2023-04"]),
+    ],
+)
+def test_a_result_has_no_date_of_an_earlier_one(text, dates):
+    assert [part.value for part in load("clinical")(text).mentions[0].attributes if part.kind == "date"] == dates
+
+
+@pytest.mark.parametrize("text", ["Lipase 3x normal at 41", "Lipase not elevated at 41"])
+def test_a_flag_that_is_denied_or_multiplied_is_left_out(text):
+    assert details(load("clinical"), text) == "41"
 
 
 def test_what_a_dose_was_reduced_for_is_no_indication(pipeline):
@@ -393,6 +416,16 @@ def test_a_result_is_not_that_of_the_test_which_corrects_it(pipeline):
         ("Takes melatonin, sleeps 5 hours nightly", ""),
         ("Adverse events (frequency 10%) of lacosamide", ""),
         ("OMEPRAZOLE 20MG CAP TAKE ONE CAPSULE BY MOUTH TWICE ACTIVE\n A DAY", "20 mg; 1; oral; 2 per day"),
+        ("Cut Seroquel in half to 25 mg qhs", "25 mg; 1 per day"),
+        ("Zoloft 50 mg daily, and p.r.n. medications.", "50 mg; 1 per day"),
+        ("Humulin 100units/ml 3ml pre-filled pens", "100 units/mL"),
+        ("Ozempic 1 mg/dose (4 mg/3 mL) pen Inject 1 mg every 7 days", "1 mg/dose; 1 mg; 1 per 7 days"),
+        ("1.  Labetalol 100 mg b.i.d.\n2.  Zorbatrex one tablet q.a.m.", "100 mg; 2 per day"),
+        ("Ramipril 1.25mg od, titrate to 10mg as tolerated", "1.25 mg; 1 per day"),
+        ("Miralax 17 g in 8 oz water daily", "17 g; 1 per day"),
+        ("Lipitor 20 mg costs $40 a month", "20 mg"),
+        ("potassium 20 daily", "20; 1 per day"),
+        ("On lithium for 10 years, lithium 0.9 last month", "10 year"),
         ("Scheduled Meds: aspirin 81 mg Oral Daily PRN Meds: ondansetron", "81 mg; oral; 1 per day"),
     ],
 )

@@ -53,7 +53,7 @@ _PER = (
 _PER_WEIGHT_AND_DAY = r"(?:(?<=kg)|(?<=m2)) per day"
 # Journals write "mg kg-1".
 _INVERSE = r"[ .](?:kg|min|h|d|day)\(?-1\)?"
-_NUMBERS = rf"{NUMBER}(?:(?: ?[-/] ?|(?<!/\d\d)(?<!/\d\d\d) to | or ){NUMBER}){{0,3}}"
+_NUMBERS = rf"{NUMBER}(?:(?: ?[-/] ?|(?<!/\d\d)(?<!/\d\d\d)(?<!in half) to | or ){NUMBER}){{0,3}}"
 ITEM = (
     r"(?:tab(?:let)?|cap(?:sule|let|ful)?|pill|puff|spray|drop|gtt|patch(?:e)?|inhalation|suppositor(?:y|ie)|vial|"
     r"lozenge|pump|amp(?:o?ule)?|packet|pkt|pk|sachet|softgel|gumm(?:y|ie)|app(?:lication)?|scoop|film|troche)s?\b"

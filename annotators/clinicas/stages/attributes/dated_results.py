@@ -1,5 +1,6 @@
 """Gives each dated result of a table a mention of its own, so that every format has it with its date."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import groupby
@@ -9,6 +10,10 @@ from clinicas.document import Document
 from clinicas.document.annotations import Attribute, Mention
 from clinicas.stages.attributes.lab_tables import TableResults
 from clinicas.stages.time.dates import read_dates
+
+_AFTER_RESULT = re.compile(r"\d ?(?:%|[A-Za-z]+/[A-Za-z]+)?(?: in| on| ?\()? ?\Z")
+_RESULT_IN_BRACKETS = re.compile(r" \((?:[a-z]++ )?\d[^()\n]{0,40} (?:in |on )?")
+_NUMBER = re.compile(r"(?<![\w:])\d{1,3}+(?![\d:/]| ?[ap]m| ?h)")
 
 
 def spread_tables(
@@ -53,3 +58,20 @@ def keep_own_dates(tables: Iterable[tuple[Mention, TableResults]]) -> None:
             # Two hours of one day share its date.
             others -= {day.begin for day, result in table.dated if result and result[0].begin == value.begin}
             lab.attributes = tuple(part for part in lab.attributes if part.kind != "date" or part.begin not in others)
+
+
+def drop_earlier_dates(text: str, lab: Mention) -> None:
+    """Takes from a test the dates of its earlier results, as in "EF 25% in 2019, recovered to 55%"."""
+    if lab.attribute("date") and (value := lab.attribute("value")):
+        lab.attributes = tuple(
+            part for part in lab.attributes if part.kind != "date" or not _dates_other_result(text, lab, value, part)
+        )
+
+
+def _dates_other_result(text: str, lab: Mention, value: Attribute, date: Attribute) -> bool:
+    if date.begin > value.begin:
+        return bool(_RESULT_IN_BRACKETS.fullmatch(text, value.end, date.begin))
+    is_between = date.begin >= lab.end
+    return is_between and bool(
+        _AFTER_RESULT.search(text, lab.end, date.begin) or _NUMBER.search(text, date.end, value.begin)
+    )

@@ -22,7 +22,7 @@ _OTHER_MEASURE = re.compile(
     r"\.(?:\d\d){1,2}\b| [05]00(?![\d.]| ?[a-z%])"
 )
 _PART_BEFORE = re.compile(r"(?<![\d.,])\d{1,3},\Z")
-_LIMIT_BEFORE = re.compile(r"(?i)\b(?:limits? of|times|\dx|(?:above|below|than)(?: the)?) \Z")
+_LIMIT_BEFORE = re.compile(r"(?i)\b(?:limits? of|times|twice|\dx|(?:above|below|than)(?: the)?) \Z")
 _CLOCK = re.compile(r"0\d[0-5]\d|(?!1:)[0-2]?\d:[0-5]\d")
 _HOUR = re.compile(r"[12]\d[03]0")
 _AT = (" at ", " @", " @ ")
@@ -84,13 +84,18 @@ def is_false_result(text: str, lab: Mention, result: Attribute) -> bool:
 
 
 def without_false_range(text: str, lab: Mention, parts: list[Attribute]) -> list[Attribute]:
-    """Returns a test's attributes, less a range that is a goal, a baseline or a vital sign's readings of the day."""
-    return [
-        part
-        for part in parts
-        if part.kind != "range"
-        or not (_VITAL_SIGN.fullmatch(lab.text) or _NOT_NORMAL.search(text, max(0, part.begin - 12), part.begin))
-    ]
+    """Returns a test's attributes, less a range that is a goal, a baseline or a vital sign's readings of the day.
+
+    The "normal" of "3x normal" is left out too.
+    """
+
+    def is_false(part: Attribute) -> bool:
+        start = max(0, part.begin - 12)
+        if part.kind == "range":
+            return bool(_VITAL_SIGN.fullmatch(lab.text) or _NOT_NORMAL.search(text, start, part.begin))
+        return (part.kind, part.value) == ("flag", "normal") and bool(_LIMIT_BEFORE.search(text, start, part.begin))
+
+    return [part for part in parts if not is_false(part)]
 
 
 def _is_no_measurement(text: str, lab: Mention, result: Attribute) -> bool:

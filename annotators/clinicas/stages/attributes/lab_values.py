@@ -87,7 +87,10 @@ _HAS_SLASH = re.compile(
 # "Climbed 44 to 57" is no range.
 _MOVES, _MOVED_TO = Pattern(r"rose|fell|dropped|creased|improved|climbed|bumped|trended"), Pattern(rf"{DIGITS} to ")
 # After any other test, "L" means low.
-_IN_LITRES, _LITRES = re.compile(r"(?i)fev|fvc|tlc|frc|forced|.*(?:capacity|volume|output|loss)"), Pattern(r" ?l\b(?!/)")
+_IN_LITRES, _LITRES = (
+    re.compile(r"(?i)fev|fvc|tlc|frc|forced|.*(?:capacity|volume|output|loss)"),
+    Pattern(r" ?l\b(?!/)"),
+)
 _SIGN = re.compile(r"\+(?![+\dv])|-(?=[/,;)]|\.?(?:\s*\Z|\r?\n)|\. | (?!pos|neg)[a-zA-Z]{2})")
 _MARKER = re.compile(
     r"(?i)[ep]r|her-?2|cd\d{1,3}|tdt|alk|braf|kras|brca\d?|p16|hla-\w+|ttf-?1|ck\d\d?|gbs|ana|rf|ccp|hpv"

@@ -8,7 +8,7 @@ from clinicas.config.settings import Settings
 from clinicas.document import Document
 from clinicas.document.annotations import Attribute, Mention, Span
 from clinicas.stages.attributes.as_needed_lists import as_needed_by_heading
-from clinicas.stages.attributes.dated_results import keep_own_dates, spread_tables
+from clinicas.stages.attributes.dated_results import drop_earlier_dates, keep_own_dates, spread_tables
 from clinicas.stages.attributes.descriptions import is_false_description
 from clinicas.stages.attributes.false_results import is_false_result, without_false_range
 from clinicas.stages.attributes.indications import is_plausible_indication
@@ -72,7 +72,8 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
     for mention in document.mentions:
         found = details.get(id(mention), [])
         if mention.group == "drug":
-            found = [part for part in _order(text, mention, found, in_order) if part.begin not in doubtful]
+            found = _order(text, mention, [part for part in found if part.begin not in placed], in_order)
+            found = [part for part in found if part.begin not in doubtful]
             kinds = {part.kind for part in found}
             found += (part for part in overlooked.get(id(mention), ()) if part.kind not in kinds)
             found += route_in_name(mention, found)
@@ -93,6 +94,9 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
     dates = ((Span(d.begin, d.end), mentions[number]) for d, number in linked.details if d.label == "date")
     add_dates(document, settings, [Span(s.begin, s.end) for s in reading.spans if s.label == "date"], dates)
     keep_own_dates(tables)
+    for mention in document.mentions:
+        if mention.group == "lab" and id(mention) not in in_tables:
+            drop_earlier_dates(text, mention)
 
 
 def _read_details(text: str, mentions: list[Mention], linked: Linked) -> tuple[_ById, set[int]]:

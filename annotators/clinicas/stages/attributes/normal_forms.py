@@ -195,6 +195,8 @@ def _form_or_route(text: str, begin: int, end: int, kind: str) -> Iterable[Attri
 def _word(text: str, begin: int, end: int, kind: str) -> Iterable[Attribute]:
     """Reads a change, flag or side. Words that deny it, or name two, give nothing."""
     found = list(find_phrases(Excerpt(text, begin, end), kind, is_known=True))
+    if kind == "flag":
+        begin = _search_before(_DENIAL_BEFORE, text, begin)
     if not found or _DENIED.search(text, begin, found[0].begin):
         return []
     values = {part.value for part in found}

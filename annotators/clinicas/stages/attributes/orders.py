@@ -18,7 +18,7 @@ _SET_ASIDE = re.compile(
 )
 # A change that waits on this has not been made.
 _IF_AFTER = re.compile(
-    r"(?i)(?: [\w/]+){0,2}? (?:if(?! needed| req| nec)|unless|"
+    r"(?i)(?: [\w/]+){0,2}? (?:if(?! needed| req| nec)|unless|as tolerated|"
     r"(?:in|after) (?:\d+|an?|one|two|three|four) (?:days?|w(?:ee)?ks?|months?))\b"
 )
 # These make what is taken as needed a dose of its own, beside the regular one.
@@ -37,6 +37,7 @@ _CHANGED_TO = re.compile(
 _DIRECTED = re.compile(r"(?i)\b(?:take|inject|give|inhale|administer) \Z")
 _JOINED = re.compile(r"(?i)(?: scheduled| standing| atc)?\s?(?:,? ?(?:and|&|\+|/|plus)(?: take| inject)?|,)?\s?")
 _ROUTE_BETWEEN = re.compile(r"(?i),? (?:orally|by mouth|po|subcutaneous(?:ly)?),? ")
+_CONCENTRATION = re.compile(r"%|/[\d. ]*mL")
 _PILLS = re.compile(r"(?i) ?(?:tab|cap)")
 _RUNS_AT = re.compile(r"(?i)(?:\b(?:gtt|drip)(?: at| @)?|@) ?\Z")
 # The name of a product says less than its directions, which may be "per tube" or "sublingual".
@@ -220,9 +221,10 @@ def _is_dose_of_product(kept: list[Attribute], strength: Attribute, part: Attrib
     """Whether a second amount is the dose, as in "100 units/mL, 20 units" or "40 mg tablet, take 80 mg"."""
     kinds = {other.kind for other in kept}
     is_product = "form" in kinds or "/" in (strength.unit or strength.value) or strength.unit == "%"
-    return (
-        is_product and kinds.isdisjoint(("dose", "frequency")) and part.unit != "%" and "/mL" not in (part.unit or "")
-    )
+    # The bare number of "NovoMix 30 24 units" is part of its name.
+    is_product |= not strength.unit and part.unit == "units" and part.begin == strength.end + 1
+    is_concentration = bool(_CONCENTRATION.search(part.unit or ""))
+    return is_product and kinds.isdisjoint(("dose", "frequency")) and not is_concentration
 
 
 def with_as_needed(parts: list[Attribute], as_needed: Attribute) -> list[Attribute]:

@@ -65,7 +65,7 @@ _RANGE = Pattern(
 _NOT_A_RESULT = Pattern(
     r"[a-z:'](?<!x)|/(?!$)|x\b|[.,]\d|[ -]?(?:days?|w(?:ee)?ks?|months?|mos?\b|y(?:ea)?rs?|hours?|hrs?\b|"
     r"min(?:utes?|s)?\b|times|[ap]\.?m\b|y/?o\b|m?c?g\b(?! ?/ ?[dm]?l)|meq\b(?!/)|tab|units?\b(?!/)|"
-    r"views?|sets?|points?\b(?! to))"
+    r"views?|sets?|sprays?|puffs?|points?\b(?! to))"
 )
 _BEFORE_NUMBER = Pattern(
     r"(?:[\W_]|(?:about|around|approx|approximately|only|was|is|of|at|to|in|the|up|down|now|high|low|elevated|normal|"

@@ -13,7 +13,7 @@ _LETTER = re.compile(r"[A-Za-z]")
 # Each opens a clause about something other than the drug: "and check sugars twice daily", "tolerating PO".
 _OTHER_CLAUSE = re.compile(
     r"(?i)\b(?:(?:re)?check|monitor|weigh|soak(?!s)|exercis|walk|return|follow[ -]?up|seen|tolerat|encourag|eats?\b|"
-    r"drinks?\b|wak|sleeps|smok|admits? to|changing|"
+    r"drinks?\b|wak|sleeps|smok|cost|admits? to|changing|"
     r"go home|titrate to)(?:e|es|ed|s|ing)?\b(?!.*\b(?:take|takes|it|this|use|uses|dose)\b)"
 )
 _REASON = re.compile(r"(?i)\b(?:for|prn|p\.r\.n|needed|required|treat|prevent|if|when|before|after|at|of|in|to)\b")
@@ -40,7 +40,10 @@ _LEVEL_BEFORE = re.compile(
     r"(?i)\b(?:auc|day|(?-i:K|Na|Cr|INR) (?:to|of)|(?:days|at) (?:\d{1,4},? ){1,4}and|"
     r"level|trough|(?:prescription|script|rx) for) \Z"
 )
-_CONTAINER = re.compile(r"(?i) (?:jar|tube(?! feed)|tub|bottle|box|needle|increments|decrements|intervals)\b")
+_OTHER_THING = re.compile(
+    r"(?i) (?:jar|tube(?! feed)|tub|bottle|box|(?<=ml )pre-?filled|"
+    r"(?:of )?(?:water|juice)|needle|increments|decrements|intervals)\b"
+)
 # "Tacro 8.1 on 3 mg" gives a level, and "day 3/7" how far a course has got.
 _ON_DOSE, _DAY_BEFORE = re.compile(r"(?i) on \d[\d./]* ?(?:mc?g|[bt]i?d|q)"), re.compile(r"(?i)\b(?:day|d) ?#?\Z")
 # The verb has an object of its own, as in "..., bump chest PT to 4x/day".
@@ -75,10 +78,13 @@ _ITEM_END, _STATEMENT_END = (
 )
 _WEEKDAY_BEFORE = re.compile(r"(?i)\b(?:mon|tues?|wed|thur?s?|fri|sat|sun|on|until|from) \Z")
 # One dose, at a time of day.
-_ONE_TIME = re.compile(r"(?i)(?<=the night) before|(?<=the morning) (?:of|before)|(?<=ing) dose only|"
-    r"(?:(?<= off )|(?<=starts )|(?<=stopped ))(?:at noon|in (?:the )?(?:am|morning))")
+_ONE_TIME = re.compile(
+    r"(?i)(?<=the night) before|(?<=the morning) (?:of|before)|(?<=ing) dose only|"
+    r"(?:(?<= off )|(?<=starts )|(?<=stopped ))(?:at noon|in (?:the )?(?:am|morning))"
+)
 # In "Zoloft daily, and prn medications" it is said of other drugs.
 _OTHER_DRUGS = re.compile(r"(?i)p\.?r\.?n\.? med(?:ications|icines|s)\b")
+_RESTATED = re.compile(r" total| at \d\d/\d\d/")
 _BLOOD = re.compile(r"(?i)\s(?:of )?(?:ffp|p?rbcs?|plts?|platelets|cryo|o[ -]?(?:neg|pos))\b")
 _NEXT_DRUG = re.compile(r"(?i)\b(?:add|start|consider|switch|later|next)\b")
 _STEP_JOINT = re.compile(r" (?:\w+ )?")
@@ -105,9 +111,9 @@ def _own_parts(text: str, drug: Mention, parts: Sequence[Attribute], others: Seq
         if part.kind == "frequency":
             schedule_end = part.end
         is_hour = not part.unit and part.begin < schedule_end
-        # After the schedule, as in "30 units BID (60 units total)", a total is that of the day.
-        is_total = schedule_end >= 0 and text.startswith(" total", part.end)
-        if part.kind in ("strength", "dose") and (is_hour or is_total or _is_other_amount(text, drug, part)):
+        # After the schedule, an amount may be the day's total or the last that was given.
+        is_restated = schedule_end >= 0 and _RESTATED.match(text, part.end)
+        if part.kind in ("strength", "dose") and (is_hour or is_restated or _is_other_amount(text, drug, part)):
             step_end = part.end
             continue
         if part.begin > reached + 1 and _OTHER_CHANGED.search(text, max(reached, part.begin - 60), part.begin):
@@ -167,12 +173,12 @@ def _is_no_schedule(text: str, part: Attribute) -> bool:
 
 
 def _is_supply(text: str, part: Attribute, *, is_first: bool) -> bool:
-    """Whether an amount is what was dispensed, as in "454 g jar", a step, a needle's size or a fluid balance."""
+    """Whether an amount is what was dispensed ("454 g jar"), a drink, a needle, a step or a fluid balance."""
     if part.kind not in ("strength", "dose") or is_first:
         return False
     is_count = not part.unit and part.kind == "strength" and _PILL.match(text, part.end)
     is_signed = part.unit == "L" and text[part.begin - 1] in "+-" and text[part.begin - 2] == " "
-    return bool(is_count or is_signed or _CONTAINER.match(text, part.end))
+    return bool(is_count or is_signed or _OTHER_THING.match(text, part.end))
 
 
 def _is_other_amount(text: str, drug: Mention, amount: Attribute) -> bool:

@@ -28,7 +28,7 @@ _FILLER = (
 # The words that end the gap before a later result. No other subject may stand between the joint and the number.
 _LATER = Pattern(
     rf"(?:^(?: [a-z]{{1,4}}(?= )| ?> ?\d ?u(?:nits?)?(?: [a-z]{{3,5}})?)?(?: \(.{{1,12}}\))? ?>|[-=]>|→|"
-    rf"(?:[,;]|\b(?:and|but|before|which|with)\b|(?=\b(?:then|now|{_AGAIN})\b)){_FILLER}"
+    rf"(?:[,;]|\b(?:and|but|before|which|with)\b|(?=\b(?:then|now|{_AGAIN})\b|improv)){_FILLER}"
     rf"(?:(?:then|nadir|{_NOW}|{_AGAIN}|{_MOVED})\b{_FILLER}){{1,3}}|\band is) ?$"
 )
 # In "HDL 27 L >39", "eGFR 44 (L) >60" and "eGFR 104 >59 mL/min" the second number is the limit of the normal range.
@@ -46,12 +46,14 @@ _MONTH = Pattern(rf" in ({'|'.join(MONTHS)})[a-z]*\b(?! \d)")
 _WEEKDAY = Pattern(r" (?:on )?(?:mon|tues?|wed(?:nes)?|thur?s?|fri|satur|sun)(?:day)?\b")
 _JOINED = Pattern(rf"(?:[,;]|\b(?:and|but)\b){_FILLER}$")
 _LATER_TAIL = Pattern(
-    rf" \(?(?:{_NOW}|(?:on |when )?(?:{_AGAIN})|at \d+ ?(?:h(?:(?:ou)?rs?)?|min(?:utes)?)|\d+ \w+ later|after|post)\b"
+    rf" \(?(?:{_NOW}|(?:on |when )?(?:{_AGAIN})|at \d+ ?(?:h(?:(?:ou)?rs?)?|min(?:utes)?)|"
+    r"\d+ \w+ later|after|post|here)\b"
 )
 _IS_NOW = Pattern(rf"\b(?:{_NOW})\b")
 _EARLIER_TAIL = Pattern(r" \(?(?:yesterday|last|prior|prev|at baseline|on admission|\d+ \w+ ago)")
 _END_OF_LIST = Pattern(r"[,.;\n)]|$| (?:over|overnight|today)\b| and \d")
 _OWN_DATE = Pattern(rf" (?:\(|on |in )(?P<date>{DATE}|(?:19|20)\d\d)(?![\d/.-]\d)")
+_DATE_BEFORE = Pattern(rf" (?P<date>{DATE}):? $")
 _TO_NUMBER = Pattern(r"(?:[^\d.\n]|\.(?=[a-z]))*?(?=<?\.?\d)")
 _PAST_NUMBER = Pattern(r"<?[\d.]*\d(?:[/:-]\d+)*")
 _MAX_GAP, _MAX_RATIO = 40, 4
@@ -77,9 +79,10 @@ def latest_result(excerpt: Excerpt, first: Attribute, start: int, end: int) -> t
     readings += _alike(excerpt, first, end)
     if len(readings) == 1:
         return first, end
-    dates = [date["date"] for reading in readings if (date := _OWN_DATE.match(text, reading.end))]
-    if len(dates) == len(readings) and (index := latest_of(dates)) is not None:
-        return readings[index].result, readings[index].end
+    after = [_OWN_DATE.match(text, reading.end) for reading in readings]
+    for dates in (after, [_DATE_BEFORE.search(reading.lead) for reading in readings]):
+        if all(dates) and (index := latest_of([date["date"] for date in dates if date])) is not None:
+            return readings[index].result, readings[index].end
     latest = readings[0]
     for reading in readings[1:]:
         if not _is_later(text, latest, reading):
@@ -93,7 +96,8 @@ def _alike(excerpt: Excerpt, first: Attribute, end: int) -> Iterator[_Reading]:
     text, done = excerpt.text, end
     while (gap := _TO_NUMBER.match(text, done)) and gap.end() - end <= _MAX_GAP:
         date = _OWN_DATE.match(text, end)
-        found = None if date and gap.end() < date.end() else result_at(excerpt, gap.end())
+        is_in_date_or_name = (date and gap.end() < date.end()) or text[gap.end() - 1].isalpha()
+        found = None if is_in_date_or_name else result_at(excerpt, gap.end())
         if found and _has_form_of(found[0], first) and not _is_timing(text, gap.end()):
             yield _Reading(found[0], text[end : gap.end()], found[1])
             done = end = found[1]

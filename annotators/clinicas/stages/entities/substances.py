@@ -30,12 +30,13 @@ _GIVEN = re.compile(
 _SAMPLES = frozenset(["serum", "plasma"])
 # Hemoglobin is measured in grams too, but these are the only tests that are named after something that is taken.
 _SUPPLEMENTS = frozenset("potassium calcium magnesium iron zinc folate phosphate bicarbonate albumin sodium".split())
-# A number with nothing after it to show that it is a dose, a time or a range. In "tacro 6.4 on 2 mg" the
-# order needs the name.
+# A number that has no unit and is no time or range. In "tacro 6.4 on 2 mg" the order needs the name.
 _BARE_NUMBER = re.compile(
-    r"(?i)(?::| was| is)? (\d{1,4}+(?:\.\d++)?+)(?![\w/:%]|,\d|-\w| ?(?:[mu]?c?gm?|grams?|u|i?units?|iu|meq|mmol|ml|cc|"
-    r"tab\w*|cap\w*|pills?|dos\w+|bags?|runs?|po|iv|im|x|q\w{0,3}|[bt]i?ds?|od|[ap]m|daily|twice|every|times|to|"
-    r"h(?:ou)?rs?|d|days?|w(?:ee)?ks?|mos?|months?|y(?:ea)?rs?)\b| on \d)"
+    r"(?i)(?::| was| is)? (\d{1,4}+(?:\.\d++)?+)(?![\w/:%]|,\d|-\w| on \d| ?(?:[mu]?c?gm?|grams?|u|i?units?|iu|meq|"
+    r"mmol|ml|cc|x|[ap]m|times|to|h(?:ou)?rs?|d|days?|w(?:ee)?ks?|mos?|months?|y(?:ea)?rs?)\b)"
+)
+_DIRECTIONS = re.compile(
+    r"(?i) (?:tab\w*|cap\w*|pills?|dos\w+|bags?|runs?|po|iv|im|q\w{0,3}|[bt]i?ds?|od|daily|nightly|twice|every)\b"
 )
 _OTHER_SAMPLES = frozenset("urine urinary ur stool fluid csf coronary".split())
 
@@ -69,6 +70,7 @@ def levels_and_doses(dictionaries: Dictionaries, document: Document, by_span: By
         )
         number = float(bare[1])
         is_level = substance.lowest_result <= number <= substance.highest_result
+        is_level &= not _DIRECTIONS.match(document.text, bare.end())
         is_dose = number in substance.usual_doses
         if is_level == is_dose or is_in_longer_name or ends_in_list_number(document.text, bare.end()):
             continue

@@ -47,7 +47,7 @@ _IN_ORDER = re.compile(r" (?:[\d./]{1,9} ?(?:%|[A-Za-z/]{1,8})? ?)?")
 _PART_OF_ORDER = re.compile(
     r"CR|ER|(?i:m[lg] [a-z]{2}|(?:(?:ophthalmic|nasal|oral|topical) )?(?:solution|spray|powder|cream|ointment|gel))"
 )
-_SALT = re.compile(r"(?<=[A-Z] )(?:CA|NA|K) [\d.]++ ?MC?G\b(?!/D?L)")
+_SALT = re.compile(r"(?<=[A-Z] )(?:CA|NA|K) [\d.]++ ?(?:MC?G\b(?!/D?L)|%)")
 _LEVEL_WORDS = ("depressed", "suppressed")
 
 
