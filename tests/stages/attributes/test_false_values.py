@@ -350,6 +350,7 @@ def test_a_number_that_the_model_doubts_and_no_rule_finds_is_left_out():
         ("Sats 84% RA improving to 95% on 4L", "95 %"),
         ("BP 152/84 at home, 128/78 here", "128/78"),
         ("Glucose 55, gave D50, repeat 142", "142"),
+        ("Hgb 13.1\n-> 9.8.", "9.8"),
         ("Labs  08/14/25  08/12/25  Sodium  139  128  Potassium  4.1  5.0", "139"),
     ],
 )
@@ -424,6 +425,8 @@ def test_a_result_is_not_that_of_the_test_which_corrects_it(pipeline):
         ("Ramipril 1.25mg od, titrate to 10mg as tolerated", "1.25 mg; 1 per day"),
         ("Miralax 17 g in 8 oz water daily", "17 g; 1 per day"),
         ("Lipitor 20 mg costs $40 a month", "20 mg"),
+        ("Lasix 40 mg IV with 1.2 L out", "40 mg; intravenous"),
+        ("melatonin 3 mg, Oral, qHS  lorazepam 0.5 mg, Oral, q8hr", "3 mg; oral; 1 per day"),
         ("potassium 20 daily", "20; 1 per day"),
         ("On lithium for 10 years, lithium 0.9 last month", "10 year"),
         ("Scheduled Meds: aspirin 81 mg Oral Daily PRN Meds: ondansetron", "81 mg; oral; 1 per day"),

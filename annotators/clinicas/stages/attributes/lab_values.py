@@ -78,7 +78,7 @@ _BEFORE = re.compile(rf"(?i)(?<![\w./])(?:{DIGITS} ?%|[1-4]\+|trace)(?= \Z)")
 _COUNTED = re.compile(rf"(?:(?<=, )|(?<=with )|(?<=and )|(?<=: ))[<>]?{DIGITS}(?:-\d{{1,3}})?(?= \Z)")
 _ENDS_ITEM = re.compile(r"[,.](?! ?\d+\b(?! [A-Za-z]))|\Z| \(\d+%? [A-Za-z]")
 _IN_RUN = re.compile(r" ?[/&] ?|\+|,? and |, |\s{0,3}\(\s{0,3}")
-_ROW = re.compile(r"\*?(?:[ \t]++(?:\d{2,3}+/[4-9]\d|[\d.]++)\*?){1,11}+[ \t]*+(?:[\r\n]|\Z)")
+_ROW = re.compile(r"\*?(?:[ \t]++(?:\d{2,3}+/[4-9]\d|[\d.]++)\*?){1,11}+(?:  [A-Z]|[ \t]*+(?:[\r\n]|\Z))")
 _LISTED_VALUE = Pattern(r",? and |, ")
 # The tests whose result is written with a slash. After any other name, "3/14" is a date.
 _HAS_SLASH = re.compile(

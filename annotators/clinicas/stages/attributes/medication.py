@@ -140,7 +140,8 @@ def _owners(
         if following and leading:
             # In a list without commas, and in "A 5 mg with B", the parts follow their drugs.
             previous, gap = (here[-1] if here else drugs[following - 1]).end, text[leading[-1].end : begins[following]]
-            ends_line = "\n" in gap and gap.strip() in ("", ")", "(")
+            # An export may have turned each line break into spaces.
+            ends_line = ("\n" in gap or "  " in gap) and gap.strip() in ("", ")", "(")
             if ends_line or not (text[previous : leading[0].begin].strip(" (") or "of" in gap.lower().split()):
                 here, leading = here + leading, []
         yield from ((following, part) for part in leading)

@@ -42,7 +42,7 @@ _LEVEL_BEFORE = re.compile(
 )
 _OTHER_THING = re.compile(
     r"(?i) (?:jar|tube(?! feed)|tub|bottle|box|(?<=ml )pre-?filled|"
-    r"(?:of )?(?:water|juice)|needle|increments|decrements|intervals)\b"
+    r"(?:of )?(?:water|juice)|(?<=[lc] )(?:out|removed)|needle|increments|decrements|intervals)\b"
 )
 # "Tacro 8.1 on 3 mg" gives a level, and "day 3/7" how far a course has got.
 _ON_DOSE, _DAY_BEFORE = re.compile(r"(?i) on \d[\d./]* ?(?:mc?g|[bt]i?d|q)"), re.compile(r"(?i)\b(?:day|d) ?#?\Z")

@@ -54,7 +54,7 @@ _EARLIER_TAIL = Pattern(r" \(?(?:yesterday|last|prior|prev|at baseline|on admiss
 _END_OF_LIST = Pattern(r"[,.;\n)]|$| (?:over|overnight|today)\b| and \d")
 _OWN_DATE = Pattern(rf" (?:\(|on |in )(?P<date>{DATE}|(?:19|20)\d\d)(?![\d/.-]\d)")
 _DATE_BEFORE = Pattern(rf" (?P<date>{DATE}):? $")
-_TO_NUMBER = Pattern(r"(?:[^\d.\n]|\.(?=[a-z]))*?(?=<?\.?\d)")
+_TO_NUMBER = Pattern(r"(?:[^\d.\n]|\.(?=[a-z])|\n(?=-+>))*?(?=<?\.?\d)")
 _PAST_NUMBER = Pattern(r"<?[\d.]*\d(?:[/:-]\d+)*")
 _MAX_GAP, _MAX_RATIO = 40, 4
 

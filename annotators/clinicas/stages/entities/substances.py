@@ -38,7 +38,8 @@ _BARE_NUMBER = re.compile(
 _DIRECTIONS = re.compile(
     r"(?i) (?:tab\w*|cap\w*|pills?|dos\w+|bags?|runs?|po|iv|im|q\w{0,3}|[bt]i?ds?|od|daily|nightly|twice|every)\b"
 )
-_OTHER_SAMPLES = frozenset("urine urinary ur stool fluid csf coronary".split())
+# After these it is another test, with other results.
+_QUALIFIERS = frozenset("urine urinary ur stool fluid csf coronary".split())
 
 
 class _Substance(NamedTuple):
@@ -65,9 +66,8 @@ def levels_and_doses(dictionaries: Dictionaries, document: Document, by_span: By
         substance = _substances().get(name)
         if not substance or not (bare := _BARE_NUMBER.match(document.text, tokens.ends[stop - 1])):
             continue
-        is_in_longer_name = start > 0 and (
-            (start - 1, stop) in by_span or tokens.words[start - 1].lower() in _OTHER_SAMPLES
-        )
+        word_before = tokens.words[start - 1].lower() if start else ""
+        is_in_longer_name = (start - 1, stop) in by_span or word_before in _QUALIFIERS
         number = float(bare[1])
         is_level = substance.lowest_result <= number <= substance.highest_result
         is_level &= not _DIRECTIONS.match(document.text, bare.end())
