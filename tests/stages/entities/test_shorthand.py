@@ -96,10 +96,20 @@ def test_the_first_letter_of_a_slash_list_is_not_with(pipeline):
         "WD/WN, HDS, euvolemic. FTN/HTS intact. Site CDI. OP w/o.",
         "Nurse Camila saw her. Her daughter Yaz called. Sgt. Burns visited.",
         "Resident: Tia Paxil, MD",
+        "Patient: DOE, JANE  MRN 1234",
+        "MS. DOE IS A 45 YEAR OLD WOMAN",
     ],
 )
 def test_normal_shorthand_and_names_are_no_mentions(pipeline, text):
     assert [m.text for m in pipeline(text).mentions if m.group != "anatomy"] == []
+
+
+def test_shorthand_after_a_label_is_no_name(pipeline):
+    assert [m.text for m in pipeline("Patient: CHF, COPD").mentions] == ["CHF", "COPD"]
+
+
+def test_a_pair_of_results_is_no_date(pipeline):
+    assert [[a.normal for a in m.attributes] for m in pipeline("Hb/Hct 9/27").mentions] == [["9"], ["27"]]
 
 
 @pytest.mark.parametrize("text", ["Gave her daughter Tylenol.", "Started Lipitor, MD aware."])

@@ -39,6 +39,8 @@ CASES = [
     "The first paragraph has no stop|\n\nthe second neither",
     "1.No fracture.|2.Small effusion.|3.Gallstones.",
     "1. Asthma| 2. Type 2 diabetes| 3. Gout",
+    "1-Sepsis| 2-AKI| 3-no bleeding| 4-Anemia",
+    "1. CAD s/p 2-Vessel CABG| 2. Gout",
     "1. Diabetes type 2.| She is well.",
     "No fever.|NO COUGH TODAY.",
     "aspirin daily| • no rash|  - cough|  # Gout",

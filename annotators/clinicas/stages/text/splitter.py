@@ -30,9 +30,9 @@ _INNER_CAPITAL = re.compile(
     r"(?<=[a-z]{3} .)(?:(?<=D)enies|(?<=R)eports|(?<=E)ndorses|(?<=H)as|(?<=T)akes) [a-z])"
 )
 _NEXT_PROBLEM = re.compile(r"#(?<=\w #)[A-Z]")
-_NUMBERED = re.compile(r"(\d\d?)[.)] ?[A-Za-z]")
+_NUMBERED = re.compile(r"(\d\d?)(?:[.)] ?[A-Za-z]|(?P<dash>-) ?[A-Z][A-Za-z])")
 _INNER_NUMBER = re.compile(
-    r"(?<=[A-Za-z )])(\d\d?)[.)] ?[A-Z](?<!type \d\. .)(?<!tage \d\. .)(?<!rade \d\. .)(?<! day \d\. .)"
+    r"(?=\d)(?<=[A-Za-z )])(?<!type )(?<!tage )(?<!rade )(?<! day )(\d\d?)(?:[.)]|(?P<dash>-)) ?(?:[A-Z]|no )"
 )
 # Names and dates that were taken out, as "[**Last Name 12**]" or "___".
 _PLACEHOLDERS = ("[**", "___")
@@ -185,7 +185,8 @@ def _items(text: str, begin: int, end: int) -> Iterator[Span]:
     if first := _NUMBERED.match(text, begin, end):
         expected = int(first[1]) + 1
         for number in _INNER_NUMBER.finditer(text, first.end(), end):
-            if int(number[1]) == expected and not _COUNT_BEFORE.search(text, number.start() - 4, number.start()):
+            is_next = int(number[1]) == expected and number["dash"] == first["dash"]
+            if is_next and not _COUNT_BEFORE.search(text, number.start() - 4, number.start()):
                 starts.append(number.start())
                 expected += 1
     for start in sorted(starts):

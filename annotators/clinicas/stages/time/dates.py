@@ -132,6 +132,12 @@ def _date_attributes(text: str, times: list[Time], owners: Owners) -> Iterable[t
             yield Attribute(begin, end, text[begin:end], "date", "/".join(map(_value, ends))), mentions
 
 
+def _is_result(time: Time, mention: Mention) -> bool:
+    """Whether what looks like a date holds the mention's own result, as in "Hb/Hct 9/27"."""
+    result = mention.attribute("value")
+    return bool(result and time.begin < result.end and result.begin < time.end)
+
+
 def _add(mention: Mention, date: Attribute) -> None:
     if date not in mention.attributes:
         mention.attributes = tuple(sorted([*mention.attributes, date], key=lambda attribute: attribute.begin))
@@ -172,7 +178,9 @@ def add_dates(
     note = note_anchors(document, times).get(NOTE)
     anchor_times(document, times, owners)
     for time in times:
-        owners[time.begin] = [m for m in owners[time.begin] if not is_doubtful(text, time, m, note)]
+        owners[time.begin] = [
+            m for m in owners[time.begin] if not is_doubtful(text, time, m, note) and not _is_result(time, m)
+        ]
     new = [(date, m) for date, own in _date_attributes(text, times, owners) for m in own if id(m) not in given]
     for date, mention in new:
         _add(mention, date)
