@@ -138,11 +138,14 @@ def test_a_mention_points_to_its_site_and_severity(nlp):
         ("Lisinopril (HTN), metformin (DM)", "causes"),
         ("Colonoscopy postponed for COVID.", "diagnoses"),
         ("MRI normal, still has vertigo.", "diagnoses"),
+        ("Stent thrombosis after he quit Plavix.", "causes"),
+        ("Took her off Topamax for kidney stones.", "treats"),
+        ("Neither Zofran nor Reglan helped the nausea.", "treats"),
         ("EKG: NSR. Patient has chest pain.", "diagnoses"),
     ],
 )
 def test_wording_that_only_resembles_a_relation_affirms_none(nlp, text, category):
-    assert [r.status for r in nlp(text).relations if r.category == category] in ([], ["negated"])
+    assert {r.status for r in nlp(text).relations if r.category == category} <= {"negated"}
 
 
 def test_a_drug_that_is_withheld_for_another_is_contraindicated(nlp):

@@ -229,6 +229,8 @@ def test_what_is_due_in_a_later_year_is_planned(timed):
         ("Graduated in 2012; asthma; eczema.", "asthma", [None]),
         ("He called on 3/18 about the rash that he once had.", "rash", [None]),
         ("Colonoscopy originally 3/14, done 3/18.", "Colonoscopy", ["2024-03-18"]),
+        ("Moved to Ohio in 2018, has hypertension.", "hypertension", [None]),
+        ("Read today: the echo from 3/13.", "echo", ["2024-03-13"]),
         ("MRI rescheduled from 3/14 to 3/28.", "MRI", ["2024-03-28"]),
         ("CT on 3/15 was negative for PE, unlike the one in 2020.", "PE", [None]),
     ],

@@ -47,6 +47,9 @@ def stated_relation(
         effects &= {"uncertain"}
     if any(statement.cues[index].name in _CHECKS for index in core):
         effects.add("uncertain")
+    # In "neither Zofran nor Reglan helped", both were given, so only the relation is denied.
+    if first.indices.start and tokens.lemma(first.indices.start - 1) in ("neither", "nor"):
+        effects.add("negated")
     relation = relation_of_mentions(category, first.span, second.span)
     relation.negated |= "negated" in effects or "failed" in effects
     relation.uncertain = not relation.negated and (relation.uncertain or "uncertain" in effects)

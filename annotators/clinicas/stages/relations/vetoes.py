@@ -1,7 +1,6 @@
 """Rules out the relations that cannot hold, however sure the models are."""
 
 import re
-from itertools import takewhile
 from operator import attrgetter
 from pathlib import Path
 
@@ -16,20 +15,25 @@ _OWN_PURPOSE = re.compile(r"(?:[,(] )?(?:status post|on|(?:prn |as need )?for|pr
 _BLAME = re.compile(r"\b(?:(?:due|secondary|attribute|put down) to|(?:cause|precipitate) by|effect of|miss)(?: the)?$")
 # Before a treatment, these say that a problem came without it, or in spite of it.
 _NOT_ITS_EFFECT = re.compile(r"\b(?:despite|spite|miss|skip|lack|without)(?: \S+)?$")
+_WITHDRAWAL = """stop dc quit discontinuation cessation hold withhold pause suspend interrupt interruption lapse drop
+    wean pull off""".split()
+_WITHDRAWN = "|".join(_WITHDRAWAL)
 # The same, between a problem and a later treatment.
 _CAME_WITHOUT = re.compile(
-    r"\b(?:off|out of|stop|before|prior to|predate|antedate|precede)(?: (?:of|start|the|his|her)){0,2}$"
+    rf"\b(?:{_WITHDRAWN}|out of|before|prior to|predate|antedate|precede)(?: (?:of|start|the|his|her)){{0,2}}$"
 )
-_AFTER_STOPPING = re.compile(r"\b(?:(?:after|since|when|once) D be (?:hold|stop)|(?:of|to) hold D)\b")
+_AFTER_STOPPING = re.compile(rf"\b(?:after|since|when|once|(?:al)?though) D be (?:{_WITHDRAWN})\b")
 _MEANWHILE = re.compile(r"(?:while |when )?(?:on|take)")
 _CUT_BACK = frozenset(
-    """stop dc hold withhold pause suspend interrupt drop cancel delay defer postpone refuse decline
-    reduce decrease lower cut halve switch change""".split()
+    [*_WITHDRAWAL, *"cancel delay defer postpone refuse decline reduce decrease lower cut halve switch change".split()]
 )
+# These may stand between such a word and its treatment: "cut back on the", "was put off".
+_FILLERS = frozenset("be have put the his her of on to back dose".split())
+_GIVES_TIME = re.compile(r"\bD (?:before|prior to)$")
 _REASON = re.compile(r"(?:^| )(?:for|due to|because of|for fear(?: of)?)$")
 _REFUSAL = re.compile(
-    r"\b(?:no|not|n't|never|cannot|avoid|hold|held|withh|stop|skip|suspend|pause|de(?:fer|lay)|out|off|against|"
-    r"contraind|preclu|interact|unsafe|caution)"
+    rf"\b(?:(?:no|not|n't|never|cannot|avoid|skip|defer|delay|out|against|unsafe|caution|{_WITHDRAWN})\b|"
+    r"contraind|preclu|interact)"
 )
 _OF_THE_PATIENT = frozenset("he she pt patient have report deny complain endorse exam".split())
 _FOUND_NOTHING = re.compile(r"(?:: |- |be )?(?:negative|neg|normal|unremarkable|clear|wnl) [.,;]")
@@ -73,7 +77,7 @@ def _is_no_cause(layout: Layout, cause: Place, effect: Place, gap: str) -> bool:
     if _NOT_ITS_EFFECT.search(" ".join(_words_before(layout, cause, _NEAR))):
         return True
     if cause.symbol < effect.symbol:
-        return gap.endswith(("despite", "spite of"))
+        return gap.removesuffix(" the").endswith(("despite", "spite of", "regardless of"))
     if _AFTER_STOPPING.search(" ".join([gap, *layout.symbols[cause.symbol : cause.symbol + _NEAR]])):
         return True
     # A clot "while on apixaban" came in spite of it.
@@ -93,15 +97,17 @@ def _is_no_purpose(layout: Layout, treatment: Place, problem: Place, gap: str) -
         return "," in join and _CONJUNCTIONS.isdisjoint(join)
     if left is problem:
         return bool(_BLAME.search(gap)) or (gap.endswith(" off") and not is_usual)
-    return not is_usual and _is_cut_back_for(layout, treatment, gap)
+    # In "Benadryl before infliximab for itching", the second drug only says when.
+    gives_time = _GIVES_TIME.search(" ".join(_words_before(layout, treatment, _NEAR)))
+    return not is_usual and bool(gives_time or _is_cut_back_for(layout, treatment, gap))
 
 
 def _is_cut_back_for(layout: Layout, treatment: Place, gap: str) -> bool:
     """Whether the words after a treatment or test lead to the reason for less of it: "surgery postponed for"."""
     words = gap.split()
-    before = takewhile(str.islower, reversed(_words_before(layout, treatment, _NEAR)))
-    is_cut_back = not _CUT_BACK.isdisjoint([*before, *words])
-    return is_cut_back and len(words) <= _SHORT_GAP and bool(_REASON.search(gap))
+    sides = reversed(_words_before(layout, treatment, _SHORT_GAP)), words
+    nearest = (next((word for word in side if word not in _FILLERS), "") for side in sides)
+    return not _CUT_BACK.isdisjoint(nearest) and len(words) <= _SHORT_GAP and bool(_REASON.search(gap))
 
 
 def _is_no_finding(layout: Layout, test: Place, problem: Place, gap: str) -> bool:

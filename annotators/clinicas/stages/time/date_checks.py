@@ -50,13 +50,13 @@ _OTHER_SUBJECT = re.compile(
 # "Gout and in 2019 a stroke": the date opens a clause of its own, unless it follows another.
 _OPENS_NEXT = re.compile(r"(?i)\A(?:(?!\b(?:in|on|since|last|ago)\b)\D)* (?:and|but) (?:in|on|since)(?: last)? \Z")
 # "Moved here in 2012 and has asthma."
-_NOW_HAS = re.compile(r"(?i),? and (?:s?he )?(?:now |also |still )?(?:has|takes|is on) (?:an? )?")
+_NOW_HAS = re.compile(r"(?i)(?:,? and(?: s?he)?|,) (?:now |also |still )?(?:has|takes|is on) (?:an? )?")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 _COUNTS_FROM = re.compile(r"(?i)\b(?:days?|weeks?|months?|years?) (?:before|after|prior to|following) [^.,;\n]*\Z")
 _POSTOPERATIVE_DAY = r"(?:pod|post[- ]?op\w* day) ?#? ?\d\d?,? (?:s/p|status[- ]post|from|after) "
 _SINCE_OPERATION = re.compile(rf"(?i){_POSTOPERATIVE_DAY}")
 # What directly follows a date that is not that of a later mention: "HD 5, POD 3 s/p", "called 3/18 about", "in 2012;".
-_LEADS_AWAY = re.compile(rf"(?i)[,/ ]+{_POSTOPERATIVE_DAY}| (?:about|regarding) |(?<=in \d{{4}});")
+_LEADS_AWAY = re.compile(rf"(?i)[,/ ]+{_POSTOPERATIVE_DAY}| (?:about (?:his|her|the)|regarding) |(?<=in \d{{4}});")
 _LATER = re.compile(r"(?i)(?: (?:years|months|some ?time))? (?:later|afterwards?|thereafter)\b(?! (?:that|in|the|to))")
 # "It was done in 1998 for fibroids."
 _POINTS_BACK = re.compile(r"\. (?:It|This|That) was (?:(?:done|performed|back) )?(?:in|on) \Z")

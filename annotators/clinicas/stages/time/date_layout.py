@@ -10,7 +10,7 @@ from clinicas.stages.time.values import CLOSE_DAYS, near_day
 
 # One giving of a drug: "C3 given", "last dose".
 _GIVING = r",? (?:c\d\d?(?:d\d\d?)?|cycle \d\d?|last (?:dose|infusion|injection))(?: given)?(?: on)? "
-_GIVING_DATE = re.compile(rf"(?i){_GIVING}(\d\d?/\d\d?)(?=[,;)\r\n]|\.\s|\.?\Z)")
+_BARE_DAY = re.compile(rf"(?i)(?:{_GIVING}| from )(\d\d?/\d\d?)(?=[,;)\r\n]|\.\s|\.?\Z)")
 # What can stand between a mention and its own date.
 _ATTACHING = re.compile(
     r"(?i)(?: ?\d+(?:[./]\d+)*%?)?[ \t]{0,4}"
@@ -88,7 +88,7 @@ class DateLayout:
             elif note and (day := self._recent_day(mention, note)):
                 yield day
             elif mention.group in ("drug", "procedure", "device"):
-                dates = (pattern.match(self._text, mention.end) for pattern in (_BARE_RANGE, _GIVING_DATE))
+                dates = (pattern.match(self._text, mention.end) for pattern in (_BARE_RANGE, _BARE_DAY))
                 yield from (Span(*found.span(1)) for found in dates if found)
 
     def _recent_day(self, mention: Mention, note: date) -> Span | None:

@@ -47,11 +47,11 @@ def _drop_overreach(dates: list[Time], owners: Owners) -> None:
         dated_at |= {id(mention): time.begin for mention in own if id(mention) not in dated_at}
 
 
-def _keep_identifying_dates(text: str, dates: list[Time], owners: Owners) -> None:
+def _keep_identifying_dates(text: str, layout: DateLayout, dates: list[Time], owners: Owners) -> None:
     """In "reviewed the CT from 3/14 today" and "seen 3/15 for her 2019 fracture", the other date is only the verb's."""
     for first, second in pairwise(dates):
         for own, other in ((first, second), (second, first)):
-            named = {id(m) for m in owners.get(own.begin, ()) if _is_named_by(text, m, own)}
+            named = {id(m) for m in (*owners.get(own.begin, ()), *layout.attached(own)) if _is_named_by(text, m, own)}
             if named and other.begin in owners and not _NOT_ONE_CLAUSE.search(text, first.end, second.begin):
                 owners[other.begin] = [m for m in owners[other.begin] if id(m) not in named]
 
@@ -93,7 +93,7 @@ def _add_owners_by_layout(document: Document, layout: DateLayout, times: list[Ti
         owners[time.begin] = [m for m in meant.values() if not dates_something_else(document.text, time, m)]
     _drop_far_dates(document.text, layout, dates, owners)
     _drop_overreach(dates, owners)
-    _keep_identifying_dates(document.text, dates, owners)
+    _keep_identifying_dates(document.text, layout, dates, owners)
     taken = {id(mention) for own in owners.values() for mention in own}
     # A date in brackets, as of a peak, does not end a row.
     stops = [*(time.begin for time in dates if not document.text.startswith(")", time.end)), len(document.text)]
