@@ -7,6 +7,7 @@ from itertools import chain, pairwise
 
 from clinicas.document.annotations import Evidence, Mention
 from clinicas.stages.assertion.cues import LIMITS, Cue, CueIndex, Matches, Sentence
+from clinicas.stages.assertion.goals import results_after_goals
 from clinicas.stages.assertion.newborns import mother_and_baby
 from clinicas.stages.assertion.pronouns import belongs_to_patient, relative_meant, same_person
 from clinicas.stages.assertion.remarks import has_result, sensitivities, verdicts
@@ -53,7 +54,7 @@ def find_evidence(
                 is_by_cue = evidence.effect in PERSONS and evidence.source == "cue"
                 if not (is_by_cue and belongs_to_patient(text, here[number])):
                     found[first + number].append(evidence)
-    for find in (sensitivities, replaced_drugs, mother_and_baby):
+    for find in (sensitivities, results_after_goals, replaced_drugs, mother_and_baby):
         for number, evidence in find(text, mentions):
             found[number].append(evidence)
     for number, verdict in verdicts(text, mentions):

@@ -29,7 +29,7 @@ _SENTENCE_END = re.compile(r"\.\s|\n")
 _CONDITION = re.compile(r"(?i)\b(?:if|unless|when|once|until|should|case|prn|needed|otherwise|or)\b")
 _DOSE_AND_COMMA = re.compile(r" \d[\w ./]{0,30}[,;] ")
 # Had another drug followed, the rules would have stopped this one.
-_NEW_ROUTE = re.compile(r"(?i) (?:was |is )?(?:changed|switched|converted) to (?:po|oral|iv|q\d+h?|[bt]id|daily)\b")
+_NEW_ROUTE = re.compile(r"(?i) (?:was |is )?(?:changed|switched|converted|weaned|spaced) to (?:po|oral|iv|q\d+h?|[bt]id|daily)\b")
 _REACH = 120
 
 
@@ -66,6 +66,17 @@ def missed_orders(
         is_planned_by_heading = len(own) == 1 and own[0].effect == "planned" and own[0].source == "section"
         if mention.group == "drug" and is_planned_by_heading and not decided:
             yield number
+
+
+def missed_owners(
+    text: str, mentions: Sequence[Mention], by_rule: Sequence[list[Evidence]], by_model: Sequence[list[Evidence]]
+) -> Iterator[int]:
+    """Yields the number of each mention that the model gives the patient, though it is as in "her mother's A1c"."""
+    for number, (mention, own, decided) in enumerate(zip(mentions, by_rule, by_model, strict=True)):
+        if own and text.endswith(("'s ", "’s "), 0, mention.begin):
+            is_owned = any(item.effect in PERSONS and item.end >= mention.begin - len("'s ") for item in own)
+            if is_owned and not any(item.effect in PERSONS for item in decided):
+                yield number
 
 
 def _stays_on(text: str, mentions: Sequence[Mention], number: int, by_rule: Sequence[list[Evidence]]) -> bool:

@@ -10,9 +10,10 @@ from clinicas.models.folders import folders_of
 from clinicas.stages.assertion import spacy_engines
 from clinicas.stages.assertion.cue_files import load_cues
 from clinicas.stages.assertion.evidence import find_evidence
+from clinicas.stages.assertion.goals import results_after_goals
 from clinicas.stages.assertion.learned import model_evidence
 from clinicas.stages.assertion.newborns import mother_and_baby
-from clinicas.stages.assertion.overreach import missed_orders, overreached
+from clinicas.stages.assertion.overreach import missed_orders, missed_owners, overreached
 from clinicas.stages.assertion.pronouns import same_person
 from clinicas.stages.assertion.remarks import verdicts
 from clinicas.stages.assertion.site_classifiers import classifiers_for, corrected
@@ -43,8 +44,9 @@ def default_evidence(document: Document, mentions: Sequence[Mention], settings: 
     for number in [
         *_wrong_person(text, mentions, decided),
         *overreached(text, mentions, ours, decided, layout),
-        *(number for number, _ in verdicts(text, mentions)),
+        *(number for find in (verdicts, results_after_goals) for number, _ in find(text, mentions)),
         *missed_orders(mentions, ours, decided),
+        *missed_owners(text, mentions, ours, decided),
         *(number for number, person in same_person(text, mentions, decided) if person in ours[number]),
     ]:
         decided[number], mentions[number].confidence = ours[number], None
