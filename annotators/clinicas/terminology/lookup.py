@@ -146,6 +146,9 @@ def _is_paraphrase(
     start, stop, kind = hit.start, hit.stop, broad_group(hit.entry.group)
     if not hit.entry.concepts or hit.flags & CAPITALS or _is_ordered(words[start:stop]):
         return False
+    if words[start].isdigit() and words[start - 1 : start] == ["/"]:
+        # "Anemia 2/2 CKD" is not of stage 2.
+        return False
     if stop - start == 1:
         return kind in _VERBAL and broad_group(predicted[start]) == kind
     if commas := words[start:stop].count(","):

@@ -30,6 +30,22 @@ def test_a_table_adds_and_removes_cues(tmp_path, fast, encoding, retype):
 
 
 @pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Zilch fever.", ("fever", "negated")),
+        ("mebbe pneumonia", ("pneumonia", "uncertain")),
+        ("Susp fever.", ("fever", "uncertain")),
+        ("Has chronic kidney disease.", ("chronic kidney disease", "current")),
+    ],
+)
+def test_a_users_cue_wins_over_the_model_unless_it_is_part_of_a_term(tmp_path, text, expected):
+    rows = ["negated\tforward\t-\tzilch", "uncertain\tforward\t-\tmebbe; susp", "history\tnext\t-\tchronic"]
+    (tmp_path / "cues.tsv").write_text("\n".join(rows))
+    mention = load("clinical", cues=[tmp_path / "cues.tsv"])(text).mentions[0]
+    assert (mention.text, mention.status) == expected
+
+
+@pytest.mark.parametrize(
     "content",
     [
         '# mine,,,\r\neffect,reach,groups,phrases\r\n,,,\r\nnegated,forward,"problem, drug",zero; bereft of,\r\n',

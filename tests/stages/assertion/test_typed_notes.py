@@ -407,6 +407,18 @@ Hold all meds except [Keppra|current], no [NSAIDs|negated].
 Stop everything except [aspirin|current] 81 mg daily and [Lipitor|current], and discontinue [warfarin|stopped] today.
 Continue all meds except [Lasix|stopped], may use [Tylenol|current/planned/hypothetical].
 Resume everything except [Plavix|stopped] because he takes [warfarin|current].
+Brother diagnosed with [colon cancer|family] at 45.
+Father treated for [TB|family].
+Mother treated the [fever|current/past] with Tylenol.
+Her mother's [A1c|family] is 11.
+Delirium: avoid [benzos|negated], [melatonin|current/planned] qhs
+avoid [NSAIDs|negated], [tylenol|current/planned] 650 mg q6h prn
+Avoid [NSAIDs|negated], [aspirin|negated], [ketorolac|negated].
+[A1c|hypothetical] goal <7, [A1c|current] today 8.4
+Goal [INR|hypothetical] 2-3; [INR|current] 1.4 this AM
+[BP|hypothetical] goal 130/80, [BP|current] now 152/94
+Goal [K|hypothetical] 4, [Mg|hypothetical] 2
+[Albuterol|current] weaned to q4h
 """.strip().splitlines()
 MARK = re.compile(r"\[([^]|]+)\|([\w/]+)\]")
 

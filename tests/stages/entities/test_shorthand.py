@@ -108,6 +108,10 @@ def test_shorthand_after_a_label_is_no_name(pipeline):
     assert [m.text for m in pipeline("Patient: CHF, COPD").mentions] == ["CHF", "COPD"]
 
 
+def test_secondary_to_gives_no_stage(pipeline):
+    assert [m.text for m in pipeline("Anemia 2/2 CKD").mentions] == ["Anemia", "CKD"]
+
+
 def test_a_pair_of_results_is_no_date(pipeline):
     assert [[a.normal for a in m.attributes] for m in pipeline("Hb/Hct 9/27").mentions] == [["9"], ["27"]]
 

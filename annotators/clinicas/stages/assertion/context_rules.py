@@ -44,7 +44,7 @@ def _add_rule(index: CueIndex, entry: dict[str, Any]) -> None:
     groups = groups_named(entry.get("allowed_types") or ["-"]) - groups_named(entry.get("excluded_types") or [])
     pattern = entry.get("pattern")
     for reach in _REACHES[entry.get("direction", "BIDIRECTIONAL").upper()]:
-        rule = Rule(effect, reach, groups, entry.get("max_scope"), entry.get("max_targets"))
+        rule = Rule(effect, reach, groups, entry.get("max_scope"), entry.get("max_targets"), is_users=True)
         if not pattern:
             index.add_phrase(entry["literal"], rule)
         else:

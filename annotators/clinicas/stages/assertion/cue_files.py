@@ -9,10 +9,11 @@ from clinicas.config.settings import RESOURCES
 from clinicas.errors import UsageError
 from clinicas.garbage import collector_paused
 from clinicas.stages.assertion.context_rules import add_context_rules
-from clinicas.stages.assertion.cues import CueIndex, Rule
+from clinicas.stages.assertion.cues import CueIndex, Rule, Sentence
 from clinicas.stages.assertion.vocabulary import EFFECTS, REACHES, groups_named
 from clinicas.text_files import numbered_user_rules
 
+_SHIPPED = RESOURCES / "rules/cues.tsv"
 _COLUMNS = ("effect", "reach", "groups", "phrases")
 _ALTERNATIVES = re.compile(r"\(([^()]*\|[^()]*)\)")
 # Removing a phrase as a negation also removes it as a sign that something has ended, and so on.
@@ -24,7 +25,7 @@ _FINER_EFFECTS = {"negated": ("resolved", "stopped"), "family": ("other",)}
 def load_cues(user_files: tuple[Path, ...]) -> CueIndex:
     """Returns an index of our cues and then the user's. Raises UsageError, with the file and line, for a bad rule."""
     index = CueIndex()
-    for path in (RESOURCES / "rules/cues.tsv", *user_files):
+    for path in (_SHIPPED, *user_files):
         try:
             if path.suffix.lower() == ".json":
                 add_context_rules(index, path)
@@ -35,6 +36,19 @@ def load_cues(user_files: tuple[Path, ...]) -> CueIndex:
         except ValueError as error:
             raise UsageError(f"{path}: {error}") from error
     return index
+
+
+def without_users_cues(text: str, begin: int, end: int, user_files: tuple[Path, ...]) -> tuple[int, int]:
+    """Returns the offsets of a phrase without the user's own cues at its start and end, unless nothing else is left."""
+    phrase = Sentence(text, begin, end)
+    start, stop = 0, len(phrase.words)
+    for (first, last), rules in sorted(load_cues(user_files).matches(phrase).items()):
+        reaches = {rule.reach for rule in rules if rule.is_users}
+        if first == start and last < stop and reaches & {"forward", "next"}:
+            start = last
+        elif first > start and last == stop and reaches & {"backward", "last"}:
+            stop = first
+    return phrase.span(start, stop) if stop else (begin, end)
 
 
 def _add_table(index: CueIndex, path: Path) -> None:
@@ -48,12 +62,12 @@ def _add_table(index: CueIndex, path: Path) -> None:
     for number, cells in rows:
         try:
             if [cell.lower() for cell in cells[:2]] != ["effect", "reach"]:
-                _add_line(index, cells)
+                _add_line(index, cells, is_users=path != _SHIPPED)
         except ValueError as error:
             raise ValueError(f"line {number}: {error}") from error
 
 
-def _add_line(index: CueIndex, cells: list[str]) -> None:
+def _add_line(index: CueIndex, cells: list[str], *, is_users: bool) -> None:
     if len(cells) != 4:
         raise ValueError("a cue has four columns, divided by tabs or commas: effect, reach, groups, phrases")
     effect, reach, groups = (cell.lower() for cell in cells[:3])
@@ -61,7 +75,7 @@ def _add_line(index: CueIndex, cells: list[str]) -> None:
     for column, value, choices in [("effect", effect, EFFECTS), ("reach", reach, REACHES)]:
         if value not in choices:
             raise ValueError(f"there is no {column} '{value}'; use one of {', '.join(choices)}")
-    rule = Rule(effect, reach, groups_named(groups.replace(",", " ").split()), is_sure=is_sure)
+    rule = Rule(effect, reach, groups_named(groups.replace(",", " ").split()), is_sure=is_sure, is_users=is_users)
     patterns = re.split(r"(?<=\S)\s*;\s+", cells[3])
     for phrase in (phrase for pattern in patterns for phrase in _expand(pattern) if phrase.strip()):
         if reach == "remove":

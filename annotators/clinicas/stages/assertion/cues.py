@@ -33,6 +33,7 @@ class Rule:
     max_words: int | None = None
     max_mentions: int | None = None
     is_sure: bool = False
+    is_users: bool = False
 
     @property
     def is_veto(self) -> bool:

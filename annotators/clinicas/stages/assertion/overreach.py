@@ -29,7 +29,9 @@ _SENTENCE_END = re.compile(r"\.\s|\n")
 _CONDITION = re.compile(r"(?i)\b(?:if|unless|when|once|until|should|case|prn|needed|otherwise|or)\b")
 _DOSE_AND_COMMA = re.compile(r" \d[\w ./]{0,30}[,;] ")
 # Had another drug followed, the rules would have stopped this one.
-_NEW_ROUTE = re.compile(r"(?i) (?:was |is )?(?:changed|switched|converted|weaned|spaced) to (?:po|oral|iv|q\d+h?|[bt]id|daily)\b")
+_NEW_ROUTE = re.compile(
+    r"(?i) (?:was |is )?(?:changed|switched|converted|weaned|spaced) to (?:po|oral|iv|q\d+h?|[bt]id|daily)\b"
+)
 _REACH = 120
 
 

@@ -40,6 +40,7 @@ _STATEMENT_WORDS = frozenset(
 # So do these after a plain "no", though "denies" could govern them.
 _DEGREE_WORDS = frozenset("marked severe worsening increasing increased decreased profound + is".split())
 _FORBIDDING = frozenset("no use using avoid avoiding".split())
+_SCHEDULED = re.compile(r"(?:[\d.]+ ?)?(?:(?:m?c?g|po|iv) )*(?:prn|daily|nightly|[btq]id|qhs|qd|qam|q\d+h?)\b")
 _CHANGES = [[verb, "to"] for verb in ("changed", "switched", "converted", "transitioned", "over")]
 # Nor is the second of two items denied if one of these says where it is or how long it has lasted.
 _BEFORE_STATEMENT = frozenset("chronic old left right bilateral bibasilar diffuse scattered patchy multilevel".split())
@@ -238,9 +239,19 @@ class Scopes:
         is_statement = is_qualified or opens_label(words, index + 1) or self._affirms(index)
         if words[index] == "," and words[cue.start : cue.stop] in (["no"], ["without"]):
             is_statement = is_statement or words[index + 1] in _DEGREE_WORDS or self._is_described(cue, index)
+        if words[index] == "," and words[cue.stop - 1] in _FORBIDDING:
+            is_statement = is_statement or self._is_order(index)
         if not is_statement and not self._is_itemised(cue, index):
             return False
         return _ALTERNATIVE_WORDS.isdisjoint(words[index : index + _MAX_SCOPE])
+
+    def _is_order(self, comma: int) -> bool:
+        """Whether a drug with a schedule follows a comma, as in "avoid benzos, melatonin qhs"."""
+        drugs = (self._targets[number] for number in self._starting_in(comma + 1, comma + 2))
+        return any(
+            drug.group == "drug" and _SCHEDULED.match(" ".join(self._words[drug.stop : drug.stop + _MAX_GAP]))
+            for drug in drugs
+        )
 
     def _is_described(self, cue: Cue, comma: int) -> bool:
         """Whether the second of just two items has a place or a duration: "no fever, cough for 3 days"."""

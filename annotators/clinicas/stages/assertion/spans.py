@@ -54,7 +54,7 @@ def states_absence(text: str, mention: Mention, head: Found) -> bool:
     taken for what it denies, and so is a line of a form.
     """
     is_wider = mention.begin < head.begin or head.end < mention.end
-    if not is_wider or ":" in mention.text or "\\n" in mention.text:
+    if not is_wider or ":" in mention.text or "\n" in mention.text:
         return False
     phrase = Sentence(text, mention.begin, mention.end)
     denials = [

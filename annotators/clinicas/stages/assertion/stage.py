@@ -9,6 +9,7 @@ from clinicas.document.annotations import Evidence, Mention
 from clinicas.models.folders import folders_of
 from clinicas.stages.assertion import spacy_engines
 from clinicas.stages.assertion.cue_files import load_cues
+from clinicas.stages.assertion.cues import CueIndex
 from clinicas.stages.assertion.evidence import find_evidence
 from clinicas.stages.assertion.goals import results_after_goals
 from clinicas.stages.assertion.learned import model_evidence
@@ -52,10 +53,18 @@ def default_evidence(document: Document, mentions: Sequence[Mention], settings: 
         decided[number], mentions[number].confidence = ours[number], None
     if not settings.cues:
         return decided
-    # Wherever the user's cues change what the rules find, the rules' answer stands.
-    theirs = by_rule(load_cues(settings.cues))
-    final = [model if own == shipped else own for model, shipped, own in zip(decided, ours, theirs, strict=True)]
+    # Wherever a user's cue applies, or changes what the rules find, the rules' answer stands.
+    index = load_cues(settings.cues)
+    final = [
+        own if own != shipped or any(_is_users(item, index) for item in own) else model
+        for model, shipped, own in zip(decided, ours, by_rule(index), strict=True)
+    ]
     return _overruled(mentions, decided, final)
+
+
+def _is_users(evidence: Evidence, index: CueIndex) -> bool:
+    """Whether the user lists this cue, which we may list too."""
+    return any(rule.is_users and rule.effect == evidence.effect for rule in index.rules_for(evidence.text))
 
 
 def _wrong_person(text: str, mentions: Sequence[Mention], by_model: list[list[Evidence]]) -> Iterator[int]:

@@ -43,7 +43,8 @@ _LINK_WORDS = (
 )
 # What may stand between a name and its value. "From 1.1 to" is passed over, as the later value is the result.
 _LINK = Pattern(
-    r"(?:, (?:ua|urine|ur|direct|total|free|random|fasting|serum|poc|ionized)\b|[\t:=~,]| (?<!\n)|"
+    r"(?:(?:,| -)? \(?(?:high sensitivity|(?:ifcc|dcct)(?: standardi[sz]ed| aligned)?)\)?|"
+    r", (?:ua|urine|ur|direct|total|free|random|fasting|serum|poc|ionized)\b|[\t:=~,]| (?<!\n)|"
     rf"\n(?=[a-z]|\d++(?:\.\d|(?![.)])))|\.{{2,}}+|-(?! ?ve)|\((?:[a-z!*%/][\w /%^-]{{0,14}}|{_DATE})\)|"
     r"^\+(?= \d)|^\.(?= (?<!\n)\d{2, 3}\b)|"
     r"\((?=[\d<>])|"

@@ -75,7 +75,8 @@ def add_learned_attributes(document: Document, settings: Settings) -> None:
             found = _order(text, mention, [part for part in found if part.begin not in placed], in_order)
             found = [part for part in found if part.begin not in doubtful]
             kinds = {part.kind for part in found}
-            found += (part for part in overlooked.get(id(mention), ()) if part.kind not in kinds)
+            by_rule = overlooked.get(id(mention), ())
+            found += (part for part in by_rule if part.kind not in kinds or part.begin in doubtful)
             found += route_in_name(mention, found)
             if id(mention) in headings:
                 found = with_as_needed(found, headings[id(mention)])

@@ -140,6 +140,9 @@ def _is_only(part: Attribute, parts: Sequence[Attribute]) -> bool:
 
 
 def _add(text: str, kept: list[Attribute], part: Attribute, *, is_changed: bool) -> None:
+    if part.kind == "strength" and any((other.kind, other.unit) == ("dose", part.unit or "") for other in kept):
+        # Once the product has a strength and a dose, a further amount in that dose's unit is another dose.
+        part = replace(part, kind="dose")
     same = [other for other in kept if other.kind == part.kind]
     if same and same[-1] is kept[-1] and _is_next_ingredient(text, kept[-1], part):
         first = kept[-1]

@@ -217,10 +217,10 @@ def _is_other_amount(text: str, drug: Mention, amount: Attribute) -> bool:
 
 def _is_about_other(text: str, reached: int, part: Attribute, others: Sequence[Mention]) -> bool:
     """Whether the words between the order so far and a part give the part another subject."""
-    if not _LETTER.search(text, reached, part.begin):
-        return False
     if _OTHER_COUNTED.match(text, part.end):
         return True
+    if not _LETTER.search(text, reached, part.begin):
+        return False
     start = max(reached, part.begin - 3 * _LOOK_BACK)
     if _OTHER_CLAUSE.search(text, start, part.begin) or _DENIED.search(text, start, part.begin):
         return True

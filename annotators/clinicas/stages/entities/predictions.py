@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from clinicas.document.annotations import Span
 from clinicas.document.tokens import Tokens
+from clinicas.stages.assertion.cue_files import without_users_cues
 from clinicas.stages.clinical.labels import MENTION_LABELS, group_of
 from clinicas.stages.clinical.model import Found, Reading
 from clinicas.stages.entities.definitions import find_definitions
@@ -34,10 +36,14 @@ class Predicted(NamedTuple):
     found: Found
 
 
-def predicted_mentions(reading: Reading, tokens: Tokens) -> list[Predicted]:
+def predicted_mentions(reading: Reading, tokens: Tokens, cue_files: tuple[Path, ...]) -> list[Predicted]:
     """Returns the model's mentions in text order. Of two that lie in one token, the first is kept."""
     mentions: list[Predicted] = []
     for found in (span for span in reading.spans if span.label in MENTION_LABELS):
+        if cue_files:
+            # The model may take a site's own cue, which it has never seen, for part of a name.
+            begin, end = without_users_cues(reading.text, found.begin, found.end, cue_files)
+            found = found._replace(begin=begin, end=end)
         phrase, group = reading.text[found.begin : found.end], group_of(found.label)
         if not phrase[0].isalnum() or not phrase[-1].isalnum():
             end = found.begin + len(phrase.rstrip(_STRAY_MARKS + "("))

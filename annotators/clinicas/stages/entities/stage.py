@@ -54,7 +54,7 @@ def add_shipped_entities(document: Document, settings: Settings, definitions: De
     # The model's input needs a search too. That is much quicker straight after this one, from the processor's cache.
     matches = _search(document, settings)
     reading = read_note(document, settings)
-    predicted = predicted_mentions(reading, tokens)
+    predicted = predicted_mentions(reading, tokens, settings.cues)
     terms = _chosen_terms(dictionaries, document, matches, groups_by_token(reading, predicted, tokens))
     hits = Merger(reading, tokens, predicted, _linker(dictionaries, reading.model.lexicon)).merge(terms)
     add_mentions(document, _composed(document, reading, dictionaries, lookup.in_text_order(hits)), definitions)
