@@ -467,7 +467,8 @@ class Finding:
 
     Attributes:
         value: None if the note gives no value, or gives several that disagree.
-        basis: `stated`, `derived` or `disputed`; or, if it has no value, `missing` or `contradictory`.
+        basis: `stated`, `derived`, `unconfirmed` or `disputed`; or, with no value, `missing`, `unclear` or
+            `contradictory`.
         evidence: The words that give the value.
         relations: The relations whose arguments lie in the evidence, and the treatments that they result in.
     """

@@ -50,13 +50,27 @@ def test_the_manuals_command(tmp_path):
 
 
 def test_the_manuals_template(tmp_path):
-    (tmp_path / "my.toml").write_text(*re.findall(r"```toml\n(.*?)```", MANUAL, re.S))
+    (tmp_path / "my.toml").write_text(re.findall(r"```toml\n(.*?)```", MANUAL, re.S)[0])
     case = clinicas.load(stages=["template"], template="my.toml")("Breslow thickness: 1.4 mm. No ulceration.").case
     assert {column: finding.value for column, finding in case.items()} == {
         "thickness_cm": "0.14",
         "ulceration": "absent",
         "pT": "pT2",
     }
+
+
+def test_the_manuals_template_that_accounts_for_its_clauses(tmp_path):
+    (tmp_path / "my.toml").write_text(re.findall(r"```toml\n(.*?)```", MANUAL, re.S)[1])
+    nlp = clinicas.load(stages=["template"], template="my.toml")
+    texts = "The epidermis shows focal ulceration.", "No ulceration.", "The scratch resembles ulceration."
+    findings = [nlp(text).case["ulceration"] for text in texts]
+    assert [finding.value or finding.basis for finding in findings] == ["present", "absent", "unclear"]
+
+
+def test_a_template_of_release_0_2_0():
+    nlp = clinicas.load(stages=["template"], template=str(ROOT / "tests/data/0.2.0/prostate-biopsy.toml"))
+    case = nlp("A. Adenocarcinoma, oddly scanty, Gleason 3+4=7, in 2 of 3 cores. No perineural invasion.").case
+    assert [finding.value for finding in case.values()] == ["present", "3+4", "2", "2", "absent"]
 
 
 def test_the_second_template():
@@ -107,6 +121,8 @@ def test_wrong_usage(tmp_path, capsys, arguments, message):
         (HEAD + 'exception = { source = "a", table = {} }', "'when' is missing"),
         (HEAD + '[tumours]\ncolumns = ["a"]\ndepth = ["b"]', "'b', which is no column"),
         (HEAD + RULE + 'not_in = ["gross"]', "'gross', which is no passage"),
+        (HEAD + RULE + 'knows = ["skin"]', "'skin', which is no vocabulary"),
+        ('include = ["skin"]\n' + HEAD, "nothing named 'skin'"),
         (HEAD + "values = { x = 1 }", "must be a string"),
         (HEAD + '[[field]]\ncolumn = "a"', "field 2: there is already a column"),
         (HEAD + RULE + 'rank = "1"', "'rank' must be a whole number"),

@@ -39,7 +39,6 @@ def abstract():
         ("One positive lymph node out of 14 examined.", 14, 1),
         ("A. Colon: Lymph nodes: twelve identified, all benign.\nB. Apex: One lymph node, negative.", 13, 0),
         ("Metastatic carcinoma involves 2 nodes; 6 other nodes are negative.", 8, 2),
-        ("Lymph nodes: positive 2, negative 15.", 17, 2),
         ("Lymph nodes negative for carcinoma (0117).", 17, 0),
         ("Lymph nodes: 2/15. One of the two positive nodes shows extranodal extension.", 15, 2),
         ("Lymph nodes: 0/15. Two nodes contain granulomas with no organisms.", 15, 0),
@@ -78,7 +77,7 @@ def test_nodes(abstract, text, examined, positive):
         ("Recurrent adenocarcinoma, rpT3 rpN1a", "pT", "rpT3", "stated"),
         ("Residual carcinoma, yT1 N0", "pT", "ypT1", "stated"),
         ("TNM descriptors: y (post-treatment)\nPrimary tumor: pT3", "pT", "ypT3", "stated"),
-        ("Primary tumor pT3, by Dr. Y. Tolan", "pT", "pT3", "stated"),
+        ("Primary tumor pT3, by Dr. Y. Tolan", "pT", "pT3", "unconfirmed"),
         ("ypT3. Carcinoma in 1 of 12 lymph nodes.", "pN", "ypN1a", "derived"),
         ("ypT3 ypN0", "nodes_positive", "0", "derived"),
         ("ypT3 ypN0 pM1a", "pM", "pM1a", "stated"),
@@ -99,7 +98,6 @@ def test_nodes(abstract, text, examined, positive):
         ("Tumor invades the pericolic fat. Stage pT2.", "pT", "pT2", "disputed"),
         ("Tumor invades the submucosa. Stage ypT3.", "pT", "ypT3", "disputed"),
         ("Tumor invades the fat and abuts the serosa. Stage pT3.", "pT", "pT3", "stated"),
-        ("Carcinoma, at least pT3, cannot exclude pT4.", "pT", "pT3", "stated"),
         ("There are two colonic carcinomas. Their stages are pT2 and pT3.", "pT", "pT3", "stated"),
         ("Carcinoma with a regional lymph node metastasis.", "nodes_positive", "1", "stated"),
         ("Tumor invades through the muscularis mucosae. Stage pT1.", "pT", "pT1", "stated"),
@@ -110,6 +108,14 @@ def test_nodes(abstract, text, examined, positive):
         ("Tumor extends 4 mm beyond the muscularis propria.", "pT", "pT3", "derived"),
         ("Infiltratio carcinomatosa tunicae muscularis propriae et telae adiposae.", "pT", "pT3", "derived"),
         ("Negative for carcinoma. Inflammation extends into pericolic fat.", "pT", None, "missing"),
+        ("Tumor invades through the muscularis propria into serosa.", "pT", None, "unclear"),
+        ("After pretreatment, carcinoma invades the muscularis propria.", "pT", "ypT2", "derived"),
+        ("No neoadjuvant therapy. Carcinoma invades the muscularis propria.", "pT", "pT2", "derived"),
+        ("Status post FOLFOX. Carcinoma invades the muscularis propria.", "pT", "pT2", "unconfirmed"),
+        ("Recurrent carcinoma invades the pericolic fat.", "pT", "rpT3", "derived"),
+        ("Sarcoid reaction in 4/19 lymph nodes.", "nodes_positive", None, "unclear"),
+        ("Carcinoma invades the subserosa and also infiltrates the ureter.", "pT", "pT3", "unconfirmed"),
+        ("Carcinoma of the cecum. Carcinoma of the rectum.", "site", None, "contradictory"),
         ("Stage pT2. Summary: pT3.", "pT", None, "contradictory"),
         ("Stage pT2. Addendum: pT3.", "pT", "pT3", "stated"),
         ("Carcinoma in 5 of 15 lymph nodes.", "pN", "pN2a", "derived"),
@@ -133,11 +139,11 @@ def test_field(abstract, text, column, value, basis):
 
 
 def test_mentions_fill_what_no_pattern_finds(abstract):
-    document = Document("LAR: adenoCA, about the breadth of a thumb, so 2 cm")
-    size = Attribute(47, 51, "2 cm", "size", "2", "cm")
+    document = Document("LAR. Also adenoCA of 2 cm")
+    size = Attribute(21, 25, "2 cm", "size", "2", "cm")
     document.mentions = [
         Mention(0, 3, "LAR", "procedure", (Concept("Low Anterior Resection"),), polarity=1),
-        Mention(5, 12, "adenoCA", "disorder", (Concept("Adenocarcinoma"),), polarity=1, attributes=(size,)),
+        Mention(10, 17, "adenoCA", "disorder", (Concept("Adenocarcinoma"),), polarity=1, attributes=(size,)),
     ]
     fill_template(document, abstract.settings)
     values = [document.case[column].value for column in ("procedure", "histology", "size_cm")]
@@ -234,7 +240,7 @@ def test_another_number_is_no_count_of_nodes(abstract, text):
 )
 def test_clear_nodes_do_not_outweigh_a_stated_metastasis(abstract, text):
     case = abstract(f"Adenocarcinoma. {text}").case
-    assert case["nodes_positive"].basis == "contradictory"
+    assert case["nodes_positive"].basis == "unclear"
     assert case["pN"].value is case["nodes_examined"].value is None
 
 

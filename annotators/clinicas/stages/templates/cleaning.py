@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 _SEAM = r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})"
 _PIECE = re.compile(rf"{_SEAM}|[^\W\d_](?:(?!{_SEAM})[^\W\d_]|[01!](?=[^\W\d_]))*|\s+|[^\s]")
 _LOOKALIKES = str.maketrans("l1!0", "iiio", "-\xad:~")
-_PLAIN = str.maketrans("{}[]–—‐‑×", "()()----x")
+_PLAIN = str.maketrans("{}[]–—‐‑~×", "()()-----x")
 # A word may be in this many pieces, with the spaces or hyphens between them.
 _MAX_PIECES = 5
 _MIN_FUZZY_LENGTH = 9
@@ -18,7 +18,7 @@ _STOP, _COLON = "\x1e", "\x1f"
 _TICKED = re.compile(r"(?<!\S)(?:_+[xX✓]_+|\[ ?[xX✓] ?\]|\([xX✓]\)|[☒☑])")
 _UNTICKED = re.compile(rf"(?<!\S)(?:__+ |\[ *\]|\( +\)|☐)(?:(?!{_TICKED.pattern})[^\n])*")
 _LEADER = re.compile(r"(?<![.\s])[ \t]*(?:\.{4,}|(?<=\s)\|(?=\s))[ \t]*(?=\w)")
-_ABOVE_VALUE = re.compile(r"(?m)^([ \t]*)[A-Z][^\n:.,]{2,60}?(\r?\n)(?=\1[ \t]{2,}[A-Z\dpy])")
+_ABOVE_VALUE = re.compile(r"(?m)^([ \t]*)p?[A-Z][^\n:.,]{2,60}?(\r?\n)(?=\1[ \t]{2,}[A-Z\dpy])")
 _BEFORE_LABEL = re.compile(rf"(?<=[\w)])[ \t\r]*\n\s*(?=[A-Zp][A-Za-z()/ -](?:[A-Za-z()/ -]|\d\)){{0,60}}[:{_COLON}])")
 
 

@@ -1,36 +1,16 @@
-"""Reads a template's TOML file, and checks it."""
+"""The parts of a template, as its file gives them."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
-from typing import Any
 
-from clinicas.config.settings import RESOURCES
-from clinicas.errors import UsageError
-from clinicas.stages.text.numbers import NUMBER_IN_WORDS, TEENS, TENS
-from clinicas.text_files import decode
 
-FORMAT_VERSION = 1
-_FOLDER = RESOURCES / "templates"
-_READINGS = ("text", "number", "centimetres")
-_CHOICES = ("agree", "vote", "largest", "latest", "first", "sum")
-_RESERVED = ("document", "flags")
-_TYPES = {
-    **dict.fromkeys("value negated column read choose group source at_most rules_of".split(), str),
-    **dict.fromkeys("pattern not_after not_before written requires must_agree words correction".split(), str),
-    **dict.fromkeys("prefix when until site kind size several attribute heading addition place only_in".split(), str),
-    **dict.fromkeys(["assessed", "derived", "located", "named", "hidden"], bool),
-    **dict.fromkeys(["terms", "values", "implies", "table", "derive", "exception", "tumours", "passages"], dict),
-    **dict.fromkeys(["columns", "depth", "spread", "labels", "not_in"], list),
-    **{"rank": int, "format": int, "field": list, "rule": list},
-}
-_TYPE_NAMES = {str: "a string", bool: "true or false", dict: "a table", int: "a whole number", list: "a list"}
-_NESTED = ("derive", "exception", "tumours")
-_CAPITAL = re.compile(r"(?<!\\)(?<!\(\?)[A-Z]")
-_TERM = re.compile(r"\{([a-z_]+)\}")
+@dataclass(frozen=True)
+class Vocabulary:
+    """An entry of `[vocabulary]`: words, and a pattern for any longer phrases."""
+
+    words: frozenset[str]
+    phrases: re.Pattern[str] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,8 +32,17 @@ class Rule:
     not_before: re.Pattern[str] | None = None
     # The names of the template's passages that it does not read.
     not_in: Sequence[str] = ()
-    # The name of the only one that it reads.
-    only_in: str | None = None
+    # The sentence must have each of `after` before the match, and each of `beside` anywhere.
+    after: Sequence[re.Pattern[str]] = ()
+    beside: Sequence[re.Pattern[str]] = ()
+    # The names of the vocabularies whose words may stand in its clause.
+    knows: Sequence[str] = ()
+    # Its match says much by itself, as `pT3` does. Beside unknown words that hold no cue, it fills with a flag.
+    is_telling: bool = False
+    # It fills nothing. It marks what the field's other rules must have read, or else the value may be this one's.
+    is_doubt: bool = False
+    # A doubt so slight that it only flags the value.
+    is_hint: bool = False
     # It must match the report's own text where the match starts, with case.
     written: re.Pattern[str] | None = None
     # Whether the value is the site that `location_of` gives the mention.
@@ -134,6 +123,8 @@ class Field:
     exception: Override | None = None
     # What its groups capture anywhere in the report goes before the value, as the y of `ypT2` does.
     prefix: re.Pattern[str] | None = None
+    # The columns whose values go before a derived value that has no such prefix.
+    prefix_from: Sequence[str] = ()
     # It serves other fields, and is no column of the result.
     hidden: bool = False
 
@@ -149,163 +140,16 @@ class Template:
     correction: re.Pattern[str] | None
     # Words in or before a count that make it an addition to the earlier ones.
     addition: re.Pattern[str] | None
-    # Words in or before a count that say where its things were. Equal counts of different places are no repeats.
+    # Words in or before a match that say where in the specimen it was. Equal counts of two places are no repeats.
     place: re.Pattern[str] | None
+    # What starts a new statement, even where no full stop has ended the last.
+    label: re.Pattern[str] | None
     # What starts a section.
     heading: re.Pattern[str] | None
     # By name, those that some rules do not read, such as the clinical history.
     passages: dict[str, re.Pattern[str]]
+    # By name. Without any, the words around a match are not accounted for.
+    vocabulary: dict[str, Vocabulary]
+    # Words that unsettle their whole sentence, such as "previous".
+    warnings: frozenset[str]
     tumours: Tumours | None = None
-
-
-def template_path(name: str) -> Path:
-    """Returns the file of a shipped template's name, or of a path. Raises UsageError if there is none."""
-    ours = {path.stem: path for path in sorted(_FOLDER.glob("*.toml"))}
-    if not (path := ours.get(name, Path(name))).is_file():
-        raise UsageError(f"'{name}' is not a template file, nor one of {', '.join(ours)}")
-    return path
-
-
-@cache
-def load_template(name: str) -> Template:
-    """Returns a template, read once per process. Raises UsageError, with the field at fault, for a faulty one."""
-    path, place = template_path(name), ""
-    try:
-        content = _checked(tomllib.loads(decode(path.read_bytes())))
-        if (version := content.pop("format")) != FORMAT_VERSION:
-            raise UsageError(
-                f"the template {path} has format {version}, but this clinicas reads format {FORMAT_VERSION}"
-            )
-        terms = {"in_words": NUMBER_IN_WORDS, **content.pop("terms", {})}
-        fields: list[Field] = []
-        for table in content.pop("field"):
-            place = f", field {len(fields) + 1}"
-            fields.append(_field(_checked(table), terms, fields))
-        place, words = "", frozenset([*content.pop("words", "").lower().split(), *TEENS, *TENS])
-        columns = {own.column for own in fields}
-        for own in fields:
-            sources = {other.source for other in (own.derive, own.exception) if other}
-            if unknown := {own.at_most, *sources} - columns - {None}:
-                raise ValueError(f"'{own.column}' refers to '{unknown.pop()}', which is no column")
-            passages = {*own.not_in, *(name for rule in own.rules for name in (*rule.not_in, rule.only_in))}
-            if unknown := passages - content.get("passages", {}).keys() - {None}:
-                raise ValueError(f"'{own.column}' refers to '{unknown.pop()}', which is no passage")
-        if "tumours" in content:
-            content["tumours"] = _tumours(_checked(content["tumours"]), terms, columns)
-        for name in ("correction", "addition", "place", "heading"):
-            content[name] = _compiled(content.get(name), terms)
-        content["passages"] = _each_compiled(content.get("passages", {}), terms)
-        return Template(fields=fields, words=words, **content)
-    except KeyError as error:
-        raise UsageError(f"the template {path}{place}: {error} is missing") from error
-    except (ValueError, TypeError, AttributeError, re.error, OSError) as error:
-        cause = re.sub(r"\w+\.__init__\(\) got an unexpected keyword argument", "there is no setting", str(error))
-        raise UsageError(f"the template {path}{place}: {cause}") from error
-
-
-def _checked(table: object) -> dict[str, Any]:
-    """Returns a copy. A value of the wrong type would otherwise fail later, on every report."""
-    if not isinstance(table, dict):
-        raise ValueError("fields and rules are tables, headed [[field]] and [[field.rule]]")
-    for name, value in table.items():
-        if name not in _TYPES:
-            raise ValueError(f"there is no setting '{name}'")
-        if type(value) is not _TYPES[name]:
-            raise ValueError(f"'{name}' must be {_TYPE_NAMES[_TYPES[name]]}")
-        if isinstance(value, dict) and name not in _NESTED and not all(isinstance(v, str) for v in value.values()):
-            raise ValueError(f"each entry of '{name}' must be a string")
-    return dict(table)
-
-
-def _expanded(pattern: str, terms: dict[str, str], depth: int = 0) -> str:
-    if depth > len(terms):
-        raise ValueError("a term is defined by itself")
-    if unknown := set(_TERM.findall(pattern)) - terms.keys():
-        raise ValueError(f"there is no term {{{unknown.pop()}}}")
-    return _TERM.sub(lambda match: f"(?:{_expanded(terms[match[1]], terms, depth + 1)})", pattern)
-
-
-def _compiled(pattern: str | None, terms: dict[str, str], frame: str = "(?<![a-z])(?:{})") -> re.Pattern[str] | None:
-    if pattern is None:
-        return None
-    whole = frame.format(_expanded(pattern, terms))
-    try:
-        # The text is in lower case, and ignoring case is slow.
-        return re.compile(whole, re.IGNORECASE if _CAPITAL.search(whole) else 0)
-    except re.error as error:
-        raise ValueError(f"the pattern '{pattern}' is faulty: {error.msg}") from error
-
-
-def _each_compiled(patterns: dict[str, str], terms: dict[str, str]) -> dict[str, re.Pattern[str]]:
-    return {name: compiled for name, words in patterns.items() if (compiled := _compiled(words, terms))}
-
-
-def _rule(table: dict[str, Any], terms: dict[str, str], group: str) -> Rule:
-    frames = {"pattern": "(?<![a-z])(?:{})", "not_after": r"(?:{})\Z", "not_before": "{}"}
-    patterns: dict[str, Any] = {name: _compiled(table.get(name), terms, frame) for name, frame in frames.items()}
-    flags = {"is_derived": table.pop("derived", False), "is_assessed": table.pop("assessed", True)}
-    if not (pattern := patterns["pattern"]):
-        raise KeyError("pattern")
-    patterns["written"] = re.compile(table["written"]) if "written" in table else None
-    rule = Rule(**table | patterns | flags)
-    needed = re.findall(r"<(\w+)>", rule.value or "")
-    if rule.value is None and group == "value" and not rule.reads_mentions:
-        needed = [group]
-    if missing := set(needed) - pattern.groupindex.keys() - rule.implies.keys():
-        raise ValueError(f"a pattern has no group (?P<{missing.pop()}>...)")
-    return rule
-
-
-def _tumours(table: dict[str, Any], terms: dict[str, str], columns: set[str]) -> Tumours:
-    named = {*table["columns"], *table["depth"], *table.get("spread", []), *map(table.get, ("site", "kind", "size"))}
-    if unknown := named - columns - {None}:
-        raise ValueError(f"tumours refers to '{unknown.pop()}', which is no column")
-    table["labels"] = [_each_compiled(naming, terms) for naming in table.get("labels", [])]
-    table |= {name: _compiled(table.get(name), terms) for name in ("until", "several")}
-    return Tumours(**table)
-
-
-def _read_dependencies(table: dict[str, Any], terms: dict[str, str]) -> None:
-    """Turns a field's `derive` and `exception` into objects."""
-    if derive := table.pop("derive", None):
-        if missing := {"source", "table"} - derive.keys():
-            raise KeyError(missing.pop())
-        derive = _checked(derive)
-        derive["must_agree"] = _compiled(derive.get("must_agree"), terms, "{}")
-        table["derive"] = Derivation(**derive)
-    if exception := table.pop("exception", None):
-        if missing := {"source", "when", "table"} - exception.keys():
-            raise KeyError(missing.pop())
-        table["exception"] = Override(**_checked(exception))
-
-
-def _field(table: dict[str, Any], terms: dict[str, str], earlier: list[Field]) -> Field:
-    values = dict(table.pop("values", {}))
-    terms = terms | {"value": "(?P<value>{any_value})", "any_value": "|".join(values.values())}
-    known = {other.column: other for other in earlier}
-    if "column" not in table:
-        raise KeyError("column")
-    if "rules_of" in table and table["rules_of"] not in known:
-        raise ValueError(f"rules_of names '{table['rules_of']}', which is no earlier column")
-    table["requires"] = _compiled(table.get("requires"), terms)
-    table["prefix"] = _compiled(table.get("prefix"), terms)
-    rules = known[table.pop("rules_of")].rules if "rules_of" in table else []
-    defaults, group = {"not_in": table.get("not_in", [])}, table.get("group", "value")
-    rules = rules + [_rule(defaults | _checked(rule), terms, group) for rule in table.pop("rule", [])]
-    _read_dependencies(table, terms)
-    found = Field(
-        rules=rules,
-        values={name: re.compile(_expanded(words, terms), re.IGNORECASE) for name, words in values.items()},
-        **table,
-    )
-    if found.column in (*known, *_RESERVED):
-        raise ValueError(f"there is already a column '{found.column}'")
-    if found.read not in _READINGS or found.choose not in _CHOICES:
-        raise ValueError(f"read is one of {', '.join(_READINGS)}, and choose one of {', '.join(_CHOICES)}")
-    if (found.choose == "sum" or found.at_most) and (found.read != "number" or found.values):
-        raise ValueError('a sum, like at_most, needs read = "number" and no values')
-    if unknown := {rule.negated for rule in rules if values} - values.keys() - {None}:
-        raise ValueError(f"negated is '{unknown.pop()}', which is not among the values")
-    if not values and found.read != "text" and not all((rule.negated or "0").isdecimal() for rule in rules):
-        raise ValueError("negated must be a whole number here")
-    return found

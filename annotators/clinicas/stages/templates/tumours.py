@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 from clinicas.document.annotations import Finding
-from clinicas.stages.templates.claims import Claim, Report
+from clinicas.stages.templates.claims import Claim, Claims
+from clinicas.stages.templates.report import Report
 from clinicas.stages.templates.template import Field, Template, Tumours
+from clinicas.stages.templates.values import is_same_code
 
-# By column.
-Claims = dict[str, list[Claim]]
 Settle = Callable[[Claims], dict[str, Finding]]
 # No report has more. Each description is compared with each tumour, so this keeps the time linear.
 _MAX_TUMOURS = 12
@@ -51,6 +51,10 @@ def leading_tumour(report: Report, template: Template, claims: Claims, settle: S
     spread = [column for column in settings.spread if all(column in tumour for tumour in tumours)]
     ranking = [fields[column] for column in (*spread, *settings.depth, settings.size) if column]
     stages = _stages([settle(tumour) for tumour in tumours], ranking)
+    # A tumour whose depth could not be read may be the deepest.
+    if any(all(settle(tumour)[column].value is None for column in settings.depth) for tumour in tumours):
+        unclear = [column for column in settings.columns if not (column == stage and stage in shared)]
+        return claims | {stage: shared.get(stage, claims[stage])}, unclear
     leader = tumours[stages.index(max(stages))]
     kept, unclear = {column: leader.get(column, []) for column in (*settings.columns, *spread)}, []
     for column in settings.columns:
@@ -64,12 +68,6 @@ def leading_tumour(report: Report, template: Template, claims: Claims, settle: S
     if settings.site and not kept[settings.site] and _holds_for_all(fields[settings.site], claims[settings.site]):
         kept[settings.site] = _only_derived(claims[settings.site])
     return claims | kept, unclear
-
-
-def is_same_code(first: str, second: str) -> bool:
-    """A code without its last letter agrees with one that has it, as `pT4` does with `pT4a`."""
-    short, long = sorted([first, second], key=len)
-    return short == long or (short == long[:-1] and short[-1:].isdigit() and long[-1].isalpha())
 
 
 def _only_derived(claims: list[Claim]) -> list[Claim]:
