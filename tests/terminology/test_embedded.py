@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from clinicas import UsageError
 from clinicas.config.settings import EMBEDDED, RESOURCES
 from clinicas.terminology.dictionary import Dictionary
 from clinicas.terminology.hierarchy import concept_keys, open_hierarchy
@@ -182,6 +183,8 @@ def test_lookup_in_a_note(fast, text, names):
 def test_a_mention_knows_what_it_is(fast):
     cancer = fast("Malignant neoplasm of upper-outer quadrant of left breast.").mentions[0]
     assert (cancer.is_a("breast cancer"), cancer.is_a("C50"), cancer.is_a("lung cancer")) == (True, True, False)
+    with pytest.raises(UsageError, match="several meanings"):
+        cancer.is_a("MS")
 
 
 def test_only_open_vocabularies_are_shipped():

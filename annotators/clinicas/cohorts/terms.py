@@ -10,7 +10,7 @@ from string import ascii_uppercase, digits
 from clinicas.cohorts.thresholds import BLOOD_PRESSURE, Threshold, split_threshold
 from clinicas.cohorts.value_sets import read_value_set
 from clinicas.errors import UsageError
-from clinicas.stages.entities.senses import ambiguous_key, senses_of
+from clinicas.stages.entities.senses import check_one_sense
 from clinicas.terminology.hierarchy import Category, Hierarchy, TermError
 
 _SMOKING_NAMES = {
@@ -125,20 +125,12 @@ def _read_term(text: str, hierarchy: Hierarchy) -> Term:
         return Term(text=text, meaning=_named(test), keys=frozenset(keys), threshold=threshold)
     statuses = next((value for pattern, value in _SMOKING_NAMES.items() if re.fullmatch(pattern, plain)), None)
     if not statuses:
-        _check_senses(name, hierarchy)
+        check_one_sense(name, hierarchy)
         category = hierarchy.resolve(name)
         statuses = next((_SMOKING_KEYS[key] for key in category.keys if key in _SMOKING_KEYS), None)
         if not statuses:
             return _with_keys(text, f"{_named(category)}, or any kind of it", frozenset(category.keys))
     return Term(text=text, meaning=f"a smoking status of {' or '.join(statuses)}", smoking=statuses)
-
-
-def _check_senses(name: str, hierarchy: Hierarchy) -> None:
-    """Raises TermError for an abbreviation such as "MS", which only a note's context gives a meaning."""
-    if (key := ambiguous_key(name)) and not hierarchy.is_sought(name):
-        meanings = [sense.name for sense in senses_of(key)[1] if sense.is_concept]
-        if len(meanings) > 1:
-            raise TermError(f"'{name}' has several meanings", meanings, is_ambiguous=True)
 
 
 def _named(category: Category) -> str:

@@ -194,9 +194,12 @@ class Mention(Span):
         Raises:
             UsageError: The term is unknown or ambiguous. The message suggests others.
         """
+        from clinicas.stages.entities.senses import check_one_sense
         from clinicas.terminology.hierarchy import concept_keys, open_hierarchy
 
-        return open_hierarchy(tuple(map(Path, dictionaries))).is_a(concept_keys(self.concepts), term)
+        hierarchy = open_hierarchy(tuple(map(Path, dictionaries)))
+        check_one_sense(term, hierarchy)
+        return hierarchy.is_a(concept_keys(self.concepts), term)
 
     @property
     def negated(self) -> bool:

@@ -13,6 +13,7 @@ from clinicas.models.linear import LinearModel
 from clinicas.stages.entities.matches import CLEAR, USERS_TERM
 from clinicas.terminology.dictionary import NO_GROUP, Entry, Hit
 from clinicas.terminology.groups import PROBLEMS, broad_group
+from clinicas.terminology.hierarchy import Hierarchy, TermError
 from clinicas.terminology.lookup import BySpan, is_among_capitals, is_in_capitals, meaning_in_group, meaning_of
 from clinicas.terminology.normalization import places_of
 from clinicas.terminology.opening import Dictionaries
@@ -90,6 +91,14 @@ def senses_of(key: str) -> tuple[bool, list[Sense]]:
     """Returns whether the word with this `ambiguous_key` is a concept only in capitals, and its senses."""
     _, needs_capitals, senses = json.loads(_inventory()[key])
     return needs_capitals, [Sense(name, is_concept, LinearModel(w, bias)) for name, is_concept, bias, w in senses]
+
+
+def check_one_sense(name: str, hierarchy: Hierarchy) -> None:
+    """Raises TermError for an abbreviation such as "MS", which only a note's context gives a meaning."""
+    if (key := ambiguous_key(name)) and not hierarchy.is_sought(name):
+        meanings = [sense.name for sense in senses_of(key)[1] if sense.is_concept]
+        if len(meanings) > 1:
+            raise TermError(f"'{name}' has several meanings", meanings, is_ambiguous=True)
 
 
 @word_cache
