@@ -112,6 +112,11 @@ def test_secondary_to_gives_no_stage(pipeline):
     assert [m.text for m in pipeline("Anemia 2/2 CKD").mentions] == ["Anemia", "CKD"]
 
 
+@pytest.mark.parametrize(("text", "is_coded"), [("CRP 23, eos 0.1", False), ("CRP 23, eos 0.1%", True)])
+def test_eosinophils_that_may_be_a_count_or_a_share_get_no_code(nlp, text, is_coded):
+    assert bool(nlp(text).mentions[1].concepts) == is_coded
+
+
 def test_a_pair_of_results_is_no_date(pipeline):
     assert [[a.normal for a in m.attributes] for m in pipeline("Hb/Hct 9/27").mentions] == [["9"], ["27"]]
 

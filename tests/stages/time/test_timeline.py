@@ -55,6 +55,7 @@ def test_the_story_of_three_days(timed):
     ("text", "value"),
     [
         ("Date of service: 2024-03-01\nHe fell yesterday.", "2024-02-29"),
+        ("MICU ACCEPT NOTE  2024-03-01\nHe fell yesterday.", "2024-02-29"),
         ("Date of birth: 1960-03-01\nHe fell yesterday.", "DOC-P1D"),
         ("Date: 01/02/2024\nHe fell yesterday.", "DOC-P1D"),
         ("Date: 2024-03-01\nDate: 2024-04-01\nHe fell yesterday.", "DOC-P1D"),

@@ -20,7 +20,9 @@ _OF_A_STAY = ("Hospital Course", "Discharge Instructions", "Discharge Condition"
 _LABEL = re.compile(
     r"(?:\A|[\r\n\t|;]|  |[.\]] )[ *#]*(?:"
     + "|".join(f"(?P<{name}>date of (?:{words})|(?:{words}) date)" for name, words in _LABELS.items())
-    + r"|date(?:/time| seen)?|dos)[ *]*[:=-][\s*\[]*\Z|\[meta [^\]]*start_date=\"\Z",
+    + r"|date(?:/time| seen)?|dos)[ *]*[:=-][\s*\[]*\Z|\[meta [^\]]*start_date=\"\Z"
+    # Or the date follows the note's title.
+    r"|\A[\w /&-]*(?-i: Note| NOTE)[ \t:,-]+\Z",
     re.IGNORECASE,
 )
 
