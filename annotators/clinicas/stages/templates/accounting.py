@@ -13,6 +13,7 @@ from clinicas.stages.templates.template import Field, Template, Vocabulary
 # This near a match, these are likely to turn it round.
 _HEDGES = frozenset("no not nor never cannot but including versus vs than ?".split())
 _HEDGE_REACH = 20
+_REFERRING_BACK = frozenset("it its they them these one another others rest remainder elsewhere however too".split())
 
 
 class Accounts:
@@ -43,22 +44,47 @@ class Accounts:
         asides = [self._report.passages[name] for name in match.rule.not_in]
         if self._clauses.unknown_words(self.statement(own, match), [Ranges(match.pieces), *asides], self._known(match)):
             return False
-        rest = self._clauses.words(self._clauses.sentence(*match.reach), [self._read, *asides])
-        return self._template.warnings.isdisjoint(word[0] for word in rest)
+        sentence = self._clauses.sentence(*match.reach)
+        return not self._clauses.find(self._template.warnings, sentence, [self._read, *asides])
 
     def is_likely(self, match: Match) -> bool:
         """Whether an unclear match is of a telling rule, and no cue, hedge or warning bears on it."""
         begin, end = match.span
         if match.is_uncertain or not match.rule.is_telling or self._report.cues(begin, end):
             return False
-        if self._clauses.unknown_words(match.span, [Ranges(match.pieces)], self._known(match)):
-            return False
         first, last = self._clauses.statement(begin, end, self._statements, is_count=False)
-        near = range(max(first, begin - _HEDGE_REACH), end + _HEDGE_REACH)
-        return not any(
-            word[0] in self._template.warnings or (word[0] in _HEDGES and word.start() in near)
-            for word in self._clauses.words((self._clauses.sentence(begin, end)[0], last), [self._read])
+        core = match.span
+        if "part" in match.groups:
+            # A count means nothing without the word that leads to it: "every one of 11", "two or three of 15".
+            start, stop = match.reach
+            core = min(start, max(first, self._report.clean.text.rfind(" ", 0, max(0, start - 1)) + 1)), stop
+        if self._clauses.unknown_words(core, [Ranges(match.pieces)], self._known(match)):
+            return False
+        near = max(first, begin - _HEDGE_REACH), min(last, end + _HEDGE_REACH)
+        so_far = self._clauses.sentence(begin, end)[0], last
+        return not (
+            self._clauses.find(_HEDGES, near, [self._read])
+            or self._clauses.find(self._template.warnings, so_far, [self._read])
         )
+
+    def is_continued(self, own: Field, match: Match) -> bool:
+        """Whether unknown words go on about a clear match, as in "Elsewhere it lies deeper", and so could add to it."""
+        can_grow = own.choose == "sum" or (own.choose == "largest" and own.values)
+        if not (self._template.vocabulary and can_grow):
+            return False
+        asides = [self._read, *(self._report.passages[name] for name in match.rule.not_in)]
+        span = self._clauses.sequel(self.statement(own, match)[1], self._statements)
+        refers_back = bool(self._clauses.find(_REFERRING_BACK, span, asides))
+        return refers_back and bool(self._clauses.unknown_words(span, asides, self._known(match)))
+
+    def has_unknown_label(self, match: Match) -> bool:
+        """Whether a clear match follows a label such as "Trial eligibility:", which no rule read and is not known."""
+        label = self._clauses.label(match.reach[0])
+        if not self._template.vocabulary or self._statements.overlaps(*label):
+            return False
+        asides = [self._report.passages[name] for name in match.rule.not_in]
+        known = [self._rubbish, *self._template.vocabulary.values()]
+        return bool(self._clauses.unknown_words(label, asides, known))
 
     def last_unread_correction(self, understood: Ranges) -> int:
         """Returns the number of the last correction that has unknown words outside `understood`, or 0."""

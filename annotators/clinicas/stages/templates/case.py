@@ -41,7 +41,9 @@ def _confirm_source(
     document: Document, field: Field, template: Template, stated: dict[str, Finding], claims: Claims
 ) -> None:
     """Fills a field's unclear source if its claims, taken at their word, give just the value that the field states."""
-    if not field.derive or stated[field.derive.source].basis != "unclear" or not (own := stated[field.column].value):
+    if not field.derive or stated[field.derive.source].basis != "unclear" or stated[field.column].basis == "derived":
+        return
+    if not (own := stated[field.column].value):
         return
     source = next(other for other in template.fields if other.column == field.derive.source)
     trusted = [replace(claim, is_clear=True) for claim in claims[source.column] if not claim.rule.is_doubt]
@@ -86,8 +88,8 @@ def _derived(field: Field, stated: dict[str, Finding]) -> Finding:
     if not derivation:
         return own
     source = stated[derivation.source]
-    if own.basis == "missing" and source.basis == "unclear":
-        return Finding(None, "unclear", source.evidence)
+    if own.basis in ("missing", "derived") and source.basis in UNSETTLED:
+        return Finding(None, source.basis, source.evidence)
     # The largest that is stated may not be the largest that the source would have given.
     if own.basis == "stated" and field.choose == "largest" and source.basis in ("unconfirmed", *UNSETTLED):
         return replace(own, basis="unconfirmed")

@@ -38,12 +38,17 @@ def _of_clear(field: Field, claims: list[Claim]) -> tuple[str | None, str, list[
     if unclear := [claim for claim in claims if not claim.is_clear]:
         revision = max(claim.revision for claim in clear)
         # A correction that was not understood may take back the very value that it names.
-        is_amended = any(claim.revision > revision and not claim.rule.is_derived for claim in unclear)
+        amended = {claim.value for claim in unclear if claim.revision > revision and not claim.rule.is_derived}
         otherwise, _ = _corrected(field, claims)
-        if otherwise is None or not is_vaguer(value, otherwise):
+        is_overruled = field.choose != "sum" and amended - {value}
+        if otherwise is None or not is_vaguer(value, otherwise) or is_overruled:
             return None, "unclear", [*unclear, *standing]
-        if is_amended:
+        if amended:
             return value, "unconfirmed", [*unclear, *standing]
+    best = _best(standing)[-1]
+    # A correction may give another value in words that are too weak to overrule.
+    if field.choose == "agree" and any(c.revision > best.revision and c.value != value for c in standing):
+        return value, "unconfirmed", standing
     basis = "derived" if _best(standing)[0].rule.is_derived else "stated"
     return value, basis, [claim for claim in standing if field.choose == "sum" or is_vaguer(claim.value, value)]
 

@@ -40,6 +40,8 @@ class Claim:
     sentence: int = 0
     # It follows "the" or "this", and so goes on about something that was named before.
     is_definite: bool = False
+    # It follows "and", and so is a further item.
+    is_joined: bool = False
     # It adds to a count, as "5 more nodes" does.
     is_addition: bool = False
 
@@ -60,7 +62,9 @@ def find_claims(document: Document, report: Report, template: Template) -> Claim
         found = []
         for match, is_clear in _distinct(own, clear, unclear):
             claim = _claim(report, template, match)
-            found.append(claim if is_clear else replace(claim, is_clear=False, is_likely=accounts.is_likely(match)))
+            if not is_clear or accounts.is_continued(own, match) or accounts.has_unknown_label(match):
+                claim = replace(claim, is_clear=False, is_likely=is_clear or accounts.is_likely(match))
+            found.append(claim)
         claims[own.column] = sorted(found, key=lambda claim: claim.begin)
     return _weakened(claims, template, accounts.last_unread_correction(Ranges(understood)))
 
@@ -123,5 +127,6 @@ def _claim(report: Report, template: Template, match: Match) -> Claim:
         section=bisect_right(report.headings, offset),
         sentence=bisect_right(report.sentence_ends, offset),
         is_definite=bool(_DEFINITE.search(text, earliest, first)),
+        is_joined=text.endswith(" and ", 0, first),
         is_addition=bool(template.addition and template.addition.search(text, clause, match.reach[1])),
     )

@@ -1,7 +1,7 @@
 """Adds up counts such as "2 of 15 lymph nodes", which a report gives by specimen and then repeats."""
 
 from collections.abc import Callable
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from clinicas.stages.templates.claims import Claim
 
@@ -48,6 +48,8 @@ def _fits(lone: Claim, total: int, counts: list[Claim], number: Number) -> bool:
         return number(lone) <= total
     has_total = any(claim.rule.rank < RANK_OF_PARTS for claim in counted)
     if not has_total:
+        if lone.is_addition:
+            return False
         counted = [claim for claim in counted if lone.place in ("", claim.place)]
         counted = [claim for claim in counted if not claim.specimen or lone.specimen in (None, claim.specimen)]
         total = sum(map(number, counted))
@@ -55,12 +57,23 @@ def _fits(lone: Claim, total: int, counts: list[Claim], number: Number) -> bool:
     return number(lone) <= total if has_total or lone.rule.is_doubt else number(lone) in (total, *map(number, counted))
 
 
-def _total(claims: list[Claim], number: Number) -> int | None:
-    counted = [claim for claim in claims if whole_of(claim)]
-    parts = _parts(counted)
+def _do_overlap(counted: list[Claim], parts: list[Claim], number: Number) -> bool:
+    """Whether it cannot be told which counts are of the same things."""
     # "All 15 are negative" and "1 of 15" are of the same nodes.
     answers = {(claim.specimen, claim.place, whole_of(claim), number(claim)) for claim in parts}
     if len(answers) > len({answer[:3] for answer in answers}):
+        return True
+    # "4 of 12, of which 1 of 4" counts some of the same again.
+    if any(_is_among(later, earlier) for earlier, later in pairwise(parts)):
+        return True
+    # One sentence seldom says a count twice in the same form, so these may be two.
+    return any(_is_twin(later, earlier) for earlier, later in pairwise(counted))
+
+
+def _total(claims: list[Claim], number: Number) -> int | None:
+    counted = [claim for claim in claims if whole_of(claim)]
+    parts = _parts(counted)
+    if _do_overlap(counted, parts, number):
         return None
     totals = [claim for claim in claims if claim.rule.rank != RANK_OF_PARTS]
     if totals:
@@ -82,11 +95,19 @@ def _total(claims: list[Claim], number: Number) -> int | None:
         return number(largest)
     # Equal to the sum of the others, it may be their total, or one more count.
     is_total = len(parts) > 2 and 0 < 2 * int(largest.key[0] or 0) == sum(int(claim.key[0] or 0) for claim in parts)
-    return (
-        None
-        if _are_rivals(sections) or (is_total and not largest.place and not largest.specimen)
-        else sum(map(number, parts))
-    )
+    if _are_rivals(sections) or (is_total and not largest.place and not largest.specimen):
+        return None
+    return sum(map(number, parts))
+
+
+def _is_among(later: Claim, earlier: Claim) -> bool:
+    return later.sentence == earlier.sentence and later.place == earlier.place and later.key[1] == earlier.key[0]
+
+
+def _is_twin(later: Claim, earlier: Claim) -> bool:
+    is_alike = all(getattr(later, name) == getattr(earlier, name) for name in ("sentence", "place", "key", "rule"))
+    # A rule that does not account for its clause may well match one count twice.
+    return is_alike and bool(later.rule.knows) and (later.is_joined or earlier.end < later.begin)
 
 
 def _is_sum(total: Claim, parts: list[Claim]) -> bool:
@@ -99,15 +120,18 @@ def _parts(claims: list[Claim]) -> list[Claim]:
     labelled = {claim.key for claim in claims if claim.specimen}
     parts: dict[tuple[str | None, str, tuple[str, ...]], Claim] = {}
     specimens: set[str | None] = set()
-    places: dict[tuple[str, ...], set[str]] = {}
+    seen: dict[tuple[str, ...], list[Claim]] = {}
     for claim in (claim for claim in claims if claim.specimen or claim.key not in labelled):
-        earlier = places.setdefault(claim.key, set())
-        is_elsewhere = claim.place and earlier.isdisjoint({"", claim.place})
+        earlier = seen.setdefault(claim.key, [])
+        # Another section may have another name for the same place.
+        is_elsewhere = claim.place and all(
+            other.place not in ("", claim.place) and other.section == claim.section for other in earlier
+        )
         # A summary that follows the last specimen seems to stand under it.
         if not earlier or is_elsewhere or claim.specimen not in specimens:
             parts[claim.specimen, claim.place, claim.key] = claim
             specimens.add(claim.specimen)
-            earlier.add(claim.place)
+            earlier.append(claim)
     return list(parts.values())
 
 

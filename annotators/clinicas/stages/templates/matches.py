@@ -86,7 +86,9 @@ def _companions(report: Report, rule: Rule, span: Range) -> list[Range] | None:
             matches = [match for match in pattern.finditer(report.clean.text, first, last) if match.start() < end]
             if not matches:
                 return None
-            pieces += _pieces(min(matches, key=lambda match: max(match.start() - span[1], span[0] - match.end())))
+            pieces += _pieces(
+                min(reversed(matches), key=lambda match: max(match.start() - span[1], span[0] - match.end()))
+            )
     return pieces
 
 
@@ -117,7 +119,10 @@ def _in_mentions(document: Document, report: Report, own: Field, rule: Rule) -> 
         if is_wanted and (value := read_value(own, words.lower())):
             pieces = [report.clean.cleaned(span.begin, span.end) for span in (mention, detail)]
             if not report.is_barred(rule, *pieces[1]):
-                yield Match(rule, hull(pieces), value, pieces)
+                # The rest of a mention could make it something else, as in "inflammatory mass".
+                (begin, end), detail_span = pieces
+                head = max(begin, report.clean.text.rfind(" ", begin, end) + 1), end
+                yield Match(rule, hull(pieces), value, [head, detail_span])
 
 
 def _details(document: Document, rule: Rule) -> Iterator[tuple[Mention, Span, str]]:

@@ -56,6 +56,9 @@ def _prefixed(report: Report, field: Field, case: dict[str, Finding], unread: Ra
         own = [match for match in found if any(e.begin < match[1] and match[0] < e.end for e in finding.evidence)]
         begin, end, prefix = max(own or found, key=lambda match: len(match[2]))
         evidence = [] if own else [Evidence(begin, end, report.text[begin:end], prefix, "template")]
+        # A correction that leaves the prefix out may mean to take it back.
+        if basis == "stated" and any(end <= start <= finding.evidence[0].begin for start in report.corrections):
+            basis = "unconfirmed"
     elif basis in ("derived", "unconfirmed"):
         sources = [case[column] for column in field.prefix_from]
         prefix = "".join(source.value or "" for source in sources)

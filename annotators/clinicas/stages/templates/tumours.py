@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from clinicas.document.annotations import Finding
 from clinicas.stages.templates.claims import Claim, Claims
@@ -37,7 +37,7 @@ def leading_tumour(report: Report, template: Template, claims: Claims, settle: S
     tumours, shared = _labelled(report, settings, claims) or _Descriptions(settings, settle, is_several).divide(claims)
     if len(tumours) < 2:
         if not is_several:
-            return claims, []
+            return claims, _of_either(settings, claims, settle)
         highest = {column: _highest(fields[column], claims[column]) for column in settings.depth + settings.spread}
         unclear = [c for c in settings.columns if c not in highest and not _holds_for_all(fields[c], claims[c])]
         return claims | highest, unclear
@@ -68,6 +68,29 @@ def leading_tumour(report: Report, template: Template, claims: Claims, settle: S
     if settings.site and not kept[settings.site] and _holds_for_all(fields[settings.site], claims[settings.site]):
         kept[settings.site] = _only_derived(claims[settings.site])
     return claims | kept, unclear
+
+
+def _of_either(settings: Tumours, claims: Claims, settle: Settle) -> list[str]:
+    """Returns the columns that could be of either of two tumours that were not told apart.
+
+    The signs of two are stated stages or sites that conflict, or one section with two sites, sizes and depths.
+    """
+    case = settle(claims)
+    clear = {column: [claim for claim in claims[column] if claim.is_clear] for column in settings.columns}
+    signs = (column for column in (settings.depth[0], settings.site) if column and clear[column])
+    is_conflict = any(case[c].basis == "contradictory" and not _best(clear[c])[0].rule.is_derived for c in signs)
+    described = (settings.site, settings.size, settings.depth[-1])
+    if not (is_conflict or all(_varies_in_a_section(clear.get(column or "", [])) for column in described)):
+        return []
+    values = {column: {claim.value for claim in own} for column, own in clear.items() if column not in settings.depth}
+    return [column for column, own in values.items() if len(own) > (0 if column == settings.size else 1)]
+
+
+def _varies_in_a_section(claims: list[Claim]) -> bool:
+    return any(
+        first.section == second.section and first.sentence != second.sentence and first.value != second.value
+        for first, second in pairwise(claims)
+    )
 
 
 def _only_derived(claims: list[Claim]) -> list[Claim]:
@@ -123,7 +146,9 @@ def _labelled(report: Report, settings: Tumours, claims: Claims) -> tuple[list[C
         passages = [*((begin, "") for begin in ends + renamed), *_passages(report, labels)]
         # "A second tumor" follows one that has no label.
         if (first := next(iter(naming))) not in {name for _, _, name in labels}:
-            passages.append((ends[bisect_right(ends, begins[0]) - 1], first))
+            before = ends[: bisect_right(ends, begins[0])]
+            is_in_addendum = bisect_right(report.corrections, begins[0]) > 0
+            passages += ((begin, first) for begin in (before if is_in_addendum else before[-1:]))
         passages.sort()
         starts = [begin for begin, _ in passages]
         said = defaultdict(list)
