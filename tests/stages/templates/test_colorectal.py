@@ -114,7 +114,7 @@ def test_nodes(abstract, text, examined, positive):
         ("Status post FOLFOX. Carcinoma invades the muscularis propria.", "pT", "pT2", "unconfirmed"),
         ("Recurrent carcinoma invades the pericolic fat.", "pT", "rpT3", "derived"),
         ("Sarcoid reaction in 4/19 lymph nodes.", "nodes_positive", None, "unclear"),
-        ("Carcinoma invades the subserosa and also infiltrates the ureter.", "pT", "pT3", "unconfirmed"),
+        ("Carcinoma invades the subserosa. Clusters lie in the omentum.", "pT", "pT3", "unconfirmed"),
         ("Carcinoma of the cecum. Carcinoma of the rectum.", "site", None, "contradictory"),
         ("Stage pT2. Summary: pT3.", "pT", None, "contradictory"),
         ("Stage pT2. Addendum: pT3.", "pT", "pT3", "stated"),

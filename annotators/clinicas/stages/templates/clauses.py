@@ -23,7 +23,7 @@ _DELAYED_VERB = re.compile(r", (?:is|are|was|were) (?:not|absent|negative|lackin
 _ABBREVIATIONS = ("cm", "em", "ern", "mm", "max", "approx")
 _NEW_LINE = re.compile(r"\n[ \t]*(?=[A-Z][a-z])")
 _NEW_PARAGRAPH = re.compile(r"(?<=[^:\s])[ \t\r]*\n[ \t\r]*\n\s*(?=[A-Z][a-z])")
-_WORD = re.compile(r"[a-z]+|\d+(?:\.\d+)?|[?<>%]|(?<=[a-z] )/(?= [a-z])")
+_WORD = re.compile(r"[a-z]+|\d+(?:\.\d+)?|[?<>%]|(?<=[a-z] )/(?= [a-z])(?! or )")
 # A scan loses full stops, so a sentence is read no further than this from a match.
 _REACH = 250
 
