@@ -82,8 +82,10 @@ def main() -> None:
     recipe = Recipe(
         network=partial(ClinicalNetwork, len(senses.ambiguous)),
         pieces=[numbers[piece] for piece in _read_pieces(folder)],
-        teacher_batches=partial(batches.stream, [o for o in others if o[0].header["labels"] != "none"], _TEACHER_WORDS),
-        student_batches=partial(batches.stream, others, _STUDENT_WORDS),
+        teacher_batches=partial(batches.stream, [o for o in others if o[0].header["labels"] != "none"]),
+        student_batches=partial(batches.stream, others),
+        teacher_words=_TEACHER_WORDS,
+        student_words=_STUDENT_WORDS,
         losses=losses,
         export=write,
     )

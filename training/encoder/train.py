@@ -87,8 +87,10 @@ def main() -> None:
     Recipe(
         network=partial(Network, labels),
         pieces=list(range((folder / "vocab.txt").read_bytes().count(b"\n"))),
-        teacher_batches=partial(batches, examples, targets, _LABELLED, _TEACHER_WORDS),
-        student_batches=partial(batches, examples, targets, _LABELLED | _UNLABELLED, _STUDENT_WORDS),
+        teacher_batches=partial(batches, examples, targets, _LABELLED),
+        student_batches=partial(batches, examples, targets, _LABELLED | _UNLABELLED),
+        teacher_words=_TEACHER_WORDS,
+        student_words=_STUDENT_WORDS,
         prepare=ask,
         losses=partial(losses, labels),
         export=write,

@@ -83,8 +83,10 @@ def main() -> None:
     Recipe(
         network=partial(FrameNetwork, numbering),
         pieces=list(range(vocabulary.read_bytes().count(b"\n"))),
-        teacher_batches=partial(batches, sentences, targets, _TEACHER_SAMPLING, _TEACHER_WORDS),
-        student_batches=partial(batches, sentences, targets, _STUDENT_SAMPLING, _STUDENT_WORDS),
+        teacher_batches=partial(batches, sentences, targets, _TEACHER_SAMPLING),
+        student_batches=partial(batches, sentences, targets, _STUDENT_SAMPLING),
+        teacher_words=_TEACHER_WORDS,
+        student_words=_STUDENT_WORDS,
         prepare=ask,
         losses=losses,
         export=write,

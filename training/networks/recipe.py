@@ -47,6 +47,7 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--teacher-steps", type=int, required=True)
     parser.add_argument("--student-steps", type=int, default=0)
     parser.add_argument("--students", type=Size.parse, nargs="+", default=[], help="layers by width, such as 4x256")
+    parser.add_argument("--batch-words", type=int, help="words in every batch; fewer than usual suit a trial on a CPU")
     parser.add_argument("--workers", type=int, default=0, help="further processes that make batches")
     parser.add_argument("--seed", type=int, default=0)
     return parser
@@ -59,7 +60,8 @@ class Recipe:
     Attributes:
         network: Puts the heads on a body. Its `encode` gives a batch's vectors, and its `scores` those of each head.
         pieces: The numbers of the pretrained word pieces that a student has.
-        teacher_batches, student_batches: Yield batches without end.
+        teacher_batches, student_batches: Take the number of words in a batch, and yield batches without end.
+        teacher_words, student_words: The usual such numbers.
         prepare: Adds to a batch what to score. It is given the teacher and its vectors, unless that is being trained.
         losses: Takes the scores and the batch. It compares them with the labels, and with any `teacher_scores`.
         export: Writes a student into a folder.
@@ -67,8 +69,10 @@ class Recipe:
 
     network: Callable[[nn.Module], nn.Module]
     pieces: list[int]
-    teacher_batches: Callable[[Random], Iterator[Batch]]
-    student_batches: Callable[[Random], Iterator[Batch]]
+    teacher_batches: Callable[[int, Random], Iterator[Batch]]
+    student_batches: Callable[[int, Random], Iterator[Batch]]
+    teacher_words: int
+    student_words: int
     prepare: Callable[..., None] = lambda batch, *teacher: None
     losses: Callable[[Scores, Batch], Scores]
     export: Callable[[Any, Path], None]
@@ -94,7 +98,7 @@ class Recipe:
         Training(
             network=teacher,
             optimizers=[adam([*groups, {"params": new, "lr": _NEW_RATE}])],
-            batches=self.teacher_batches,
+            batches=partial(self.teacher_batches, options.batch_words or self.teacher_words),
             prepare=self.prepare,
             losses=lambda batch: self.losses(teacher.scores(teacher.encode(batch), batch), batch),
             n_workers=options.workers,
@@ -139,7 +143,7 @@ class Recipe:
                 adam([{"params": _other_parameters(students, matrices), "lr": _STUDENT_RATE}]),
                 torch.optim.Muon(matrices, _STUDENT_RATE, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
             ],
-            batches=self.student_batches,
+            batches=partial(self.student_batches, options.batch_words or self.student_words),
             prepare=prepare,
             losses=losses,
             export=partial(export, folder),
