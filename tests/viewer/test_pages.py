@@ -56,10 +56,12 @@ def test_the_index_and_its_pages_link_to_each_other(tmp_path):
 def test_an_index_row_holds_mentions_and_template_values_as_text():
     words = "'><b>\"&amp;"
     case = {"grade": Finding(words, "stated"), "margin": Finding(None, "contradictory"), "size": Finding()}
+    case["pT"] = Finding("pT3", "disputed")
     document = Document(words, "a", mentions=[Mention(0, len(words), words, "finding", polarity=-1)] * 2, case=case)
     (row,) = html.fromstring(f"<table>{index_row(document).decode()}</table>")
     assert json.loads(row.get("data-mentions")) == [[words, "negated", "", []]]
-    assert [chip.text_content() for chip in row.find_class("chip")] == [f"grade{words}", "margincontradictory"]
+    chips = [chip.text_content() for chip in row.find_class("chip")]
+    assert chips == [f"grade{words}", "margincontradictory", "pTpT3 (disputed)"]
 
 
 def test_the_index_lists_the_notes_that_failed_in_the_last_run(tmp_path):

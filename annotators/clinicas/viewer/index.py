@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from clinicas.document import Document
+from clinicas.document.annotations import Finding
 from clinicas.terminology.hierarchy import concept_keys, open_hierarchy
 from clinicas.viewer.pages import html_page
 
@@ -29,9 +30,16 @@ def _cells(tag: str, contents: Iterable[str]) -> str:
     return "".join(f"<{tag}>{content}</{tag}>" for content in contents)
 
 
+def _shown(field: Finding) -> str:
+    """Returns a field's value with any warning, or why it has none."""
+    if field.value and field.basis not in ("stated", "derived"):
+        return f"{field.value} ({field.basis})"
+    return field.value or field.basis
+
+
 def _template_values(document: Document) -> str:
     chips = (
-        f'<span class="chip"><small>{escape(name.replace("_", " "))}</small>{escape(field.value or field.basis)}</span>'
+        f'<span class="chip"><small>{escape(name.replace("_", " "))}</small>{escape(_shown(field))}</span>'
         for name, field in document.case.items()
         if field.basis != "missing"
     )
