@@ -417,6 +417,10 @@ Avoid [NSAIDs|negated], [aspirin|negated], [ketorolac|negated].
 [A1c|hypothetical] goal <7, [A1c|current] today 8.4
 Goal [INR|hypothetical] 2-3; [INR|current] 1.4 this AM
 [BP|hypothetical] goal 130/80, [BP|current] now 152/94
+DVT - complete 6 mo of [anticoagulation|current] then stop.
+Wife has lymphoma, he's stressed. [Chews tobacco|current], never smoked.
+He never [chews tobacco|negated].
+CT in 6 mo (premedicate with [prednisone|planned])
 Goal [K|hypothetical] 4, [Mg|hypothetical] 2
 [Albuterol|current] weaned to q4h
 """.strip().splitlines()
