@@ -30,6 +30,11 @@ def test_a_date_is_a_start_or_an_end_only_if_the_words_say_so(timed, text, expec
     assert [row[1:] for row in rows(timed, text, "when", "aspect")] == expected
 
 
+@pytest.mark.parametrize("reason", ["after a", "following a", "for a", "s/p"])
+def test_the_reason_for_an_encounter_keeps_its_own_date(timed, reason):
+    assert when_of(timed, f"Admitted 3/15/2024 {reason} seizure on 3/13/2024.", "seizure") == ["2024-03-13"]
+
+
 def test_a_range_is_only_its_own_treatments(timed):
     text = "She was diagnosed with lupus in 2012 and took prednisone from May 2013 to June 2015."
     assert [row[1:] for row in rows(timed, text, "when") if "lupus" in row[0]] == [("2012",)]
