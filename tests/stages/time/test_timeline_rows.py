@@ -35,6 +35,22 @@ def test_the_reason_for_an_encounter_keeps_its_own_date(timed, reason):
     assert when_of(timed, f"Admitted 3/15/2024 {reason} seizure on 3/13/2024.", "seizure") == ["2024-03-13"]
 
 
+@pytest.mark.parametrize(
+    ("text", "words", "expected"),
+    [
+        ("She was admitted on 3/14 and had a colonoscopy the next day.", "colonoscopy", ["2024-03-15"]),
+        ("Admitted 3/14, cath two days later.", "cath", ["2024-03-16"]),
+        ("Returns 3/18 with headache since 3/16.", "Returns", ["2024-03-18"]),
+        ("After the 3/5 fall, CT on 3/6 showed a bleed.", "CT", ["2024-03-06"]),
+        ("Flu shot 10/2023, Tdap 2018, shingles vaccine due in June.", "shingles vaccine", ["2024-06"]),
+        ("Presented 2/2 chest pain.", "chest pain", [None]),
+        ("Her father had an MI in 1990, and she had one in 2021.", "MI", ["1990"]),
+    ],
+)
+def test_each_step_of_a_sentence_has_its_own_date(timed, text, words, expected):
+    assert when_of(timed, text, words) == expected
+
+
 def test_a_range_is_only_its_own_treatments(timed):
     text = "She was diagnosed with lupus in 2012 and took prednisone from May 2013 to June 2015."
     assert [row[1:] for row in rows(timed, text, "when") if "lupus" in row[0]] == [("2012",)]

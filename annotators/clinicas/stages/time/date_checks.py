@@ -63,6 +63,8 @@ _POINTS_BACK = re.compile(r"\. (?:It|This|That) was (?:(?:done|performed|back) )
 _FOR = re.compile(r",? (?:for|because of|due to) ")
 _ADVISED = re.compile(r"(?i),? (?:[a-z]+ ){0,3}(?:discuss|talk|told|advise|recommend|offer|consent)")
 _SINCE_PROCEDURE = re.compile(r"(?i)(?<=[a-z]) (?:out from|s/p|(?:status )?post) ")
+# After a relative's illness: "..., and she had one in 2021".
+_PATIENTS_OWN = re.compile(r"(?i)\b(?:s?he|patient|pt) had (?:one|his|hers|the same)\b")
 _TREATED = re.compile(r"(?i) (?:was|were) (?:repaired|fixed|reduced|biopsied|drained) ")
 _REPEAT = re.compile(r"(?i)[,.;] (?:will |to )?(?:repeat|recheck|rpt)\b[^,.;]*\Z")
 _HEADS_ENTRY = re.compile(r"(?:\*\*\])?(?::|\t|  | [A-Z]| [-–] [A-Za-z]| ?[-–] ?\d[\d/]+(?::|\t|  | [A-Z][a-z]))")
@@ -149,6 +151,8 @@ def dates_something_else(text: str, time: Time, mention: Mention) -> bool:
     if result and result.begin > time.end and _FIRST_RESULT.search(gap):
         return True
     if (mention.group in PROBLEMS and _TREATED.match(gap)) or (not mention.planned and _REPEAT.search(gap)):
+        return True
+    if mention.subject not in (None, "patient") and _PATIENTS_OWN.search(gap):
         return True
     # "More than a year ago" compares nothing.
     if _COMPARISON.search(gap) and "PX" not in (time.value or ""):

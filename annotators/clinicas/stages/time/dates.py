@@ -20,7 +20,7 @@ from clinicas.terminology.groups import PROBLEMS
 
 _TIME_OF_DAY = re.compile(r"T(?:\d\d:\d\d|MO|AF|EV|NI)$")
 _STATEMENT_END = re.compile(r"\n|\. +[A-Z]")
-_REASON = re.compile(r"(?i) (?:after|following|for|with|s/p|due to|because of) ")
+_RUNS_ON = re.compile(r"(?i).*?(?:,| and| after| following| for| with| s/p| due to| because of) ")
 _YEAR = re.compile(r"\d{4}$")
 _FROM = re.compile(r"(?: results?| report)? (?:from|of|dated) ")
 _NOT_ONE_CLAUSE = re.compile(r"(?i)[-–,;.&/(\n]|\b(?:and|or|to|through|thru|until|till|repeat\w*|again|vs)\b")
@@ -66,14 +66,14 @@ def _is_named_by(text: str, mention: Mention, time: Time) -> bool:
 def _drop_far_dates(text: str, layout: DateLayout, dates: list[Time], owners: Owners) -> None:
     """A mention takes no date from an earlier line or sentence if another directly follows it, or comes between.
 
-    Nor does one that is the reason for something, as the fall is in "admitted 3/2 after a fall on 3/1".
+    The same holds within a sentence, as in "admitted 3/2 after a fall on 3/1", but not in a list: "3/2 CT 3/4 MRI".
     """
     attached = {id(mention) for time in dates for mention in layout.attached(time)}
     for time, following in pairwise(dates):
         if (end := _STATEMENT_END.search(text, time.end, following.begin)) and (own := owners.get(time.begin)):
             own[:] = (m for m in own if m.begin < end.start() or (m.begin < following.begin and id(m) not in attached))
-        if (own := owners.get(time.begin)) and (reason := _REASON.search(text, time.end, following.begin)):
-            own[:] = (m for m in own if not (reason.end() <= m.begin < following.begin and id(m) in attached))
+        elif (own := owners.get(time.begin)) and (words := _RUNS_ON.match(text, time.end, following.begin)):
+            own[:] = (m for m in own if not (words.end() <= m.begin < following.begin and id(m) in attached))
 
 
 def _add_owners_by_layout(document: Document, layout: DateLayout, times: list[Time], owners: Owners) -> None:
